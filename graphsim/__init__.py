@@ -1,0 +1,1 @@
+"""Supply-chain disruption simulator."""

@@ -1,0 +1,6 @@
+"""`python -m graphsim` is the same as the `graphsim` command."""
+
+from graphsim.cli import main
+
+if __name__ == "__main__":
+    main()

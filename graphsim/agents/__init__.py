@@ -1,0 +1,1 @@
+"""Firms, households and countries: calibration and behaviour."""

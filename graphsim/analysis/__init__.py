@@ -1,0 +1,1 @@
+"""Many runs and what they mean: criticality, ensembles, hazards, comparisons and explanations."""

@@ -1,0 +1,43 @@
+"""Array types, and the decorator for compiled loops."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a hot loop once per installation, and let threads run it side by side."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def random_stream(seed: int, purpose: str) -> np.random.Generator:
+    """The generator of one purpose, which no other draw can shift."""
+    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(purpose.encode()).digest()[:8])])
+
+
+def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
+    """The total of `values` in each of `count` groups."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
+
+
+def ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
+    """`top / bottom`, and `otherwise` where the bottom is not positive."""
+    result: Floats = np.divide(top, bottom, out=np.full(np.shape(top), otherwise, np.float64), where=bottom > 0)
+    return result
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The runs start, start + 1, ... of the given lengths, end to end."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    result: Ints = np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum())
+    return result

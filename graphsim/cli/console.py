@@ -1,0 +1,80 @@
+"""The options that every command shares, and how commands speak. Nothing heavy is imported here."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model.yaml, a folder in DisruptSC's layout, or a store.")
+]
+ScenarioArgument = Annotated[
+    Path | None, typer.Argument(metavar="[SCENARIO]", help="A scenario file, or a DisruptSC parameter file.")
+]
+OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
+QuietOption = Annotated[bool, typer.Option("--quiet", help="Print nothing but errors, and the JSON if asked for.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting by its dotted key.")
+]
+
+
+@dataclass(frozen=True)
+class Console:
+    """Results go to standard output; logs and progress go to standard error."""
+
+    as_json: bool
+    quiet: bool
+
+    def __post_init__(self) -> None:
+        logger = logging.getLogger("graphsim")
+        logger.handlers = [logging.StreamHandler(sys.stderr)]
+        logger.setLevel(logging.ERROR if self.quiet else logging.INFO)
+
+    def result(self, value: object) -> None:
+        """The result for programs, printed under `--json`."""
+        if self.as_json:
+            print(json.dumps(value, indent=2, allow_nan=False))
+
+    def say(self, text: str) -> None:
+        """A line for people."""
+        if not (self.as_json or self.quiet):
+            print(text)
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], *, text_columns: int = 1) -> None:
+        """A table for people. The first `text_columns` are aligned left, and the numbers after them right."""
+        if self.as_json or self.quiet:
+            return
+        import rich.box
+        import rich.console
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table(box=rich.box.SIMPLE_HEAD)
+        for position, title in enumerate(header):
+            table.add_column(Text(title), justify="left" if position < text_columns else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row))
+        rich.console.Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
+        """Yield a function of (done, total) that moves a bar, which is drawn only on a terminal."""
+        import rich.console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        with Progress(
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            console=rich.console.Console(stderr=True),
+            transient=True,
+            disable=self.quiet or not sys.stderr.isatty(),
+        ) as bar:
+            task = bar.add_task(label, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)

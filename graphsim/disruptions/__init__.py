@@ -1,0 +1,1 @@
+"""Selectors, effects and recovery."""

@@ -1,0 +1,1 @@
+"""The clock, the step, state, convergence and checkpoints."""

@@ -1,0 +1,1 @@
+"""GeoJSON, tables and pictures."""

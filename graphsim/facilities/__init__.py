@@ -1,0 +1,1 @@
+"""Declarative stock-and-flow agents."""

@@ -1,0 +1,88 @@
+"""What was wrong with a user's inputs, and what was done about it."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from graphsim.errors import InputError, LimitError, listing
+
+Level = Literal["error", "warning", "repair"]
+_log = logging.getLogger("graphsim")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One problem. A repair's message gives its size; `rows` are row numbers or labels as the user sees them."""
+
+    level: Level
+    message: str
+    file: str = ""
+    rows: tuple[str, ...] = ()
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        rows = f"row{'s' * (len(self.rows) > 1)} {listing(self.rows)}" if self.rows else ""
+        where = ", ".join(filter(None, [self.file, rows]))
+        return (f"{where}: " if where else "") + " ".join(filter(None, [self.message, self.remedy]))
+
+
+class FindingsError(InputError):
+    """Bad input, with each problem available on its own."""
+
+    def __init__(self, findings: Iterable[Finding]) -> None:
+        self.findings = tuple(findings)
+        super().__init__(self.findings)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))
+
+
+def refusal(message: str, *, file: Path | str = "", rows: Iterable[object] = (), remedy: str = "") -> FindingsError:
+    """The error to raise when reading cannot go on."""
+    return FindingsError([Finding("error", message, str(file), tuple(map(str, rows)), remedy)])
+
+
+class Findings:
+    """Collects findings, so that a user sees every problem at once."""
+
+    def __init__(self) -> None:
+        self.items: list[Finding] = []
+
+    def add(
+        self, level: Level, message: str, *, file: Path | str = "", rows: Iterable[object] = (), remedy: str = ""
+    ) -> None:
+        self._keep(Finding(level, message, str(file), tuple(map(str, rows)), remedy))
+
+    def _keep(self, finding: Finding) -> None:
+        if finding not in self.items:
+            self.items.append(finding)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Record bad input met in the block and carry on after it. Passing a limit still stops at once."""
+        try:
+            yield
+        except LimitError:
+            raise
+        except FindingsError as error:
+            for finding in error.findings:
+                self._keep(finding)
+        except InputError as error:
+            self.add("error", str(error))
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.items if finding.level == "error"]
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            raise FindingsError(self.errors)
+
+    def log(self) -> None:
+        """Send the warnings and repairs to the `graphsim` logger."""
+        for finding in self.items:
+            if finding.level != "error":
+                _log.warning("%s: %s", finding.level, finding)

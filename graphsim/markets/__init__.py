@@ -1,0 +1,1 @@
+"""Rationing, spot clearing and prices."""

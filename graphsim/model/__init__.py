@@ -1,0 +1,1 @@
+"""The built model, as frozen data."""

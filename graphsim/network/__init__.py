@@ -1,0 +1,1 @@
+"""The transport and supplier graphs, topology repair and costs."""

@@ -1,0 +1,1 @@
+"""Candidate routes, their scores, the cache and the shortest-path kernels."""

@@ -1,0 +1,1 @@
+"""The declared schema of model files and scenarios."""

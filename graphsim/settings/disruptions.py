@@ -1,0 +1,208 @@
+"""Disruptions: what they select, what they do to it, and when."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from graphsim.settings.base import InputPath, Settings
+
+
+class Near(Settings):
+    """A circle on the ground."""
+
+    lon: float = Field(ge=-180, le=360)
+    """Longitude of its centre."""
+    lat: float = Field(ge=-90, le=90)
+    """Latitude of its centre."""
+    km: float = Field(gt=0)
+    """Its radius."""
+
+
+class Area(Settings):
+    """Polygons in a geographic file. A bare path stands for all of its polygons."""
+
+    path: InputPath
+    """The file."""
+    layer: str | None = None
+    """The layer, where the file has several."""
+    crs: str | None = None
+    """The coordinate system, where the file has none or a wrong one."""
+    where: dict[str, Any] = Field(default_factory=dict)
+    """A value or a list of values per column, to take only some of the polygons."""
+
+
+def _path_as_area(value: Any) -> Any:
+    return value if value is None or isinstance(value, Mapping | Area) else {"path": value}
+
+
+class Selector(Settings):
+    """Picks rows of a table. The parts combine with "and"; without any, every row is picked."""
+
+    where: dict[str, Any] = Field(default_factory=dict)
+    """A value or a list of values per column."""
+    within: Annotated[Area | None, BeforeValidator(_path_as_area)] = None
+    """What touches these polygons."""
+    near: Near | None = None
+    """What comes within this circle."""
+
+    @field_validator("where")
+    @classmethod
+    def _plain_values(cls, where: dict[str, Any]) -> dict[str, Any]:
+        def plain(value: Any) -> Any:
+            value = value.tolist() if hasattr(value, "tolist") else value
+            if isinstance(value, set | frozenset):
+                return sorted(map(plain, value), key=str)
+            if isinstance(value, list | tuple):
+                return [plain(item) for item in value]
+            if value is not None and not isinstance(value, str | int | float):
+                raise ValueError(f"Give a value or a list of values, not {value!r:.80}.")
+            return value
+
+        return {column: plain(value) for column, value in where.items()}
+
+
+class TimedDisruption(Selector):
+    """The keys that every disruption has."""
+
+    name: str | None = None
+    """What reports call it, and how a script lifts it."""
+    start: int = Field(1, ge=1)
+    """Its first step. Step 0 is the baseline."""
+    duration: int | None = Field(None, ge=1)
+    """How many steps it lasts; for good if left out."""
+    duration_days: float | None = Field(None, gt=0)
+    """The duration in days instead, rounded to whole steps."""
+    recovery: Literal["linear", "exponential"] | None = None
+    """How the damage fades after the duration; at once if left out. Linear if only `recovery_steps` is given."""
+    recovery_steps: int = Field(0, ge=0)
+    """How many steps the recovery takes."""
+    every: int | None = Field(None, ge=1)
+    """It strikes again at this interval, in steps."""
+    probability: float | None = Field(None, ge=0, le=1)
+    """It strikes at random, with this chance in each step from `start` on."""
+    until: int | None = Field(None, ge=1)
+    """The last step in which a repeating or random disruption can strike."""
+
+    @property
+    def ends(self) -> bool:
+        return self.duration is not None or self.duration_days is not None
+
+    @model_validator(mode="after")
+    def _timing_is_consistent(self) -> Self:
+        if self.duration is not None and self.duration_days is not None:
+            raise ValueError("Give duration or duration_days, not both.")
+        if self.recovery and not self.recovery_steps:
+            raise ValueError("recovery needs recovery_steps, the number of steps that it takes.")
+        if self.recovery_steps and not self.ends:
+            raise ValueError("A disruption that recovers needs a duration.")
+        if self.every is not None and self.probability is not None:
+            raise ValueError("Give every or probability, not both.")
+        if self.until is not None and self.every is None and self.probability is None:
+            raise ValueError("until ends the repeats of every or probability. For a single disruption give duration.")
+        if self.until is not None and self.until < self.start:
+            raise ValueError("until comes before start, so the disruption would never strike.")
+        return self
+
+
+class NetworkDisruption(TimedDisruption):
+    """The effects on edges and nodes. With none of them given, the selection is closed."""
+
+    capacity: float | None = Field(None, ge=0, le=1)
+    """Share of capacity left."""
+    speed: float | None = Field(None, ge=0, le=1)
+    """Factor on speed; 0 closes."""
+    cost: float | None = Field(None, ge=1)
+    """Factor on freight cost."""
+
+
+class EdgeDisruption(NetworkDisruption):
+    """Closes or degrades roads, railways, lanes and transfers."""
+
+    type: Literal["edges"] = "edges"
+
+
+class NodeDisruption(NetworkDisruption):
+    """Closes or degrades all that passes through, starts or ends at junctions."""
+
+    type: Literal["nodes"] = "nodes"
+
+
+class CapitalLoss(Settings):
+    """Destroyed capital. A bare number up to 1 is a share, and a larger one is money."""
+
+    share: float | None = Field(None, ge=0, le=1)
+    """Share of each selected firm's capital."""
+    money: float | None = Field(None, ge=0)
+    """A total in the model's money, spread over the selected firms by their capital."""
+
+    @model_validator(mode="after")
+    def _one_measure(self) -> Self:
+        if (self.share is None) == (self.money is None):
+            raise ValueError("Give either share or money.")
+        return self
+
+
+def _number_as_capital(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return {"share" if value <= 1 else "money": value}
+    return value
+
+
+def _names_as_weights(value: Any) -> Any:
+    names = [value] if isinstance(value, str) else value
+    return dict.fromkeys(names, 1.0) if isinstance(names, list | tuple) else value
+
+
+class Reconstruction(Settings):
+    """Damaged firms buy their capital back."""
+
+    sectors: Annotated[dict[str, Annotated[float, Field(gt=0)]], BeforeValidator(_names_as_weights)] = Field(
+        min_length=1
+    )
+    """The sectors that supply capital goods: a list, or a weight for each."""
+    rebuild_days: float = Field(365.0, gt=0)
+    """The time over which the orders are spread. Rebuilding takes longer if they are not filled."""
+
+
+class FirmDisruption(TimedDisruption):
+    """Halts or damages firms. With no effect given, they stop producing."""
+
+    type: Literal["firms"] = "firms"
+    capacity: float | None = Field(None, ge=0, le=1)
+    """Share of production capacity left."""
+    capital_destroyed: Annotated[CapitalLoss | None, BeforeValidator(_number_as_capital)] = None
+    """Capacity falls in proportion, until the duration ends or, with `reconstruction`, until it is rebuilt."""
+    stock_destroyed: float | None = Field(None, ge=0, le=1)
+    """Share of finished stock, and of inputs that travel on the network, lost when it strikes."""
+    reconstruction: Reconstruction | None = None
+    """How destroyed capital is rebuilt."""
+
+    @model_validator(mode="after")
+    def _effects_are_consistent(self) -> Self:
+        if self.reconstruction and self.capital_destroyed is None:
+            raise ValueError("reconstruction rebuilds capital_destroyed, which is not given.")
+        if self.reconstruction and self.capacity is None and self.ends:
+            raise ValueError("With reconstruction, capital returns as it is delivered. Leave out the duration.")
+        return self
+
+
+class LinkDisruption(TimedDisruption):
+    """Bars trade between suppliers and buyers. `within` and `near` look at where the supplier is."""
+
+    type: Literal["links"] = "links"
+    capacity: float = Field(0.0, ge=0, le=1)
+    """Share of each order that can be sent."""
+
+
+class DemandDisruption(TimedDisruption):
+    """Changes what households or export buyers order. `within` and `near` look at where the buyer is."""
+
+    type: Literal["demand"] = "demand"
+    factor: float = Field(ge=0)
+    """Factor on the orders."""
+
+
+Disruption = Annotated[
+    EdgeDisruption | NodeDisruption | FirmDisruption | LinkDisruption | DemandDisruption, Field(discriminator="type")
+]

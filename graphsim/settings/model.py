@@ -1,0 +1,21 @@
+"""The top level of a model file."""
+
+from pydantic import Field
+
+from graphsim.settings.base import Settings
+from graphsim.settings.economy import EconomySettings
+from graphsim.settings.routing import RoutingSettings
+from graphsim.settings.transport import TransportSettings
+
+
+class ModelSettings(Settings):
+    """What `model.yaml` holds."""
+
+    seed: int = Field(0, ge=0)
+    """Seed of the supplier draw and of random disruptions."""
+    transport: TransportSettings
+    """The network."""
+    economy: EconomySettings
+    """The firms, households and countries."""
+    routing: RoutingSettings = RoutingSettings()
+    """How goods choose their way."""

@@ -1,0 +1,152 @@
+"""A scenario: the clock, how agents and markets behave, and what goes wrong."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.disruptions import Disruption
+from graphsim.units import STEPS_PER_YEAR, StepName
+
+DEFAULT_STOCK_DAYS = {"utility": 3.0, "transport": 3.0, "agriculture": 15.0, "service": 90.0, "default": 30.0}
+
+
+def _number_as_default(value: Any) -> Any:
+    return {"default": value} if isinstance(value, int | float) else value
+
+
+def _path_as_table(value: Any) -> Any:
+    return value if value is None or isinstance(value, dict | CriticalityTable) else {"path": value}
+
+
+class CriticalityTable(Settings):
+    """A table with the columns `input`, `buyer` (both sectors) and `criticality` (1, 0.5 or 0)."""
+
+    path: InputPath
+    """The file."""
+
+
+class Behaviour(Settings):
+    """How firms stock, produce and ship."""
+
+    stock_days: Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(_number_as_default)] | None = None
+    """Days of use held of each input, by its sector or its sector's type, and `default` (30) for the rest. A given
+    table replaces the whole built-in one: utility 3, transport 3, agriculture 15, service 90."""
+    restock_days: float = Field(28.0, gt=0)
+    """Time over which a firm orders back a gap in its stock; at least two steps."""
+    utilization: float = Field(0.8, gt=0, le=1)
+    """Baseline output as a share of capacity."""
+    critical_share: float = Field(0.01, ge=0)
+    """An input can stop production if it is worth at least this share of output."""
+    input_criticality: Annotated[CriticalityTable | None, BeforeValidator(_path_as_table)] = None
+    """Ratings that override `critical_share` for the pairs of sectors that they list."""
+    transit_time: bool = True
+    """Whether goods take their route's hours to arrive."""
+    give_up: float | None = Field(1.0, ge=0)
+    """Goods stay with the seller if extra freight is above this share of their value; never, if null."""
+    rationing: Literal["proportional", "households_first"] = "proportional"
+    """Who is served when a firm cannot fill its orders."""
+    capital_ratio: float = Field(3.0, gt=0)
+    """A firm's capital over its yearly output."""
+    adaptive_stocks: bool = False
+    """Firms order for a forecast of their production, rather than for the baseline."""
+    forecast_days: float = Field(91.0, gt=0)
+    """The memory of that forecast."""
+    adaptive_suppliers: bool = False
+    """Buyers shift their orders towards the suppliers that delivered."""
+    supplier_memory_days: float = Field(28.0, gt=0)
+    """How long buyers remember a missed delivery."""
+    pool_origins: bool = False
+    """A firm keeps one stock of a sector's goods, wherever they come from."""
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        for key, switch in ("forecast_days", "adaptive_stocks"), ("supplier_memory_days", "adaptive_suppliers"):
+            if getattr(self, key) != Behaviour.model_fields[key].default and not getattr(self, switch):
+                raise ValueError(f"{key} has no effect unless {switch} is true.")
+        return self
+
+
+class Markets(Settings):
+    """Spot purchases and prices."""
+
+    spot_share: float = Field(0.0, ge=0, le=1)
+    """Share of an unfilled order that its buyer takes to other sellers."""
+    price_rule: Literal["scarcity", "fixed_rate"] = "scarcity"
+    """`scarcity` follows excess demand, stocks and sellers; `fixed_rate` moves 10% a step on any imbalance."""
+    price_reversion: float = Field(0.1, ge=0, le=1)
+    """How strongly a scarcity price is drawn back to 1, per week."""
+    price_elasticity: float = Field(0.0, ge=0)
+    """Households order baseline x price to the power of minus this."""
+    budget_factor: float | None = Field(None, ge=1)
+    """Households spend at most this many times what they would at baseline prices."""
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        if self.price_rule == "fixed_rate" and self.price_reversion != Markets.model_fields["price_reversion"].default:
+            raise ValueError("price_reversion has no effect under price_rule fixed_rate.")
+        return self
+
+
+class Seasonal(Settings):
+    """1 + amplitude x sin(2 pi (day of year - phase) / 365)."""
+
+    amplitude: float = Field(ge=0, le=1)
+    """The swing, as a share of demand."""
+    phase: float = 0.0
+    """The day of the year on which demand rises through its mean."""
+
+
+class Cycle(Settings):
+    """1 + amplitude x sin(2 pi (days since the start - phase) / period_days)."""
+
+    amplitude: float = Field(ge=0, le=1)
+    """The swing, as a share of demand."""
+    period_days: float = Field(gt=0)
+    """The length of one cycle."""
+    phase: float = 0.0
+    """Days after the start at which demand rises through its mean."""
+
+
+class TimeWeights(Settings):
+    """Weights on the final demand for a sector. They multiply."""
+
+    seasonal: Seasonal | None = None
+    """A yearly wave."""
+    trend: float = Field(0.0, gt=-1)
+    """Growth per year, such as 0.02."""
+    cycle: Cycle | None = None
+    """A wave of any length."""
+
+
+class Scenario(Settings):
+    """What a scenario file holds."""
+
+    step: StepName = "week"
+    """The length of a step."""
+    steps: int | None = Field(None, ge=1)
+    """The most steps to run; five years by default."""
+    stop_when_settled: bool = True
+    """Whether to stop once nothing changes any more."""
+    tolerance: float = Field(1e-6, gt=0)
+    """The largest change a step, against baseline sizes, that counts as none."""
+    seed: int | None = Field(None, ge=0)
+    """Seed of random disruptions; the model's by default."""
+    behaviour: Behaviour = Behaviour()
+    """How firms stock, produce and ship."""
+    markets: Markets = Markets()
+    """Spot purchases and prices."""
+    time_weights: dict[str, TimeWeights] = Field(default_factory=dict)
+    """Weights on final demand by sector or sector type, and `default` for the rest."""
+    start_day: int = Field(0, ge=0, le=365)
+    """The day of the year at step 0, for seasonal weights."""
+    disruptions: tuple[Disruption, ...] = ()
+    """What goes wrong."""
+    checkpoint_every: int | None = Field(None, ge=1)
+    """Steps between checkpoints; none are taken by default."""
+    on_error: Literal["stop", "retry"] = "stop"
+    """`retry` rolls back to the last checkpoint, at most 5 times, when a callback or a write fails."""
+
+    @property
+    def last_step(self) -> int:
+        return self.steps or 5 * STEPS_PER_YEAR[self.step]

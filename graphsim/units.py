@@ -1,0 +1,16 @@
+"""Step lengths, money and distance on the globe."""
+
+from typing import Literal
+
+StepName = Literal["day", "week", "month", "quarter", "year"]
+
+STEP_DAYS: dict[StepName, int] = {"day": 1, "week": 7, "month": 30, "quarter": 90, "year": 365}
+STEPS_PER_YEAR: dict[StepName, int] = {"day": 365, "week": 52, "month": 12, "quarter": 4, "year": 1}
+EARTH_RADIUS_KM = 6371.0088
+
+_MONEY_NAMES = {1.0: "USD", 1e3: "thousand USD", 1e6: "million USD", 1e9: "billion USD"}
+
+
+def money_name(money_unit: float) -> str:
+    """What to call one unit of a model's money."""
+    return _MONEY_NAMES.get(money_unit, f"x {money_unit:g} USD")
