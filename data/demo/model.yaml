@@ -1,0 +1,39 @@
+# The contiguous United States: freeways, railways, ports, 200 cities and 71 industries.
+# NOTICE.md says which parts are data and which are assumptions.
+#
+# To make this your own, point the paths at your files and run `graphsim validate model.yaml`.
+# Paths are relative to this file.
+
+seed: 0                               # decides who buys from whom
+
+transport:
+  layers:                             # shapefile, zip, GeoPackage, GeoJSON or GeoParquet
+    - path: freeways.shp
+      mode: road
+      columns: {id: id, name: name, km: km}   # our name: the file's. Also speed_kmh, oneway, surface, capacity
+    - path: railways.shp
+      mode: rail
+      columns: {id: id, name: name, km: km}
+    - path: sea_lanes.shp             # without a km column, lengths are measured
+      mode: sea
+      columns: {id: id, name: name}
+    - path: ports.shp                 # goods change mode only along transfers; these join sea and road
+      mode: transfer
+      columns: {id: id, name: name}
+    - path: terminals.shp             # and these join road and rail
+      mode: transfer
+      columns: {id: id, name: name}
+
+economy:
+  money_unit: 1000000                 # the table is in millions of USD a year, and so are the results
+  io_table: {path: io_table.csv, format: mrio, home: USA}   # also oecd, wiod, table
+  sectors: {path: sectors.csv}        # each sector's type, value per ton and class of cargo
+  places: {path: places.csv}          # a column named after a sector spreads its output; population spreads the rest
+  countries: {path: countries.csv}    # where each trading partner meets the network
+  distance_decay: 2                   # the higher, the more buyers prefer near sellers
+
+routing:
+  prefer: {cost: 0.4, time: 0.6}      # how shippers weigh routes; also reliability
+  cargo:                              # bulk goods take the cheapest way
+    dry_bulk: {prefer: {cost: 1}}
+    liquid_bulk: {prefer: {cost: 1}}

@@ -1,0 +1,38 @@
+# A hurricane makes landfall at Houston. The storm is invented, and so is all of its damage.
+#
+# Select with `where` (values of any column), `near` (a circle) or `within` (polygons, such as flood.geojson).
+
+step: week                            # day, week, month, quarter or year
+steps: 104                            # at most; the run stops once the economy has settled
+
+behaviour:
+  stock_days:                         # days of use that firms hold of an input, by its sector or type
+    default: 30
+    service: 90
+    "211": 14                         # crude oil and gas
+    "324": 10                         # fuels
+    "325": 14                         # chemicals
+
+disruptions:
+  - name: Flooded roads and railways
+    type: edges
+    where: {mode: [road, rail]}
+    near: {lon: -95.3, lat: 29.7, km: 40}
+    start: 1                          # step 0 is the baseline
+    duration: 2                       # closed, unless `speed`, `cost` or `capacity` is given
+
+  - name: Port closed
+    type: edges
+    where: {name: Port of Houston}
+    start: 1
+    duration: 4
+
+  - name: Refineries and chemical plants halted
+    type: firms
+    where: {sector: ["324", "325"]}
+    near: {lon: -95.3, lat: 29.7, km: 80}
+    capacity: 0                       # share of capacity left
+    start: 1
+    duration: 3
+    recovery: linear                  # then they restart over four weeks
+    recovery_steps: 4

@@ -1,0 +1,195 @@
+"""Freeways, railways and sea lanes as lines between junctions, and the transfers that join them."""
+
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+
+import geopandas as gpd
+import networkx as nx
+import pandas as pd
+from scipy.spatial import KDTree
+from shapely import LineString
+
+from demo_data.ground import Nearest, Point, in_space, km_between
+from demo_data.sources import Sources
+
+YARD_KM = 8
+TERMINAL_KM = 30
+PORTS = {
+    "USBAL": "Baltimore",
+    "USBOS": "Boston",
+    "USBPT": "Beaumont",
+    "USCHS": "Charleston",
+    "USCRP": "Corpus Christi",
+    "USEWR": "New York and New Jersey",
+    "USHOU": "Houston",
+    "USJAX": "Jacksonville",
+    "USLAX": "Los Angeles",
+    "USMIA": "Miami",
+    "USMOB": "Mobile",
+    "USMSY": "New Orleans",
+    "USOAK": "Oakland",
+    "USORF": "Virginia",
+    "USPHL": "Philadelphia",
+    "USSAV": "Savannah",
+    "USSEA": "Seattle",
+    "USTPA": "Tampa",
+}
+PASSAGES = {
+    "babalmandab": "Bab-el-Mandeb",
+    "gibraltar": "Strait of Gibraltar",
+    "malacca": "Strait of Malacca",
+    "ormuz": "Strait of Hormuz",
+    "panama": "Panama Canal",
+    "south_africa": "Cape of Good Hope",
+    "suez": "Suez Canal",
+    "chili": "Strait of Magellan",
+    "sunda": "Sunda Strait",
+}
+
+
+def _main_part(graph: nx.Graph) -> nx.Graph:
+    return graph.subgraph(max(nx.connected_components(graph), key=len)).copy()
+
+
+def land_graph(sources: Sources, name: str) -> nx.Graph:
+    neighbours, positions = sources.geograph(name)
+    points = [(lon, lat) for lat, lon in positions]
+    graph = nx.Graph()
+    for point, row in zip(points, neighbours, strict=True):
+        graph.add_edges_from((point, points[other], {"km": km}) for other, km in row.items() if points[other] != point)
+    return _main_part(graph)
+
+
+def _rail_graph(sources: Sources, towns: pd.DataFrame) -> nx.Graph:
+    """The lines in the United States, with the many short tracks of each yard or junction drawn into one node."""
+    tracks = land_graph(sources, "north_america_rail")
+    points = sorted(tracks)
+    nearest_town = KDTree(in_space(towns[["lon", "lat"]])).query(in_space(points))[1]
+    at_home = towns.country.to_numpy()[nearest_town] == "US"
+    tracks.remove_nodes_from(point for point, keep in zip(points, at_home, strict=True) if not keep)
+
+    yard: dict[Point, tuple[Point, float]] = {}
+    for centre in sorted(tracks, key=lambda point: (-tracks.degree[point], point)):
+        if centre not in yard:
+            for point, km in nx.single_source_dijkstra_path_length(tracks, centre, YARD_KM, "km").items():
+                yard.setdefault(point, (centre, km))
+    graph = nx.Graph()
+    for one, other, km in sorted(tracks.edges(data="km")):
+        (start, lead_in), (end, lead_out) = yard[one], yard[other]
+        km = max(lead_in + km + lead_out, km_between(start, end))
+        if start != end and km < graph.get_edge_data(start, end, {"km": float("inf")})["km"]:
+            graph.add_edge(start, end, km=km)
+    return _main_part(graph)
+
+
+def _sea_graph(sources: Sources) -> nx.Graph:
+    graph = nx.Graph()
+    for lane in sources.searoute("marnet_searoute"):
+        geometry, passage = lane["geometry"], lane["properties"].get("passage")
+        if passage in ("northwest", "bering"):
+            continue
+        for part in [geometry["coordinates"]] if geometry["type"] == "LineString" else geometry["coordinates"]:
+            points = [(round((lon + 180) % 360 - 180, 3), round(lat, 3)) for lon, lat in part]
+            for one, other in pairwise(points):
+                if one != other:
+                    graph.add_edge(one, other, km=km_between(one, other), passage=PASSAGES.get(passage))
+    return _main_part(graph)
+
+
+def _lanes_in_use(sea: nx.Graph, ports: list[Point], partners: list[Point]) -> nx.Graph:
+    """The shortest ways between ports and to each partner, and those that remain if either canal is shut."""
+    used: set[tuple[Point, Point]] = set()
+    for shut in "", "Panama Canal", "Suez Canal":
+        lanes = nx.restricted_view(sea, [], [edge[:2] for edge in sea.edges(data="passage") if edge[2] == shut]).copy()
+        ways = {start: nx.single_source_dijkstra_path(lanes, start, weight="km") for start in [*partners, *ports]}
+        pairs = [(partner, port) for partner in partners for port in ports]
+        for start, end in pairs if shut else [*pairs, *combinations(ports, 2)]:
+            used.update(pairwise(ways[start][end]))
+    return sea.edge_subgraph(used).copy()
+
+
+def _drop_dead_ends(graph: nx.Graph, stops: set[Point]) -> None:
+    while ends := [point for point, degree in graph.degree if degree <= 1 and point not in stops]:
+        graph.remove_nodes_from(ends)
+
+
+def _chains(graph: nx.Graph, stops: set[Point]) -> Iterator[list[Point]]:
+    """The runs of points between junctions and stops, each once. A loop leads nowhere and is left out."""
+    ends = stops | {point for point, degree in graph.degree if degree != 2}
+    for start in sorted(ends):
+        for first in sorted(graph[start]):
+            chain = [start, first]
+            while chain[-1] not in ends:
+                chain.append(next(point for point in graph[chain[-1]] if point != chain[-2]))
+            if start < chain[-1]:
+                yield chain
+
+
+def _layer(rows: list[dict[str, object]]) -> gpd.GeoDataFrame:
+    layer = gpd.GeoDataFrame(rows, crs="EPSG:4326")
+    layer.insert(0, "id", range(1, len(layer) + 1))
+    return layer
+
+
+def _land_layer(graph: nx.Graph, stops: set[Point], cities: dict[Point, str]) -> gpd.GeoDataFrame:
+    """The sources name no line, so each is named for the cities nearest to its ends."""
+    city = Nearest(cities)
+    rows: list[dict[str, object]] = []
+    for chain in _chains(graph, stops):
+        start, end = cities[city(chain[0])], cities[city(chain[-1])]
+        name = f"{start} area" if start == end else f"{start} - {end}"
+        km = round(nx.path_weight(graph, chain, "km"), 2)
+        rows.append({"name": name, "km": km, "geometry": LineString(chain)})
+    return _layer(rows)
+
+
+def _sea_layer(graph: nx.Graph, stops: set[Point]) -> gpd.GeoDataFrame:
+    rows: list[dict[str, object]] = []
+    for chain in _chains(graph, stops | {point for point in graph if point[0] == -180}):
+        passages = sorted({graph.edges[edge]["passage"] for edge in pairwise(chain)} - {None})
+        if chain[0][0] == -180 and chain[1][0] > 0:
+            chain[0] = (180, chain[0][1])
+        assert all(abs(one[0] - other[0]) < 180 for one, other in pairwise(chain)), chain
+        rows.append({"name": " and ".join(passages) or "Sea lane", "geometry": LineString(chain)})
+    return _layer(rows)
+
+
+def _transfer_layer(transfers: dict[str, tuple[Point, Point]]) -> gpd.GeoDataFrame:
+    return _layer([{"name": name, "geometry": LineString(ends)} for name, ends in sorted(transfers.items())])
+
+
+def build_network(
+    sources: Sources, roads: nx.Graph, towns: pd.DataFrame, places: pd.DataFrame, partners: pd.DataFrame
+) -> tuple[dict[str, gpd.GeoDataFrame], list[Point]]:
+    """The layers by name, and the node at which each partner trades."""
+    rail, sea = _rail_graph(sources, towns), _sea_graph(sources)
+    on_road, on_rail, at_sea = Nearest(roads), Nearest(rail), Nearest(sea)
+    harbours = {port["properties"]["port"]: port["geometry"]["coordinates"] for port in sources.searoute("ports")}
+    label = places.name.where(~places.name.duplicated(keep=False), places.name + " " + places.state)
+    cities = dict(zip(zip(places.lon, places.lat, strict=True), label, strict=True))
+
+    ports = {f"Port of {name}": (on_road(harbours[code]), at_sea(harbours[code])) for code, name in PORTS.items()}
+    yards = {on_road(point): f"{name} rail terminal" for point, name in cities.items()}
+    yards = {quay: f"{name} rail terminal" for name, (quay, _) in ports.items()} | yards
+    gates, overseas = [], []
+    for partner in partners.itertuples():
+        if partner.gateway in harbours:
+            gates.append(at_sea(harbours[partner.gateway]))
+            overseas.append(gates[-1])
+        else:
+            town = towns[(towns.name + " " + towns.state) == partner.gateway].iloc[0]
+            gates.append(on_road((town.lon, town.lat)))
+            yards.setdefault(gates[-1], f"{town['name']} border rail terminal")
+    terminals = {name: (point, on_rail(point)) for point, name in yards.items() if on_rail.km(point) < TERMINAL_KM}
+
+    berths = [berth for _, berth in ports.values()]
+    sidings = {siding for _, siding in terminals.values()}
+    _drop_dead_ends(rail, sidings)
+    layers = {
+        "freeways": _land_layer(roads, set(yards), cities),
+        "railways": _land_layer(rail, sidings, cities),
+        "sea_lanes": _sea_layer(_lanes_in_use(sea, berths, overseas), {*berths, *overseas}),
+        "ports": _transfer_layer(ports),
+        "terminals": _transfer_layer(terminals),
+    }
+    return layers, gates
