@@ -1,12 +1,245 @@
 """The `economy` section of a model file."""
 
-from pydantic import Field
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from graphsim.settings.base import Settings
+from pydantic import BeforeValidator, Field, model_validator
+
+from graphsim.settings.base import InputPath, Settings
+
+Labels = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+]
+
+
+class TableFile(Settings):
+    """A CSV, TSV, Excel, dBase or Parquet table. A bare path will do."""
+
+    path: InputPath
+    """The file."""
+    sheet: str | None = None
+    """The sheet of an Excel workbook; by default the one that holds the table."""
+    encoding: str | None = None
+    """The encoding of its text, such as `cp1252`, where that is not UTF-8."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where the numbers do not show it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, values: Any) -> Any:
+        return {"path": values} if isinstance(values, str | Path) else values
+
+
+class LocatedFile(TableFile):
+    """Points or polygons in a geographic file, or a table with longitudes and latitudes."""
+
+    layer: str | None = None
+    """The layer, where a geographic file has several."""
+    crs: str | None = None
+    """The coordinate system, where the file has none or a wrong one."""
+
+
+class Roles(Settings):
+    """What the rows and columns of an input-output table are, where their labels do not say it."""
+
+    final_demand: Labels = ()
+    """Columns of households, government, investment and stock changes."""
+    exports: Labels = ()
+    """Columns of exports."""
+    imports: Labels = ()
+    """Rows of imported inputs; or columns of imports that are mixed into the flows, with either sign."""
+    ignore: Labels = ()
+    """Rows and columns that are no flows of goods and services: totals, taxes, value added, descriptions."""
+    sectors: Labels = ()
+    """Sectors whose code would be taken for something else, such as `OUT`."""
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        labels = [label.casefold() for role in type(self).model_fields for label in set(getattr(self, role))]
+        if twice := sorted({label for label in labels if labels.count(label) > 1}):
+            raise ValueError(f"Give each label one role: {', '.join(twice)}.")
+        return self
+
+
+class InputOutputTable(TableFile):
+    """Yearly sales between sectors, to final demand and abroad."""
+
+    format: Literal["mrio", "oecd", "wiod", "table"] = "mrio"
+    """`mrio` has two header rows and two label columns (region, sector), and `table` one of each. `oecd` (national or
+    inter-country) and `wiod` (national) are read as published."""
+    year: int | None = None
+    """The year to take from a table that has a `Year` column; by default the latest."""
+    home: Labels = ()
+    """The regions to simulate; all by default. The others become trading countries. Names a national table's region."""
+    roles: Roles = Roles()
+    """Roles of the labels that are neither sectors nor well-known names."""
+    isic: bool | None = None
+    """Whether the sector codes are ISIC Rev. 4, so that the bundled sector table applies. True for `oecd` and `wiod`."""
+
+
+class SectorColumns(Settings):
+    """The file's own names for these columns."""
+
+    sector: str | None = None
+    """The sector's code."""
+    type: str | None = None
+    """Such as agriculture, mining, oil_and_gas, manufacturing, imports; or, off the network, service, trade,
+    transport, utility, construction."""
+    usd_per_ton: str | None = None
+    """The value of a ton, for sectors that ship goods."""
+    name: str | None = None
+    """What reports call it; optional."""
+    cargo: str | None = None
+    """Its class of cargo; optional."""
+    region: str | None = None
+    """The region that the row is for; optional."""
+
+
+class SectorTable(TableFile):
+    """What each sector makes."""
+
+    columns: SectorColumns = SectorColumns()
+    """Names of columns, where they differ from ours."""
+
+
+class PointColumns(Settings):
+    """The file's own names for the coordinates."""
+
+    lon: str | None = None
+    """Longitude, or x in the given `crs`."""
+    lat: str | None = None
+    """Latitude, or y in the given `crs`."""
+
+
+class SiteColumns(PointColumns):
+    """The file's own names for the columns that places and firms share."""
+
+    id: str | None = None
+    """A unique id. Without one, it is made from the name or the coordinates."""
+    name: str | None = None
+    """What reports call it; optional."""
+    region: str | None = None
+    """Its region in the input-output table; needed where several are at home."""
+
+
+class PlaceColumns(SiteColumns):
+    """The file's own names for these columns."""
+
+    population: str | None = None
+    """The weight of households, and of sectors that have none of their own."""
+
+
+class PlaceTable(LocatedFile):
+    """Towns, districts or zones."""
+
+    columns: PlaceColumns = PlaceColumns()
+    """Names of columns, where they differ from ours."""
+    weights: dict[str, str] = Field(default_factory=dict)
+    """The column that spreads output, by sector, sector type or `default`. A column named after a sector is found by
+    itself; population serves the rest."""
+    merge_km: float | None = Field(None, ge=0.001)
+    """Merge the places in each square of this side into the most populous one. Totals are kept."""
+    merge_to: int | None = Field(None, ge=1)
+    """Merge likewise, in squares just large enough to leave at most this many places."""
+
+    @model_validator(mode="after")
+    def _one_way_to_merge(self) -> Self:
+        if self.merge_km and self.merge_to:
+            raise ValueError("Give merge_km or merge_to, not both.")
+        return self
+
+
+class CountryColumns(PointColumns):
+    """The file's own names for these columns."""
+
+    country: str | None = None
+    """Its code, as in the input-output table or the transactions."""
+    name: str | None = None
+    """What reports call it; optional."""
+    import_share: str | None = None
+    """Its share of the imports from the table's rest of the world; equal shares by default."""
+    export_share: str | None = None
+    """Its share of the exports to the table's rest of the world; equal shares by default."""
+
+
+class CountryTable(LocatedFile):
+    """Where trade with other countries enters and leaves the network."""
+
+    columns: CountryColumns = CountryColumns()
+    """Names of columns, where they differ from ours."""
+
+
+class FirmColumns(SiteColumns):
+    """The file's own names for these columns."""
+
+    sector: str | None = None
+    """Its sector."""
+    output: str | None = None
+    """Yearly output; optional. With an input-output table, any measure of its size within its sector."""
+    place: str | None = None
+    """The place that its losses are reported under; by default its coordinates."""
+
+
+class FirmTable(LocatedFile):
+    """One row per firm."""
+
+    columns: FirmColumns = FirmColumns()
+    """Names of columns, where they differ from ours."""
+
+
+class TransactionColumns(Settings):
+    """The file's own names for these columns."""
+
+    supplier: str | None = None
+    """The id of a firm or a country."""
+    buyer: str | None = None
+    """The id of a firm or a country."""
+    value: str | None = None
+    """Yearly sales, in the model's money."""
+
+
+class TransactionTable(TableFile):
+    """Who sells how much to whom."""
+
+    columns: TransactionColumns = TransactionColumns()
+    """Names of columns, where they differ from ours."""
+
+
+class FlowColumns(Settings):
+    """The file's own names for these columns."""
+
+    origin: str | None = None
+    """The id of a place."""
+    destination: str | None = None
+    """The id of a place."""
+    tons: str | None = None
+    """Tons a year."""
+    sector: str | None = None
+    """The commodity; optional."""
+    usd_per_ton: str | None = None
+    """The value of a ton; optional."""
+
+
+class FreightTable(TableFile):
+    """Freight between origins and destinations."""
+
+    columns: FlowColumns = FlowColumns()
+    """Names of columns, where they differ from ours."""
+    usd_per_ton: float | None = Field(None, gt=0)
+    """One value per ton for all flows. Without any values per ton, results are in tons."""
+
+
+_WAYS: Mapping[str, tuple[str, ...]] = {
+    "io_table": ("places", "households", "firms", "sectors", "countries"),
+    "transactions": ("firms", "sectors", "countries"),
+    "flows": ("places", "sectors"),
+}
 
 
 class EconomySettings(Settings):
-    """Who makes and buys what, and where."""
+    """Who makes and buys what, and where: `io_table` and `places`, `firms` and `transactions`, or `flows` and
+    `places`."""
 
     money_unit: float = Field(1e6, gt=0)
     """USD per unit of money in the inputs. Results use the same unit."""
@@ -14,3 +247,40 @@ class EconomySettings(Settings):
     """How strongly buyers prefer near sellers: the chance of a seller falls with (10 + km) to this power."""
     suppliers_per_input: int = Field(1, ge=1)
     """Each need is served in this many equal parts, from different sellers where there are any."""
+    io_table: InputOutputTable | None = None
+    """The input-output table."""
+    sectors: SectorTable | None = None
+    """Each sector's type and value per ton. For ISIC codes it need list only what differs from the bundled table."""
+    places: PlaceTable | None = None
+    """Where firms and households are, or the origins and destinations of `flows`."""
+    households: PlaceTable | None = None
+    """Where households are, if not at `places`."""
+    countries: CountryTable | None = None
+    """Where trading countries are. Without it their trade moves off the network."""
+    firms: FirmTable | None = None
+    """Observed firms. With `io_table`, they make all the output of their sectors."""
+    transactions: TransactionTable | None = None
+    """Sales between the observed firms."""
+    flows: FreightTable | None = None
+    """Origin-destination flows."""
+
+    @model_validator(mode="after")
+    def _describes_one_economy(self) -> Self:
+        ways = [way for way in _WAYS if getattr(self, way)]
+        if len(ways) != 1:
+            raise ValueError("Give one of: io_table and places; firms and transactions; flows and places.")
+        way = ways[0]
+        needed = "firms" if way == "transactions" else "places"
+        if not getattr(self, needed) and not self.households:
+            raise ValueError(f"{way} needs {needed}.")
+        unused = [key for key in _WAYS["io_table"] if getattr(self, key) and key not in _WAYS[way]]
+        if way != "io_table":
+            draw = ("distance_decay", "suppliers_per_input")
+            unused += [key for key in draw if getattr(self, key) != type(self).model_fields[key].default]
+        if self.flows and self.places and self.places.weights:
+            unused.append("places.weights")
+        if self.households and self.households.weights:
+            unused.append("households.weights")
+        if unused:
+            raise ValueError(f"{', '.join(unused)} would have no effect with {way}.")
+        return self

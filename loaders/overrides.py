@@ -1,0 +1,73 @@
+"""Settings given by dotted key, as in `--set behaviour.utilization=0.9`."""
+
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from graphsim.errors import InputError, suggest
+from graphsim.loaders.yaml_files import parse_yaml
+from graphsim.settings.model import ModelSettings
+from graphsim.settings.scenario import Scenario
+
+
+def parse_overrides(items: Sequence[str]) -> dict[str, object]:
+    """Each `key=value`, with the value read as YAML. A later one wins."""
+    overrides: dict[str, object] = {}
+    for item in items:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or not all(key.split(".")):
+            raise InputError(f"--set {item}: write it as dotted.key=value, such as behaviour.utilization=0.9.")
+        overrides.pop(key, None)
+        overrides[key] = parse_yaml(value, f"--set {key}")
+    return overrides
+
+
+def split_overrides(overrides: Mapping[str, object]) -> tuple[dict[str, object], dict[str, object]]:
+    """The overrides of the model, and those of the scenario. `seed` is the model's."""
+    model: dict[str, object] = {}
+    scenario: dict[str, object] = {}
+    for key, value in overrides.items():
+        first = key.partition(".")[0]
+        if first in ModelSettings.model_fields:
+            model[key] = value
+        elif first in Scenario.model_fields:
+            scenario[key] = value
+        else:
+            raise InputError(f"--set {key}: Unknown key '{first}'.{_nearest_key(first)}")
+    return model, scenario
+
+
+def _nearest_key(name: str) -> str:
+    sections = {**Scenario.model_fields, **ModelSettings.model_fields}
+    for section, field in sections.items():
+        if name in getattr(field.annotation, "model_fields", ()):
+            return f" Did you mean '{section}.{name}'?"
+    return suggest(name, sections) or f" Known keys: {', '.join(sections)}."
+
+
+def apply_overrides(values: Mapping[str, object], overrides: Mapping[str, object]) -> dict[str, object]:
+    """A copy of `values` with the overrides in place. A number in a key is a position in a list, from 0."""
+    result: object = dict(values)
+    for key, value in overrides.items():
+        result = _replaced(result, key.split("."), value, key)
+    return cast(dict[str, object], result)
+
+
+def _replaced(old: object, path: Sequence[str], value: object, key: str) -> object:
+    # Containers are copied on the way down, because a YAML alias shares one between several keys.
+    if not path:
+        return value
+    first, rest = path[0], path[1:]
+    if isinstance(old, list | tuple) or (old is None and first == "0"):
+        items = list(old or ())
+        if not first.isdecimal() or int(first) > len(items):
+            raise InputError(f"--set {key}: '{first}' is no position in a list of {len(items)}. The first is 0.")
+        position = int(first)
+        items[position : position + 1] = [_replaced((*items, None)[position], rest, value, key)]
+        return items
+    if isinstance(old, str):
+        old = {"path": old}  # A bare path is short for this wherever a key takes both text and keys.
+    if old is not None and not isinstance(old, Mapping):
+        raise InputError(f"--set {key}: the setting before '{first}' is the single value {old!r}. Set it as a whole.")
+    mapping = dict(old or {})
+    mapping[first] = _replaced(mapping.get(first), rest, value, key)
+    return mapping
