@@ -1,0 +1,178 @@
+"""A flow's step: how much it wants, and how that is taken or given. Names are resolved beforehand, in `wiring`."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from graphsim.facilities.paths import Reader, Test
+
+if TYPE_CHECKING:
+    from graphsim.facilities.agent import BaseAgent
+
+# Sums of decimal fractions miss their mark by a hair, which must neither kill anyone nor count as a shortage.
+HAIR = 1e-9
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    """One connection of a flow."""
+
+    name: str
+    store: "BaseAgent | None"
+    """None for a market."""
+    slots: dict[str, int]
+    """For each currency that can pass, its place among the amounts that the agent moves in a step."""
+    share: float = 1.0
+    """How much of what is asked of this connection can pass: less than all, if its route or market is disrupted."""
+    slot: int = field(init=False)
+    """The first of `slots`, which is the only one unless the flow draws on a category."""
+
+    def __post_init__(self) -> None:
+        self.slot = next(iter(self.slots.values()))
+
+
+@dataclass(slots=True, eq=False)
+class Gate:
+    """A criterion. What is left of its buffer is the attribute `attribute`."""
+
+    holds: Test
+    buffer: float
+    attribute: str
+
+    def waited_for(self, agent: "BaseAgent", hours: float) -> bool:
+        """Whether the criterion holds, and had outlasted its buffer when the step began."""
+        left = agent.attributes[self.attribute]
+        if not self.holds():
+            if not left:
+                agent.attributes[self.attribute] = self.buffer
+            return False
+        if left:
+            agent.attributes[self.attribute] = left - hours if left - hours > HAIR else 0.0
+        return not left
+
+
+@dataclass(slots=True, eq=False)
+class WiredFlow:
+    """A flow with its connections, ready to run."""
+
+    direction: str
+    currency: str
+    value: float
+    links: list[Link]
+    unmet_slot: int
+    """Where the shortfall of an inflow, or the discarded part of an outflow, is noted."""
+    move: "Callable[[WiredFlow, float, list[float]], float]"
+    """Takes or gives an amount, notes what moved, and returns what is left over."""
+    scaled: bool = False
+    requires: "list[WiredFlow]" = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)
+    by_hour: list[float] | None = None
+    by_age: Reader | None = None
+    weights: list[Reader] = field(default_factory=list)
+    reserve: float = 0.0
+    reserve_attribute: str = ""
+    received: float = 0.0
+    """The share of its target that moved in this step, at 6 digits."""
+
+    def run(self, agent: "BaseAgent", hours: float, moved: list[float]) -> None:
+        target = self.value * hours * agent.active
+        if self.scaled and target:
+            target = self._scale(target, agent, hours)
+        if not target > 0.0:
+            self.received = 0.0
+            return
+        unmet = self.move(self, target, moved)
+        if unmet <= HAIR * target:
+            self.received = 1.0
+            if self.reserve_attribute:
+                agent.attributes[self.reserve_attribute] = self.reserve
+            return
+        moved[self.unmet_slot] += unmet
+        self.received = round(1 - unmet / target, 6) if unmet < target else 0.0
+        if self.reserve_attribute:
+            self._deprive(agent, unmet / target * hours)
+
+    def _scale(self, target: float, agent: "BaseAgent", hours: float) -> float:
+        for inflow in self.requires:
+            target *= inflow.received
+        if not target:
+            return 0.0
+        for gate in self.gates:
+            # No early exit: every buffer keeps its own time.
+            if not (gate.waited_for(agent, hours) if gate.buffer else gate.holds()):
+                target = 0.0
+        if not target:
+            return 0.0
+        if self.by_hour:
+            target *= self.by_hour[agent.model.hour]
+        if self.by_age:
+            target *= self.by_age()
+        for weight in self.weights:
+            target *= weight()
+        return target
+
+    def _deprive(self, agent: "BaseAgent", hours_without: float) -> None:
+        left = agent.attributes[self.reserve_attribute] - hours_without
+        agent.attributes[self.reserve_attribute] = max(left, 0.0)
+        if left < -HAIR:
+            agent.kill(f"deprived of {self.currency}", math.ceil((-left - HAIR) * agent.active))
+
+
+def take(flow: WiredFlow, wanted: float, moved: list[float]) -> float:
+    currency = flow.currency
+    for link in flow.links:
+        amount = wanted * link.share
+        if link.store is not None:
+            storage = link.store.storage
+            stock = storage[currency]
+            if stock < amount:
+                amount = stock
+            storage[currency] = stock - amount
+        moved[link.slot] += amount
+        wanted -= amount
+        if not wanted:
+            break
+    return wanted
+
+
+def take_from_category(flow: WiredFlow, wanted: float, moved: list[float]) -> float:
+    for link in flow.links:
+        assert link.store is not None
+        storage, total = link.store.storage, 0.0
+        for currency in link.slots:
+            total += storage[currency]
+        amount = wanted * link.share
+        if total < amount:
+            amount = total
+        if amount:
+            for currency, slot in link.slots.items():
+                stock = storage[currency]
+                part = stock * (amount / total)
+                storage[currency] = stock - part
+                moved[slot] += part
+            wanted -= amount
+            if not wanted:
+                break
+    return wanted
+
+
+def give(flow: WiredFlow, offered: float, moved: list[float]) -> float:
+    currency = flow.currency
+    for link in flow.links:
+        store = link.store
+        assert store is not None
+        amount = offered * link.share
+        stock, full = store.storage[currency], store.capacity[currency] * store.active
+        if stock + amount <= full:
+            store.storage[currency] = stock + amount
+        elif stock < full:
+            amount = min(amount, full - stock)
+            store.storage[currency] = full
+        else:
+            continue
+        moved[link.slot] += amount
+        offered -= amount
+        if not offered:
+            break
+    return offered

@@ -1,0 +1,79 @@
+"""Pictures of an agent's records."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from graphsim.errors import InputError
+from graphsim.facilities.paths import offer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+KINDS = ("flows", "storage", "attributes", "active")
+
+
+def _lines(records: Mapping[str, Any], name: str, kind: str) -> dict[str, list[float]]:
+    if name not in records["agents"]:
+        raise InputError(f"The records have no agent '{name}'.{offer(name, records['agents'])}")
+    if kind not in KINDS:
+        raise InputError(f"Cannot plot '{kind}'.{offer(kind, KINDS)}")
+    agent, currencies = records["agents"][name], records.get("static", {}).get("currencies", {})
+
+    def with_unit(currency: str) -> str:
+        unit = currencies.get(currency, {}).get("unit")
+        return f"{currency} ({unit})" if unit else currency
+
+    if kind == "active":
+        return {"active": agent["active"]}
+    if kind == "storage":
+        return {with_unit(currency): stocks for currency, stocks in agent["storage"].items()}
+    if kind == "attributes":
+        return {key: values for key, values in agent[kind].items() if not any(isinstance(v, str) for v in values)}
+    lines = {
+        f"{with_unit(currency)} {'from' if direction == 'in' else 'to'} {connection}": amounts
+        for direction, flows in agent["flows"].items()
+        for currency, connections in flows.items()
+        for connection, amounts in connections.items()
+    }
+    for unmet in "shortfall", "discarded":
+        lines |= {f"{with_unit(key)} {unmet}": amounts for key, amounts in agent[unmet].items() if any(amounts)}
+    return lines
+
+
+def plot_agent(records: Mapping[str, Any], name: str, kind: str = "storage", *, ax: "Axes | None" = None) -> "Axes":
+    """Draw an agent's `flows`, `storage`, `attributes` or `active` against hours, on `ax` or on a new figure."""
+    lines = _lines(records, name, kind)
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(figsize=(8, 3.5), layout="constrained")[1]
+    times = [datetime.fromisoformat(time) for time in records["time"]]
+    hours = [(time - times[0]).total_seconds() / 3600 for time in times]
+    # An amount belongs to the step that ends at its hour, and a death holds from its hour on.
+    style = {"flows": "steps-pre", "active": "steps-post"}.get(kind, "default")
+    drawn = [ax.plot(hours, values, drawstyle=style, linewidth=1.3, label=label)[0] for label, values in lines.items()]
+    ax.set_title(f"{name}: {kind}", loc="left", parse_math=False)
+    ax.set_xlabel("hours since the start")
+    ax.set_ylabel({"flows": "amount per step", "storage": "stock", "active": "individuals"}.get(kind, ""))
+    ax.update_datalim([(0, 0)])
+    ax.autoscale_view()
+    ax.margins(x=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    if drawn and kind != "active":
+        legend = ax.legend(drawn, list(lines), fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    return ax
+
+
+def agent_figure(records: Mapping[str, Any], name: str) -> "Figure":
+    """A panel for each kind of record that the agent has, on a figure that needs no display."""
+    from matplotlib.figure import Figure
+
+    kinds = [kind for kind in KINDS if _lines(records, name, kind)]
+    figure = Figure(figsize=(11, 2.4 * len(kinds)), layout="constrained")
+    for kind, ax in zip(kinds, figure.subplots(len(kinds), sharex=True, squeeze=False).flat, strict=True):
+        plot_agent(records, name, kind, ax=ax).label_outer()
+    return figure
