@@ -16,8 +16,25 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a hot loop once per installation, and let threads run it side by side."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile a hot loop once per installation, and let threads run it side by side.
+
+    A kernel cannot allocate: without numba's runtime it counts no references, which halves the time of its loops.
+    """
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a part of a hot loop into the kernels that call it."""
+    return cast(_Function, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+def digest(*arrays: NDArray[Any]) -> str:
+    """A name for the contents of arrays."""
+    hashed = hashlib.sha256()
+    for array in arrays:
+        hashed.update(f"{array.dtype}{array.shape}".encode())
+        hashed.update(np.ascontiguousarray(array).data)
+    return hashed.hexdigest()
 
 
 def random_stream(seed: int, purpose: str) -> np.random.Generator:

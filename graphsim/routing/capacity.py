@@ -1,0 +1,112 @@
+"""Capacities: overloaded edges and nodes cut shipments pro rata, and what is cut looks for a way around."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsim.arrays import Flags, Floats, Ints, ratio, sum_by
+from graphsim.routing.condition import Condition
+from graphsim.routing.router import Router
+from graphsim.routing.routes import Routes
+from graphsim.routing.weights import EdgeWeights
+
+# The first rounds avoid all that was ever overloaded, which clears a long narrowed road at once. The last rounds offer
+# what is still left the room that remains on edges whose traffic was cut elsewhere.
+_ROUNDS_AROUND_OVERLOADED = 6
+_ROUNDS_AROUND_FULL = 3
+_ROUNDING = 1e-12
+
+
+class Overflow(NamedTuple):
+    """The `share` of the shipments `rows` that goes by `routes`, each on its `route` there."""
+
+    rows: Ints
+    share: Floats
+    routes: Routes
+    route: Ints
+
+
+def traffic(routes: Routes, tons: Floats, weights: EdgeWeights) -> Floats:
+    """The tons on each edge, followed by the tons that pass, start or end at each node."""
+    nodes = len(weights.arcs.passing)
+    loads = routes.loads(tons, len(weights.source))
+    # Whatever visits a node either enters or starts there, and either leaves or ends there.
+    twice = sum_by(weights.source, loads, nodes) + sum_by(weights.target, loads, nodes)
+    for end in routes.trips.origin, routes.trips.destination:
+        twice += sum_by(end + 1, tons, nodes + 1)[1:]
+    return np.r_[loads, twice / 2]
+
+
+def reference_loads(baseline: Floats, kinds: Ints) -> Floats:
+    """What a capacity share refers to where none is stated: the baseline load, or the median of its kind if larger."""
+    reference = baseline.copy()
+    for kind in np.unique(kinds[baseline > 0]):
+        alike = kinds == kind
+        reference[alike] = np.maximum(baseline[alike], np.median(baseline[alike & (baseline > 0)]))
+    return reference
+
+
+class Room:
+    """The capacity that is left in one step, in tons: of each edge, followed by each node."""
+
+    def __init__(self, router: Router, condition: Condition, capacity: Floats) -> None:
+        self._router, self._condition, self._capacity = router, condition, capacity
+        self._left = capacity.copy()
+        self._overloaded = np.zeros(len(capacity), np.bool_)
+
+    def around_overloaded(self) -> Condition:
+        """The network without all that has been overloaded so far."""
+        return self._without(self._overloaded)
+
+    def _without(self, blocked: Flags) -> Condition:
+        weights, edge_count = self._router.weights, self._router.edge_count
+        nodes = blocked[edge_count:]
+        edges = blocked[:edge_count] | nodes[weights.source] | nodes[weights.target]
+        return self._condition.closing(np.flatnonzero(edges), np.flatnonzero(nodes))
+
+    def _admit(self, routes: Routes, tons: Floats) -> Floats:
+        """The share of each route's tons that fits. It is the same for all shippers, so their order cannot matter."""
+        weights, edge_count = self._router.weights, self._router.edge_count
+        loads = traffic(routes, tons, weights)
+        over = loads > self._left * (1 + _ROUNDING)
+        share = np.ones(len(routes))
+        if over.any():
+            self._overloaded |= over
+            fits = np.where(over, ratio(self._left, loads, 1.0), 1.0)
+            at_nodes = np.r_[fits[edge_count:], 1.0]
+            on_edges = np.minimum(fits[:edge_count], np.minimum(at_nodes[weights.source], at_nodes[weights.target]))
+            share = np.minimum(routes.least(on_edges), at_nodes[routes.trips.origin])
+            loads = traffic(routes, tons * share, weights)
+        self._left = np.maximum(0.0, self._left - loads)
+        return share
+
+    def fit(self, routes: Routes, route: Ints, tons: Floats) -> tuple[Floats, Ints]:
+        """Send shipments by their routes. Returns the share of each route that fits, and the shipments that are cut."""
+        share = self._admit(routes, sum_by(route, tons, len(routes)))
+        cut = np.flatnonzero((share < 1)[route] & (tons > 0)) if (share < 1).any() else np.empty(0, np.int64)
+        return share, cut
+
+    def divert(self, routes: Routes, share: Floats, route: Ints, tons: Floats, dearest: Floats) -> list[Overflow]:
+        """Find room for shipments of which `fit` let only a share through, on routes that cost at most `dearest`."""
+        overflows = []
+        # All the cut routes are asked for, whatever they carry, so that the next step finds the answer in the cache.
+        cut_routes = np.flatnonzero(share < 1)
+        trips, trip = routes.trips.take(cut_routes), (np.cumsum(share < 1) - 1)[route]
+        left = 1 - share[route]
+        for rounds, only_full in (_ROUNDS_AROUND_OVERLOADED, False), (_ROUNDS_AROUND_FULL, True):
+            tried = None
+            for _ in range(rounds):
+                full = self._overloaded & (self._left <= self._capacity * 1e-9)
+                condition = self._without(full) if only_full else self.around_overloaded()
+                if not left.any() or condition.key == tried:
+                    break
+                tried = condition.key
+                detours = self._router.routes(trips, condition)
+                rows = np.flatnonzero((left > 0) & (detours.cost[trip] <= dearest))
+                if not len(rows):
+                    break
+                admitted = self._admit(detours, sum_by(trip[rows], tons[rows] * left[rows], len(detours)))
+                moved = left[rows] * admitted[trip[rows]]
+                left[rows] -= moved
+                overflows.append(Overflow(rows, moved, detours, trip[rows]))
+        return overflows

@@ -1,0 +1,162 @@
+"""Many routes at once. Routes from one origin share their first edges, so they are kept as trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsim.arrays import Flags, Floats, Ints, kernel
+
+
+class Trips(NamedTuple):
+    """What is to be routed. A trip whose ends are both -1 moves off the network."""
+
+    profile: Ints
+    origin: Ints
+    destination: Ints
+
+    def take(self, rows: Ints) -> "Trips":
+        return Trips(*(column[rows] for column in self))
+
+
+class Forest(NamedTuple):
+    """Twig k runs over `edge[k]` after the twig `parent[k]` < k, or -1. `route[i]` ends with the twig `tip[i]`."""
+
+    parent: Ints
+    edge: Ints
+    route: Ints
+    tip: Ints
+
+    def only(self, kept: Flags) -> "Forest":
+        """The forest of the routes flagged, with the twigs that they need."""
+        used = np.zeros(len(self.edge), np.bool_)
+        used[self.tip[kept]] = True
+        _mark_stems(self.parent, used)
+        renumbered = np.r_[np.cumsum(used) - 1, -1].astype(np.int32)
+        return Forest(renumbered[self.parent[used]], self.edge[used], self.route[kept], renumbered[self.tip[kept]])
+
+    def totals(self, per_edge: Floats) -> Floats:
+        """The sum along each route of each column of `per_edge`."""
+        along = np.empty((len(self.edge), per_edge.shape[1]))
+        _add_up(self.parent, self.edge, per_edge, along)
+        return along[self.tip]
+
+
+@kernel
+def _mark_stems(parent: Ints, used: Flags) -> None:
+    for twig in range(len(parent) - 1, -1, -1):
+        if used[twig] and parent[twig] >= 0:
+            used[parent[twig]] = True
+
+
+@kernel
+def _add_up(parent: Ints, edge: Ints, per_edge: Floats, along: Floats) -> None:
+    for twig in range(len(parent)):
+        for column in range(per_edge.shape[1]):
+            before = along[parent[twig], column] if parent[twig] >= 0 else 0.0
+            along[twig, column] = before + per_edge[edge[twig], column]
+
+
+@kernel
+def _lower(forest: Forest, per_edge: Floats, along: Floats, least: Floats) -> None:
+    for twig in range(len(along)):
+        before = along[forest.parent[twig]] if forest.parent[twig] >= 0 else 1.0
+        along[twig] = min(before, per_edge[forest.edge[twig]])
+    for position, route in enumerate(forest.route):
+        least[route] = along[forest.tip[position]]
+
+
+@kernel
+def _carry(forest: Forest, amounts: Floats, along: Floats, loads: Floats) -> None:
+    for position, route in enumerate(forest.route):
+        along[forest.tip[position]] += amounts[route]
+    for twig in range(len(along) - 1, -1, -1):
+        loads[forest.edge[twig]] += along[twig]
+        if forest.parent[twig] >= 0:
+            along[forest.parent[twig]] += along[twig]
+
+
+@kernel
+def _list_edges(forest: Forest, ends: Ints, edges: Ints) -> None:
+    for position, route in enumerate(forest.route):
+        twig, slot = forest.tip[position], ends[route]
+        while twig >= 0 and slot > 0:
+            slot -= 1
+            edges[slot], twig = forest.edge[twig], forest.parent[twig]
+
+
+@dataclass(frozen=True)
+class Routes:
+    """A route per trip. Where there is none, `cost` is infinite and the other totals are 0."""
+
+    trips: Trips
+    forests: tuple[Forest, ...]
+    totals: Floats
+    """A row per trip: cost, hours, risk (minus the log of reliability) and km."""
+
+    @property
+    def cost(self) -> Floats:
+        return self.totals[:, 0]
+
+    @property
+    def hours(self) -> Floats:
+        return self.totals[:, 1]
+
+    @property
+    def km(self) -> Floats:
+        return self.totals[:, 3]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for arrays in (self.trips, [self.totals], *self.forests) for array in arrays)
+
+    def __len__(self) -> int:
+        return len(self.totals)
+
+    def least(self, shares: Floats) -> Floats:
+        """The smallest of the edges' `shares` along each route, and at most 1."""
+        least = np.ones(len(self))
+        for forest in self.forests:
+            _lower(forest, shares, np.empty(len(forest.edge)), least)
+        return least
+
+    def loads(self, amounts: Floats, edge_count: int) -> Floats:
+        """What each edge carries, in both directions together, when each route carries its amount."""
+        loads = np.zeros(edge_count)
+        for forest in self.forests:
+            _carry(forest, amounts, np.zeros(len(forest.edge)), loads)
+        return loads
+
+    def edge_lists(self, edge_count: int, wanted: Flags | None = None) -> tuple[Ints, Ints]:
+        """Offsets and edges: route r runs over `edges[offsets[r]:offsets[r + 1]]`. Unwanted routes are left empty."""
+        lengths = np.zeros(len(self), np.int64)
+        for forest in self.forests:
+            lengths[forest.route] = forest.totals(np.ones((edge_count, 1)))[:, 0]
+        if wanted is not None:
+            lengths *= wanted
+        ends = np.cumsum(lengths)
+        edges = np.empty(lengths.sum(), np.int32)
+        for forest in self.forests:
+            _list_edges(forest, ends * (lengths > 0), edges)
+        return np.r_[0, ends], edges
+
+    def replaced(self, rows: Ints, others: "Routes") -> "Routes":
+        """These routes, with `others` in the place of `rows`."""
+        kept = np.ones(len(self), np.bool_)
+        kept[rows] = False
+        totals = self.totals.copy()
+        totals[rows] = others.totals
+        ours = [f._replace(route=f.route[kept[f.route]], tip=f.tip[kept[f.route]]) for f in self.forests]
+        theirs = [f._replace(route=rows[f.route].astype(np.int32)) for f in others.forests]
+        return Routes(self.trips, (*ours, *theirs), totals)
+
+
+def joined(parts: Sequence[Routes]) -> Routes:
+    """Several sets of routes, end to end."""
+    starts = np.cumsum([0, *map(len, parts)]).tolist()
+    forests = [
+        f._replace(route=f.route + start) for part, start in zip(parts, starts, strict=False) for f in part.forests
+    ]
+    trips = Trips(*(np.concatenate(columns) for columns in zip(*(part.trips for part in parts), strict=True)))
+    return Routes(trips, tuple(forests), np.concatenate([part.totals for part in parts]))
