@@ -52,6 +52,14 @@ def layer_names(path: Path) -> list[str]:
         return [layer.label for layer in _layers(path)[0]]
 
 
+def column_names(path: Path, layer: str | None) -> list[str]:
+    """The columns of a line layer in a GeoPackage or GeoJSON file."""
+    with _reading(path, Findings()):
+        if layer is None and path.suffix.lower() == ".gpkg":
+            layer = _choose(_layers(path)[0], None, ("LineString",), path).name
+        return list(pyogrio.read_info(path, layer=layer)["fields"])
+
+
 def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: str | None, findings: Findings) -> Any:
     """One layer as it is stored. Unless it is named, it is the only one whose geometry type has one of `kinds`."""
     if not path.is_file():

@@ -1,11 +1,152 @@
 """The `transport` section of a model file."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self, get_args
 
-from graphsim.settings.base import Settings
+from pydantic import Field, model_validator
+
+from graphsim.settings.base import InputPath, Settings
 
 Mode = Literal["road", "rail", "waterway", "sea", "pipeline", "air", "transfer"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+
+
+class LineColumns(Settings):
+    """Which column of a line layer holds what. Letter case is ignored.
+
+    A column called `id`, `name`, `oneway`, `surface` or `speed_kmh` is found without being named; `false` ignores it.
+    """
+
+    id: str | Literal[False] | None = None
+    """A different value for each line. Without one, lines are known by their row number, from 0."""
+    name: str | Literal[False] | None = None
+    """The name to show and to select by."""
+    oneway: str | Literal[False] | None = None
+    """yes, true, 1, F or FT: as drawn. -1, T or TF: against that. no, false, 0, B or empty: both ways."""
+    surface: str | Literal[False] | None = None
+    """A road's surface, which decides between the rates of `road` and `unpaved`."""
+    speed_kmh: str | Literal[False] | None = None
+    """Speed in km/h, or with a unit (`50 mph`, `12 knots`). Where it is 0 or empty, the mode's speed is used."""
+    km: str | None = None
+    """Length in km. Without it, and where it is 0 or empty, the line is measured."""
+    capacity: str | None = None
+    """Tons a day, both directions together. Empty means unlimited."""
+    reliability: str | None = None
+    """The chance of getting through, above 0 and at most 1. Where it is empty, the mode's risk is used."""
+    fee: str | None = None
+    """Tolls and charges in USD per ton for the whole line, on top of the mode's."""
+    delay_hours: str | None = None
+    """Handling or border hours for the whole line, on top of the mode's."""
+
+
+class _Source(Settings):
+    path: InputPath
+    """A shapefile, zip, GeoPackage, GeoJSON, FlatGeobuf or GeoParquet file."""
+    name: str | None = Field(None, min_length=1)
+    """What its edges' ids start with. By default `layer`, or else the file's name up to its suffix."""
+    layer: str | None = None
+    """The layer to read, where the file has several of this geometry."""
+    crs: str | None = None
+    """The coordinate system, such as EPSG:32648, where the file has none or a wrong one."""
+    encoding: str | None = None
+    """The encoding of its text, such as cp1252, where the file has none or a wrong one."""
+
+    @property
+    def label(self) -> str:
+        """What the ids of its edges start with."""
+        stem = self.path.stem
+        return self.name or self.layer or (stem[:-4] if stem.lower().endswith(".shp") else stem)
+
+
+class LayerSettings(_Source):
+    """A file of lines, all of one mode."""
+
+    mode: Mode = "road"
+    """What travels on it. The lines of a `transfer` layer join the other modes at their two ends."""
+    columns: LineColumns = LineColumns()
+    """Our name for a column, and the file's."""
+    unpaved: tuple[str, ...] | None = None
+    """The values of the surface column that mean unpaved. By default: unpaved, gravel, dirt, earth and the like."""
+
+
+class TerminalColumns(Settings):
+    """Which column of the terminals holds what. `id` and `name` are found without being named."""
+
+    id: str | Literal[False] | None = None
+    """A different value for each terminal. Without one, terminals are known by their row number, from 0."""
+    name: str | Literal[False] | None = None
+    """The name to show and to select by."""
+    capacity: str | None = None
+    """Tons a day to and from each mode. Empty means unlimited."""
+    fee: str | None = None
+    """USD per ton for a change of mode, on top of that of `transfer`."""
+    delay_hours: str | None = None
+    """Hours for a change of mode, on top of those of `transfer`."""
+
+
+class TerminalSettings(_Source):
+    """Points or polygons at which goods may change mode."""
+
+    within_km: float = Field(5.0, gt=0, le=500)
+    """A terminal joins the nearest line of each mode that comes this near."""
+    serves: dict[Mode, bool | str] = Field(default_factory=dict)
+    """For a mode, `false` if no terminal serves it, or a yes/no column that says which do. By default all do."""
+    columns: TerminalColumns = TerminalColumns()
+    """Our name for a column, and the file's."""
+
+
+class Rates(Settings):
+    """What travel by one mode takes. A key that is left out keeps its default."""
+
+    usd_per_ton_km: float | None = Field(None, ge=0)
+    """Freight rate."""
+    speed_kmh: float | None = Field(None, gt=0)
+    """Speed of the lines that state none."""
+    risk_per_1000_km: float | None = Field(None, ge=0, le=10)
+    """Reliability is exp(-risk x km / 1,000) on the lines that state none."""
+    fee: float | None = Field(None, ge=0)
+    """USD per ton for each line, whatever its length."""
+    delay_hours: float | None = Field(None, ge=0)
+    """Hours for each line, whatever its length."""
+    risk_per_line: float | None = Field(None, ge=0, le=10)
+    """Risk for each line, whatever its length."""
 
 
 class TransportSettings(Settings):
     """The line layers, how they join, and what travel on them costs."""
+
+    layers: tuple[LayerSettings, ...] = Field(min_length=1)
+    """The files of lines. Layers of one mode join each other."""
+    terminals: TerminalSettings | None = None
+    """Where modes meet, besides the layers of mode `transfer`."""
+    snap_m: float = Field(10.0, ge=0, le=50_000)
+    """A gap of at most this many metres between a line's end and another line is closed."""
+    near_miss_m: float = Field(200.0, ge=0, le=50_000)
+    """Wider gaps are listed as near misses, up to this many metres or twice `snap_m`, whichever is more."""
+    split_crossings: bool = False
+    """Join lines that cross without a shared vertex, unless a `bridge`, `tunnel` or `layer` column sets them apart."""
+    repair: bool = True
+    """If false, lines join at their ends only, and repairs are listed but not made. It is false under `conventions:
+    disruptsc`, unless `snap_m` or `split_crossings` is given."""
+    conventions: Literal["graphsim", "disruptsc"] = "graphsim"
+    """`disruptsc` takes DisruptSC's rates, and joins ends that agree to five decimals whatever their mode."""
+    rates: dict[Mode | Literal["unpaved"], Rates] = Field(default_factory=dict)
+    """Changes to the default rates of a mode, or of `unpaved` roads."""
+    cost_of_time: float | None = Field(None, ge=0)
+    """USD per ton and hour. By default 0.05, and 0.49 under `conventions: disruptsc`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _repair_a_graph_only_if_asked(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and values.get("conventions") == "disruptsc":
+            return {"repair": "snap_m" in values or bool(values.get("split_crossings")), **values}
+        return values
+
+    @model_validator(mode="after")
+    def _needs_distinct_names_and_a_mode(self) -> Self:
+        labels = [source.label for source in (*self.layers, self.terminals) if source]
+        if repeated := sorted({label for label in labels if labels.count(label) > 1}):
+            raise ValueError(f"Several layers are called '{repeated[0]}'. Give each a `name` of its own.")
+        if all(layer.mode == "transfer" for layer in self.layers):
+            raise ValueError("Transfers have nothing to join. Add a layer of another mode.")
+        return self

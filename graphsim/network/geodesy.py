@@ -1,0 +1,78 @@
+"""Distances on the ground, from longitudes and latitudes in degrees."""
+
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+from numpy.typing import ArrayLike
+
+from graphsim.arrays import Flags, Floats
+from graphsim.loaders.antimeridian import split_at_antimeridian, wrap
+from graphsim.units import EARTH_RADIUS_KM
+
+KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
+_ELLIPSOID = pyproj.Geod(ellps="WGS84")
+_SHORT_DEGREES = 0.25  # A segment of this length is straight on any map, to some metres.
+
+
+def crow_km(lon1: ArrayLike, lat1: ArrayLike, lon2: ArrayLike, lat2: ArrayLike) -> Floats:
+    """Great-circle distances on a sphere, which are quick and within 0.6% of the true ones. Arguments broadcast."""
+    x1, y1, x2, y2 = (np.radians(degrees) for degrees in (lon1, lat1, lon2, lat2))
+    haversine = np.sin((y2 - y1) / 2) ** 2 + np.cos(y1) * np.cos(y2) * np.sin((x2 - x1) / 2) ** 2
+    km: Floats = 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.clip(haversine, 0, 1)))
+    return km
+
+
+def geodesic_km(start: Floats, end: Floats) -> Floats:
+    """Distances on the WGS84 ellipsoid between rows of longitude and latitude."""
+    columns = [*start.T, *end.T]
+    # pyproj takes an array of one number for a scalar, which numpy warns of.
+    metres = _ELLIPSOID.inv(*(column.tolist() if len(start) == 1 else column for column in columns))[2]
+    return np.asarray(metres, np.float64) / 1000
+
+
+def to_sphere(xy: Floats) -> Floats:
+    """Rows of longitude and latitude as unit vectors."""
+    lon, lat = np.radians(xy).T
+    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+
+
+def from_sphere(vectors: Floats) -> Floats:
+    """Rows of longitude and latitude from vectors of any length."""
+    x, y, z = vectors.T
+    xy: Floats = np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+    return xy
+
+
+def distance_km(geometries: Any, lon: float, lat: float) -> Floats:
+    """How near each point, line or polygon comes to a point; NaN for a missing one."""
+
+    def around_the_point(xy: Floats) -> Floats:
+        # The azimuthal equidistant projection, in which distances from the centre are true.
+        turn, phi, centre = np.radians(xy[:, 0] - lon), np.radians(xy[:, 1]), np.radians(lat)
+        north = np.cos(centre) * np.sin(phi) - np.sin(centre) * np.cos(phi) * np.cos(turn)
+        bearing, km = np.arctan2(np.sin(turn) * np.cos(phi), north), crow_km(lon, lat, xy[:, 0], xy[:, 1])
+        return np.column_stack([km * np.sin(bearing), km * np.cos(bearing)])
+
+    shapes = split_at_antimeridian(geometries)
+    km = np.full(len(shapes), np.nan)
+    rows = np.flatnonzero(~shapely.is_missing(shapes) & ~shapely.is_empty(shapes))
+    shapes = shapely.segmentize(shapes[rows], _SHORT_DEGREES)
+    km[rows] = shapely.distance(shapely.transform(shapes, around_the_point), shapely.Point(0, 0))
+    # The projection tears at the antipode, so a shape that lies there can seem to pass through the centre.
+    xy, owner = shapely.get_coordinates(shapes, return_index=True)
+    nearest_vertex = np.full(len(rows), np.inf)
+    np.minimum.at(nearest_vertex, owner, crow_km(lon, lat, xy[:, 0], xy[:, 1]))
+    km[rows] = np.where(nearest_vertex > 170 * KM_PER_DEGREE, nearest_vertex, km[rows])
+    km[rows[shapely.intersects_xy(shapes, float(wrap(np.array(lon))), lat)]] = 0.0
+    return km
+
+
+def touching(geometries: Any, polygons: Any) -> Flags:
+    """Which geometries touch any of the polygons (or the one polygon). Lines take the short way round the globe."""
+    shapes = split_at_antimeridian(geometries)
+    areas = split_at_antimeridian([polygons] if isinstance(polygons, shapely.Geometry) else polygons)
+    mask = np.zeros(len(shapes), np.bool_)
+    mask[shapely.STRtree(shapes).query(areas, predicate="intersects")[1]] = True
+    return mask

@@ -1,0 +1,120 @@
+"""The transport network: its tables, its graph, and where places join it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import geopandas as gpd
+import igraph
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from graphsim.arrays import Flags, Floats, Ints
+from graphsim.loaders.line_inputs import EDGE_COLUMNS
+from graphsim.network.geodesy import crow_km, to_sphere
+
+__all__ = ["ALIAS_SEPARATOR", "EDGE_COLUMNS", "NODE_COLUMNS", "TransportNetwork"]
+
+ALIAS_SEPARATOR = "|"
+NODE_COLUMNS = {
+    "id": "longitude and latitude to five decimals, with the mode and more decimals where nodes would share that",
+    "lon": "degrees",
+    "lat": "degrees",
+    "mode": "the mode of its edges; of several, the first of road, rail, waterway, sea, pipeline, air and transfer",
+    "component": "as for edges",
+    "main": "whether it is in the main network, within which every node can be reached from every other",
+    "geometry": "a point in WGS84",
+}
+_ARC_COLUMNS = ("id", "mode", "km", "hours", "cost", "reliability", "capacity")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TransportNetwork:
+    """Edges and nodes, in an order that does not depend on that of the rows in the user's files."""
+
+    edges: gpd.GeoDataFrame
+    """`EDGE_COLUMNS`, and the columns of the source files. A two-way road is one edge."""
+    nodes: gpd.GeoDataFrame
+    """`NODE_COLUMNS`."""
+    repairs: gpd.GeoDataFrame
+    """A point for each change made to the lines, and for each near miss."""
+    cost_of_time: float
+    """USD per ton and hour, which is included in the edges' `cost`."""
+
+    def __repr__(self) -> str:
+        return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges, {self.edges['km'].sum():,.0f} km>"
+
+    def _arcs(self) -> tuple[Ints, Ints]:
+        """The edge of each arc, and its two ends."""
+        back = np.flatnonzero(~self.edges["oneway"].to_numpy(np.bool_))
+        ends = self.edges[["source", "target"]].to_numpy(np.int64)
+        return np.concatenate([np.arange(len(ends)), back]), np.vstack([ends, ends[back, ::-1]])
+
+    @cached_property
+    def graph(self) -> igraph.Graph:
+        """The directed multigraph. Vertices follow `nodes`; an arc's `edge` is its row in `edges`."""
+        edge, ends = self._arcs()
+        graph = igraph.Graph(n=len(self.nodes), edges=ends.tolist(), directed=True)
+        for column in ("id", "lon", "lat", "mode"):
+            graph.vs[column] = self.nodes[column].tolist()
+        graph.vs["name"] = graph.vs["id"]
+        graph.es["edge"] = edge.tolist()
+        for column in _ARC_COLUMNS:
+            graph.es[column] = self.edges[column].to_numpy()[edge].tolist()
+        return graph
+
+    def to_networkx(self) -> Any:
+        """A `networkx.MultiDiGraph` whose nodes are node ids, and whose keys are edge ids."""
+        import networkx
+
+        graph = networkx.MultiDiGraph(crs="EPSG:4326")
+        ids = self.nodes["id"].tolist()
+        graph.add_nodes_from(zip(ids, self.nodes.to_dict("records"), strict=True))
+        records = self.edges.to_dict("records")
+        edge, ends = self._arcs()
+        graph.add_edges_from(
+            (ids[tail], ids[head], records[row]["id"], records[row] | {"edge": row})
+            for row, (tail, head) in zip(edge.tolist(), ends.tolist(), strict=True)
+        )
+        return graph
+
+    def attach(
+        self, lon: ArrayLike, lat: ArrayLike, *, modes: Iterable[str] | None = None, main_only: bool = True
+    ) -> tuple[Ints, Floats]:
+        """The nearest node of the main network to each point, and the km to it; -1 and NaN for a point that is NaN.
+
+        The node is on one of `modes`. If none are given, or none has a node there, it is on any mode but transfer.
+        """
+        xy = np.column_stack([np.ravel(lon), np.ravel(lat)]).astype(np.float64)
+        allowed = self.nodes["main"].to_numpy() if main_only else np.ones(len(self.nodes), np.bool_)
+        mode = self.edges["mode"]
+        choices = (allowed & self._ends_of(mode.isin(list(modes or ()))), allowed & self._ends_of(mode != "transfer"))
+        candidates = np.flatnonzero(next((choice for choice in choices if choice.any()), allowed))
+        # Of the nodes at one spot the first is taken, whichever the tree would find.
+        spots, first = np.unique(self.nodes[["lon", "lat"]].to_numpy()[candidates], axis=0, return_index=True)
+        located = np.isfinite(xy).all(axis=1)
+        nearest = KDTree(to_sphere(spots)).query(to_sphere(xy[located]))[1]
+        nodes, km = np.full(len(xy), -1), np.full(len(xy), np.nan)
+        nodes[located], km[located] = candidates[first[nearest]], crow_km(*xy[located].T, *spots[nearest].T)
+        return nodes, km
+
+    def _ends_of(self, edges: pd.Series) -> Flags:
+        mask = np.zeros(len(self.nodes), np.bool_)
+        mask[self.edges.loc[edges, ["source", "target"]].to_numpy()] = True
+        return mask
+
+    @cached_property
+    def edge_names(self) -> pd.Series:
+        """Every id that an edge answers to (its own, its line's and its aliases), indexed by the edge's row."""
+        aliases = self.edges["aliases"]
+        others = aliases[aliases != ""].str.split(ALIAS_SEPARATOR, regex=False).explode().astype("str")
+        return pd.concat([self.edges["id"], self.edges["line"], others])
+
+    def edges_named(self, ids: Iterable[str]) -> Flags:
+        """Which edges answer to any of these ids."""
+        mask = np.zeros(len(self.edges), np.bool_)
+        mask[self.edge_names.index[self.edge_names.isin(list(ids))]] = True
+        return mask

@@ -1,0 +1,54 @@
+"""The checked lines and terminals of a transport network, before they are joined."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from graphsim.settings.transport import TransportSettings
+
+EDGE_COLUMNS = {
+    "id": "`<layer>:<source id>`, with `#1`, `#2`... on the pieces of a split line",
+    "line": "the id without the number of the piece",
+    "aliases": "the ids of the copies that were merged into it, separated by a vertical bar",
+    "layer": "the name of its layer",
+    "mode": "road, rail, waterway, sea, pipeline, air or transfer",
+    "name": "from the source, or empty",
+    "surface": "from the source, or empty",
+    "source": "the row in the nodes at which its geometry starts",
+    "target": "the row in the nodes at which its geometry ends",
+    "oneway": "whether it can be used from source to target only",
+    "km": "length",
+    "hours": "travel time, with handling and border hours",
+    "cost": "USD per ton over the whole edge, with fees and the cost of time",
+    "reliability": "the chance of getting through",
+    "capacity": "tons a day in both directions together; infinite if none is stated",
+    "component": "the connected part that it is in, numbered from 0 by falling length",
+    "geometry": "a line in WGS84",
+}
+
+
+@dataclass(frozen=True)
+class TransportInputs:
+    """`lines` has a row for each line and each terminal, layer by layer and sorted by id, with a range index:
+
+    | column | |
+    |---|---|
+    | `line`, `layer`, `mode`, `name`, `surface` | text, as in `EDGE_COLUMNS`; a terminal's mode is `transfer` |
+    | `row` | its row in its file |
+    | `oneway`, `unpaved` | flags; a one-way line is drawn in the direction of travel |
+    | `km`, `speed_kmh`, `reliability` | NaN where the file states none |
+    | `capacity` | infinite where the file states none |
+    | `fee`, `delay_hours` | 0 where the file states none |
+    | `level` | text that is equal for lines that meet where they cross |
+    | `geometry` | a line of one or more parts, or a terminal's point |
+    """
+
+    settings: TransportSettings
+    lines: pd.DataFrame
+    attributes: pd.DataFrame
+    """The columns of the source files, row for row with `lines`, under names that are not in `EDGE_COLUMNS`."""
+    terminals: dict[str, pd.Index]
+    """For each mode, the rows of `lines` that are terminals and serve it."""
+    files: tuple[Path, ...]
+    """Every file that was read."""
