@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from graphsim.errors import InputError
+from graphsim.errors import InputError, listing
 from graphsim.facilities.agent import BaseAgent, class_of
 from graphsim.facilities.library import complete
 from graphsim.facilities.paths import offer
@@ -23,6 +23,11 @@ from graphsim.settings.facilities import ClockSettings, Currency, FacilitiesSett
 _SLACK = 1e-6
 
 
+def _travels(agent: BaseAgent) -> bool:
+    flows = [flow for by_currency in agent.settings.flows.values() for flow in by_currency.values()]
+    return bool(agent.settings.location or agent.settings.max_hours or any(flow.max_hours for flow in flows))
+
+
 class AgentModel:
     """Agents that step together. The keys are those of a configuration that concern the clock."""
 
@@ -31,7 +36,8 @@ class AgentModel:
         self.currencies: dict[str, Currency] = {}
         self.categories: dict[str, list[str]] = {}
         self.agents: dict[str, BaseAgent] = {}
-        self.histories: dict[str, History] = {}
+        self._moved: list[float] = []
+        self.history = History([], self._moved, {}, 0)
         self.rng = random.Random(self.settings.seed)
         """Saved with the model, and so the place for a subclass to draw from."""
         self.file = ""
@@ -97,12 +103,12 @@ class AgentModel:
     def check(self) -> None:
         """Resolve every name, and raise one error that lists all that are wrong. Stepping does this by itself."""
         if not self._checked:
-            self._wire({name: history.as_lists() for name, history in self.histories.items()})
+            self._wire(self.history.as_lists())
 
     def _wire(self, earlier: Mapping[str, Any]) -> None:
-        findings = Findings()
+        findings, self._moved = Findings(), []
         for agent in self.agents.values():
-            Wirer(agent, findings).wire()
+            Wirer(agent, findings).wire(self._moved)
         classes: dict[str, list[BaseAgent]] = {label: [] for label in self.settings.priorities}
         for agent in self.agents.values():
             classes.setdefault(agent.agent_class, []).append(agent)
@@ -115,21 +121,24 @@ class AgentModel:
             if name not in self.agents:
                 hint = offer(name, [*self.agents, "time", "death"])
                 findings.add("error", f"termination: Unknown agent '{name}'.{hint}", file=self.file)
+        if self.sectors is None and (placed := [name for name, agent in self.agents.items() if _travels(agent)]):
+            message = (
+                f"Outside a scenario every connection works: no location or max_hours applies ({listing(placed)})."
+            )
+            findings.add("warning", message, file=self.file)
         findings.raise_errors()
         findings.log()
         self._classes = [sorted(classes[label], key=lambda agent: agent.name) for label in used]
         if self.step_num:
-            rows = len(self._hours)
-            self.histories = {name: History(agent, earlier.get(name, {}), rows) for name, agent in self.agents.items()}
+            self.history = History(self.agents.values(), self._moved, earlier, len(self._hours))
         self._checked = True
 
     def _ready(self) -> None:
         self.check()
         # The initial state is taken as late as can be, so that it shows what a script has set since.
         if not self.step_num:
-            self.histories = {name: History(agent, {}, 0) for name, agent in self.agents.items()}
-            for history in self.histories.values():
-                history.take()
+            self.history = History(self.agents.values(), self._moved, {}, 0)
+            self.history.take()
 
     @property
     def step_num(self) -> int:
@@ -185,8 +194,7 @@ class AgentModel:
                 self.rng.shuffle(members)
             for agent in members:
                 agent.step(hours)
-        for history in self.histories.values():
-            history.take()
+        self.history.take()
 
     def run(self, dT: float | None = None, max_steps: int | None = None) -> None:
         """Step until a termination condition holds, or for `max_steps` steps if that comes first."""
@@ -216,7 +224,7 @@ class AgentModel:
             "format": FORMAT,
             "step_num": list(range(len(self._hours))),
             "time": [self._time_at(hours).isoformat() for hours in self._hours],
-            "agents": {name: history.as_lists() for name, history in self.histories.items()},
+            "agents": self.history.as_lists(),
         }
         if static:
             records["static"] = self._static_fields()
@@ -227,7 +235,7 @@ class AgentModel:
     def outcomes(self) -> list[dict[str, Any]]:
         """For each agent: when it first ran short, when it failed, and the hours that it was short and lost."""
         self._ready()
-        return [history.outcome(self._hours) for history in self.histories.values()]
+        return self.history.outcomes(self._hours)
 
     def _static_fields(self) -> dict[str, Any]:
         currencies = {name: currency.model_dump(exclude_defaults=True) for name, currency in self.currencies.items()}
@@ -238,12 +246,11 @@ class AgentModel:
         """Plain data, fit for JSON, from which `from_config` continues exactly."""
         self._ready()
         version, words, gauss = self.rng.getstate()
-        described, states = {}, {}
+        described, states, records = {}, {}, self.history.as_lists()
         for name, agent in self.agents.items():
             now = {"storage": dict(agent.storage), "attributes": copy.deepcopy(agent.attributes)}
             described[name] = agent.static_fields() | now
-            records = self.histories[name].as_lists()
-            states[name] = {"active": agent.active, "cause_of_death": agent.cause_of_death, "records": records}
+            states[name] = {"active": agent.active, "cause_of_death": agent.cause_of_death, "records": records[name]}
         state = {"hours": self._hours.tolist(), "random": [version, list(words), gauss], "agents": states}
         # The agents are complete, and must stay as they are whatever a later library holds.
         return {"format": FORMAT, **self._static_fields(), "library": False, "agents": described, "state": state}

@@ -22,7 +22,7 @@ class Link:
     store: "BaseAgent | None"
     """None for a market."""
     slots: dict[str, int]
-    """For each currency that can pass, its place among the amounts that the agent moves in a step."""
+    """For each currency that can pass, its place among the amounts that move in a step."""
     share: float = 1.0
     """How much of what is asked of this connection can pass: less than all, if its route or market is disrupted."""
     slot: int = field(init=False)
@@ -54,22 +54,22 @@ class Gate:
 
 @dataclass(slots=True, eq=False)
 class WiredFlow:
-    """A flow with its connections, ready to run."""
+    """A flow with its connections, ready to run. It holds tuples, which keep a large model within the processor's cache."""
 
     direction: str
     currency: str
     value: float
-    links: list[Link]
+    links: tuple[Link, ...]
     unmet_slot: int
     """Where the shortfall of an inflow, or the discarded part of an outflow, is noted."""
     move: "Callable[[WiredFlow, float, list[float]], float]"
     """Takes or gives an amount, notes what moved, and returns what is left over."""
     scaled: bool = False
-    requires: "list[WiredFlow]" = field(default_factory=list)
-    gates: list[Gate] = field(default_factory=list)
+    requires: "tuple[WiredFlow, ...]" = ()
+    gates: tuple[Gate, ...] = ()
     by_hour: list[float] | None = None
     by_age: Reader | None = None
-    weights: list[Reader] = field(default_factory=list)
+    weights: tuple[Reader, ...] = ()
     reserve: float = 0.0
     reserve_attribute: str = ""
     received: float = 0.0

@@ -34,6 +34,13 @@ def read_config(path: Path) -> dict[str, Any]:
     return read_keys(path, "a configuration of facilities")
 
 
+def read_config_or_preset(source: Path) -> dict[str, Any]:
+    """A bare name that is no file is taken for a preset's."""
+    if source.is_file() or source.suffix or len(source.parts) != 1:
+        return read_config(source)
+    return load_preset_config(source.name)
+
+
 @cache
 def _library() -> dict[str, Any]:
     return read_config(_FOLDER / "library.yaml")

@@ -50,7 +50,7 @@ class PlantAgent(BaseAgent, agent_class="plants"):
         lifetime_hours(self)
         for path in "in_par", "in_co2_ratio":
             self.read(path)
-        if not all([self._figure(name) for name in self.default_properties]):
+        if min(map(self._figure, self.default_properties)) == 0:
             raise InputError(f"The properties {', '.join(self.default_properties)} must be above 0.")
 
     def step(self, dT: float = 1) -> None:

@@ -1,6 +1,6 @@
 """Pictures of an agent's records."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 KINDS = ("flows", "storage", "attributes", "active")
 
 
-def _lines(records: Mapping[str, Any], name: str, kind: str) -> dict[str, list[float]]:
+def _lines(records: Mapping[str, Any], name: str, kind: str) -> list[tuple[str, str, list[float]]]:
+    """For each line: the currency or attribute that it shows, its label, and its values."""
     if name not in records["agents"]:
         raise InputError(f"The records have no agent '{name}'.{offer(name, records['agents'])}")
     if kind not in KINDS:
@@ -26,25 +27,35 @@ def _lines(records: Mapping[str, Any], name: str, kind: str) -> dict[str, list[f
         return f"{currency} ({unit})" if unit else currency
 
     if kind == "active":
-        return {"active": agent["active"]}
+        return [("active", "active", agent["active"])]
     if kind == "storage":
-        return {with_unit(currency): stocks for currency, stocks in agent["storage"].items()}
+        return [(currency, with_unit(currency), stocks) for currency, stocks in agent["storage"].items()]
     if kind == "attributes":
-        return {key: values for key, values in agent[kind].items() if not any(isinstance(v, str) for v in values)}
-    lines = {
-        f"{with_unit(currency)} {'from' if direction == 'in' else 'to'} {connection}": amounts
+        return [(key, key, values) for key, values in agent[kind].items() if str not in map(type, values)]
+    lines = [
+        (currency, f"{with_unit(currency)} {'from' if direction == 'in' else 'to'} {connection}", amounts)
         for direction, flows in agent["flows"].items()
         for currency, connections in flows.items()
         for connection, amounts in connections.items()
-    }
+    ]
     for unmet in "shortfall", "discarded":
-        lines |= {f"{with_unit(key)} {unmet}": amounts for key, amounts in agent[unmet].items() if any(amounts)}
+        lines += [(key, f"{with_unit(key)} {unmet}", amounts) for key, amounts in agent[unmet].items() if any(amounts)]
     return lines
 
 
-def plot_agent(records: Mapping[str, Any], name: str, kind: str = "storage", *, ax: "Axes | None" = None) -> "Axes":
-    """Draw an agent's `flows`, `storage`, `attributes` or `active` against hours, on `ax` or on a new figure."""
-    lines = _lines(records, name, kind)
+def plot_agent(
+    records: Mapping[str, Any], name: str, kind: str = "storage", *, only: Sequence[str] = (), ax: "Axes | None" = None
+) -> "Axes":
+    """Draw an agent's `flows`, `storage`, `attributes` or `active` against hours, on `ax` or on a new figure.
+
+    `only` names the currencies or attributes to draw; all by default.
+    """
+    found, only = _lines(records, name, kind), [only] if isinstance(only, str) else only
+    subjects = dict.fromkeys(subject for subject, _, _ in found)
+    for subject in only:
+        if subject not in subjects:
+            raise InputError(f"The {kind} of '{name}' have no '{subject}'.{offer(subject, subjects)}")
+    lines = {label: values for subject, label, values in found if subject in only or not only}
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -60,6 +71,7 @@ def plot_agent(records: Mapping[str, Any], name: str, kind: str = "storage", *, 
     ax.update_datalim([(0, 0)])
     ax.autoscale_view()
     ax.margins(x=0)
+    ax.locator_params(axis="y", integer=kind == "active")
     ax.spines[["top", "right"]].set_visible(False)
     if drawn and kind != "active":
         legend = ax.legend(drawn, list(lines), fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
@@ -72,8 +84,10 @@ def agent_figure(records: Mapping[str, Any], name: str) -> "Figure":
     """A panel for each kind of record that the agent has, on a figure that needs no display."""
     from matplotlib.figure import Figure
 
-    kinds = [kind for kind in KINDS if _lines(records, name, kind)]
+    # Age is the clock over again, and would dwarf the other attributes.
+    shown = {kind: [line[0] for line in _lines(records, name, kind) if line[0] != "age"] for kind in KINDS}
+    kinds = [kind for kind in KINDS if shown[kind]]
     figure = Figure(figsize=(11, 2.4 * len(kinds)), layout="constrained")
     for kind, ax in zip(kinds, figure.subplots(len(kinds), sharex=True, squeeze=False).flat, strict=True):
-        plot_agent(records, name, kind, ax=ax).label_outer()
+        plot_agent(records, name, kind, only=shown[kind], ax=ax).label_outer()
     return figure

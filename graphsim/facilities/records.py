@@ -1,101 +1,126 @@
-"""An agent's history, kept compactly and handed out as nested lists."""
+"""What happened at each step, kept compactly and handed out as nested lists."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter, getitem
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphsim.facilities.agent import BaseAgent
 
+Column = tuple[str, ...]
+"""The keys that lead to a list in the records, from the agent's name on."""
 
-def _column(records: Mapping[str, Any], keys: Sequence[str], rows: int) -> Any:
-    """A column of earlier records; zeros, if the agent or flow has been added since."""
-    found: Any = records
-    for key in keys:
-        if key not in found:
-            return [0] * rows
-        found = found[key]
-    return found
+_ACTIVE, _CAUSE = attrgetter("active"), attrgetter("cause_of_death")
+_STORAGE, _ATTRIBUTES = attrgetter("storage"), attrgetter("attributes")
+
+
+def _rows(records: Mapping[str, Any], columns: Iterable[Column], count: int, blank: object) -> list[Any]:
+    """Row after row of earlier records, `blank` where the agent, flow or attribute has been added since."""
+
+    def values(column: Column) -> Any:
+        found: Any = records
+        for key in column:
+            if key not in found:
+                return [blank] * count
+            found = found[key]
+        return found
+
+    return [value for row in zip(*map(values, columns), strict=True) for value in row] if count else []
 
 
 class History:
-    """A row for the initial state and for each step. It continues `earlier`, which has `rows` of them."""
+    """A row for the initial state and for each step, across all agents. It continues `rows` rows of `earlier` records.
 
-    __slots__ = ("_amounts", "_attributes", "_causes", "_columns", "_zeros", "active", "agent", "storage")
+    A step is recorded in a few calls that loop in C and write to one place, so that many agents cost no more each.
+    """
 
-    def __init__(self, agent: BaseAgent, earlier: Mapping[str, Any], rows: int) -> None:
-        self.agent = agent
-        self.active = array("q", _column(earlier, ["active"], rows))
-        self.storage = {key: array("d", _column(earlier, ["storage", key], rows)) for key in agent.storage}
-        self._causes = list(earlier.get("cause_of_death", [None] * rows))
-        self._attributes = {name: list(values) for name, values in earlier.get("attributes", {}).items()}
-        self._columns = agent.wiring.columns
-        self._zeros = [0.0] * len(self._columns)
-        # Row after row in one array, so that a step's amounts are stored in a single call.
-        self._amounts = array("d", self._zeros) * rows
-        for slot, column in enumerate(self._columns if rows else ()):
-            self._amounts[slot :: len(self._columns)] = array("d", _column(earlier, column, rows))
+    def __init__(self, agents: Iterable[BaseAgent], moved: list[float], earlier: Mapping[str, Any], rows: int) -> None:
+        self._agents, self._moved, self._rows = list(agents), moved, rows
+        self._zeros = [0.0] * len(moved)
+        self._holders = [agent for agent in self._agents for _ in agent.storage]
+        self._held = [currency for agent in self._agents for currency in agent.storage]
+        columns: list[Column] = [(agent.name, *column) for agent in self._agents for column in agent.wiring.slots]
+        columns += [(agent.name, "storage", held) for agent, held in zip(self._holders, self._held, strict=True)]
+        columns += [(agent.name, "active") for agent in self._agents]
+        self._places = {column: place for place, column in enumerate(columns)}
+        self._numbers = array("d", _rows(earlier, columns, rows, 0))
+        self._lay_out_attributes(earlier)
+
+    def _lay_out_attributes(self, earlier: Mapping[str, Any]) -> None:
+        known = [
+            (agent, name)
+            for agent in self._agents
+            for name in {**earlier.get(agent.name, {}).get("attributes", {}), **agent.attributes}
+        ]
+        self._owners, self._names = [agent for agent, _ in known], [name for _, name in known]
+        self._attribute_count = sum(len(agent.attributes) for agent in self._agents)
+        self._other_columns: list[Column] = [(agent.name, "attributes", name) for agent, name in known]
+        self._other_columns += [(agent.name, "cause_of_death") for agent in self._agents]
+        self._others = _rows(earlier, self._other_columns, self._rows, None)
 
     def take(self) -> None:
         """Record the step that has just ended, and clear its amounts."""
-        agent = self.agent
-        storage, attributes, wiring = agent.storage, agent.attributes, agent.wiring
-        for currency, stocks in self.storage.items():
-            stocks.append(storage[currency])
-        if len(attributes) != len(self._attributes):
-            for name in attributes:
-                if name not in self._attributes:
-                    self._attributes[name] = [None] * len(self.active)
-        for name, values in self._attributes.items():
-            values.append(attributes.get(name))
-        self.active.append(agent.active)
-        self._causes.append(agent.cause_of_death)
-        self._amounts.fromlist(wiring.moved)
-        wiring.moved = self._zeros.copy()
+        agents, numbers = self._agents, self._numbers
+        if sum(map(len, map(_ATTRIBUTES, agents))) != self._attribute_count:
+            self._lay_out_attributes(self.as_lists())
+        numbers.fromlist(self._moved)
+        numbers.fromlist([*map(getitem, map(_STORAGE, self._holders), self._held), *map(_ACTIVE, agents)])
+        self._others += map(dict.get, map(_ATTRIBUTES, self._owners), self._names)
+        self._others += map(_CAUSE, agents)
+        self._moved[:] = self._zeros
+        self._rows += 1
 
-    def amounts(self, slot: int, first_row: int = 0) -> "array[float]":
-        """What one of the agent's slots held at each step."""
-        width = len(self._columns)
-        return self._amounts[first_row * width + slot :: width]
+    def _table(self) -> NDArray[np.float64]:
+        # A view, which must not be kept: the array cannot grow while it exists.
+        return np.frombuffer(self._numbers).reshape(self._rows, len(self._places))
+
+    def moved_since(self, row: int) -> NDArray[np.float64]:
+        """The sum of each slot's amounts over the rows after this one."""
+        total: NDArray[np.float64] = self._table()[row + 1 :, : len(self._moved)].sum(axis=0)
+        return total
 
     def as_lists(self) -> dict[str, Any]:
+        """The records of each agent."""
         records: dict[str, Any] = {
-            "active": self.active.tolist(),
-            "cause_of_death": self._causes.copy(),
-            "storage": {currency: stocks.tolist() for currency, stocks in self.storage.items()},
-            "attributes": {name: values.copy() for name, values in self._attributes.items()},
-            "flows": {"in": {}, "out": {}},
-            "shortfall": {},
-            "discarded": {},
+            agent.name: {"active": [], "cause_of_death": [], "storage": {}, "attributes": {}}
+            | {"flows": {"in": {}, "out": {}}, "shortfall": {}, "discarded": {}}
+            for agent in self._agents
         }
-        for slot, (*parents, key) in enumerate(self._columns):
+        table, first_count, width = self._table().T, len(self._places) - len(self._agents), len(self._other_columns)
+        lists = table[:first_count].tolist() + table[first_count:].astype(np.int64).tolist()
+        lists += [self._others[place::width] for place in range(width)]
+        for (*parents, key), values in zip([*self._places, *self._other_columns], lists, strict=True):
             level = records
             for parent in parents:
                 level = level.setdefault(parent, {})
-            level[key] = self.amounts(slot).tolist()
+            level[key] = values
         return records
 
-    def outcome(self, hours: Sequence[float]) -> dict[str, Any]:
-        """When the agent first ran short and when it failed, as hours at the end of the step, and for how long."""
-        agent, active = self.agent, self.active
-        short: dict[int, list[str]] = {}
-        for slot, (kind, *names) in enumerate(self._columns):
-            if kind == "shortfall" and any(amounts := self.amounts(slot)):
-                for row in (row for row, amount in enumerate(amounts) if amount):
-                    short.setdefault(row, []).extend(names)
-        first_short = min(short, default=None)
-        # An agent that was added on the way has no individuals in the rows before.
-        born = next((row for row, count in enumerate(active) if count), len(active))
-        deaths = [row for row in range(born + 1, len(active)) if active[row] != active[row - 1]]
-        failed = deaths[-1] if deaths and not active[-1] else None
-        lost = sum((active[row - 1] - active[row]) * (hours[-1] - hours[row]) for row in deaths)
+    def outcomes(self, clock: Sequence[float]) -> list[dict[str, Any]]:
+        """When each agent first ran short and when it failed, as hours at the end of the step, and for how long."""
+        hours = np.array(clock)
+        return [self._outcome(agent, hours) for agent in self._agents]
+
+    def _outcome(self, agent: BaseAgent, hours: NDArray[np.float64]) -> dict[str, Any]:
+        table, lengths = self._table(), np.diff(hours, prepend=hours[0])
+        inflows = {column[1]: slot for column, slot in agent.wiring.slots.items() if column[0] == "shortfall"}
+        lacking = table[:, list(inflows.values())] > 0
+        short = np.flatnonzero(lacking.any(axis=1))
+        active = table[:, self._places[agent.name, "active"]]
+        # An agent that was added on the way has no individuals in the rows before, and loses none there.
+        missing = np.maximum.accumulate(active) - active
+        failed = np.flatnonzero((missing > 0) & (active == 0))
         return {
             "facility": agent.name,
             "amount": agent.amount,
             "active": agent.active,
-            "first_short_hour": None if first_short is None else round(hours[first_short], 6),
-            "short_of": None if first_short is None else ", ".join(short[first_short]),
-            "failed_hour": None if failed is None else round(hours[failed], 6),
+            "first_short_hour": round(float(hours[short[0]]), 6) if len(short) else None,
+            "short_of": ", ".join(np.array(list(inflows))[lacking[short[0]]]) if len(short) else None,
+            "failed_hour": round(float(hours[failed[0]]), 6) if len(failed) else None,
             "cause_of_death": agent.cause_of_death,
-            "hours_short": round(sum((hours[row] - hours[row - 1] for row in short if row), 0.0), 6),
-            "hours_lost": round(lost / max(agent.amount, 1), 6),
+            "hours_short": round(float(lengths[short].sum()), 6),
+            "hours_lost": round(float((missing[:-1] * lengths[1:]).sum()) / max(agent.amount, 1), 6),
         }

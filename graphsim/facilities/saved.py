@@ -68,7 +68,7 @@ def split_state(config: Mapping[str, Any], file: str) -> tuple[dict[str, Any], S
         return rest, None
     if config.get("format") != FORMAT:
         raise refusal(
-            f"This saved model has format {config.get('format')!r}, and this version of graphsim reads format {FORMAT}.",
+            f"This saved model has format {config.get('format')!r}, and this graphsim reads format {FORMAT}.",
             file=file,
             remedy="Open it with the version that saved it.",
         )

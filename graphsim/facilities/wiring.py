@@ -24,20 +24,20 @@ class Wiring:
     """An agent's flows in the order in which they run, and its thresholds."""
 
     flows: list[WiredFlow] = field(default_factory=list)
-    running: list[WiredFlow] = field(default_factory=list)
+    running: tuple[WiredFlow, ...] = ()
     """Those that do more than declare a connection."""
-    thresholds: list[tuple[str, Test]] = field(default_factory=list)
-    columns: list[tuple[str, ...]] = field(default_factory=list)
-    """Where each of `moved` belongs in the agent's records."""
+    thresholds: tuple[tuple[str, Test], ...] = ()
+    slots: dict[tuple[str, ...], int] = field(default_factory=dict)
+    """For each column of the agent's records, its place in `moved`."""
     moved: list[float] = field(default_factory=list)
-    """The amounts of the step under way."""
+    """The amounts of the step under way: one list for all the agents of a model."""
 
     def slot(self, *column: str) -> int:
         """The place of a column in `moved`. Two flows share one if they draw one currency from one connection."""
-        if column not in self.columns:
-            self.columns.append(column)
+        if column not in self.slots:
+            self.slots[column] = len(self.moved)
             self.moved.append(0.0)
-        return self.columns.index(column)
+        return self.slots[column]
 
 
 def lifetime_hours(agent: "BaseAgent") -> float:
@@ -57,9 +57,9 @@ class Wirer:
     def __init__(self, agent: "BaseAgent", findings: Findings) -> None:
         self.agent, self.model, self.findings = agent, agent.model, findings
 
-    def wire(self) -> None:
+    def wire(self, moved: list[float]) -> None:
         agent = self.agent
-        agent.wiring = wiring = Wiring()
+        agent.wiring = wiring = Wiring(moved=moved)
         self._check_storage()
         described = [
             (f"flows.{direction}.{currency}", direction, currency, settings)
@@ -71,10 +71,10 @@ class Wirer:
             wiring.flows.append(self._connect(place, direction, currency, settings))
         for flow, (place, _, _, settings) in zip(wiring.flows, described, strict=True):
             self._add_rules(place, flow, settings)
-        wiring.running = [flow for flow in wiring.flows if flow.value]
+        wiring.running = tuple(flow for flow in wiring.flows if flow.value)
         for name, threshold in agent.settings.thresholds.items():
             with self._at(f"thresholds.{name}.path"):
-                wiring.thresholds.append((name, comparison_test(agent, threshold.path, threshold)))
+                wiring.thresholds += ((name, comparison_test(agent, threshold.path, threshold)),)
         with self._at(""):
             agent.check()
 
@@ -125,7 +125,7 @@ class Wirer:
             self._report("warning", place, "This inflow has no connections, so it never receives anything.")
         move = give if direction == "out" else take_from_category if currency in self.model.categories else take
         unmet = self.agent.wiring.slot("shortfall" if direction == "in" else "discarded", currency)
-        return WiredFlow(direction, currency, settings.value, links, unmet, move)
+        return WiredFlow(direction, currency, settings.value, tuple(links), unmet, move)
 
     def _link(self, direction: str, currency: str, name: str) -> Link:
         agents, slot = self.model.agents, self.agent.wiring.slot
@@ -155,11 +155,11 @@ class Wirer:
         agent = self.agent
         for name in settings.requires:
             with self._at(f"{place}.requires"):
-                flow.requires.append(self._earlier_inflow(flow, name))
+                flow.requires += (self._earlier_inflow(flow, name),)
         for path, criterion in settings.criteria.items():
             with self._at(f"{place}.criteria.{path}"):
                 attribute = buffer_attribute(flow.direction, flow.currency, path)
-                flow.gates.append(Gate(comparison_test(agent, path, criterion), criterion.buffer, attribute))
+                flow.gates += (Gate(comparison_test(agent, path, criterion), criterion.buffer, attribute),)
         if settings.growth.daily and (daily := self._curve(f"{place}.growth.daily", settings.growth.daily)):
             flow.by_hour = [daily(hour / 24) for hour in range(24)]
         if settings.growth.lifetime and (life := self._curve(f"{place}.growth.lifetime", settings.growth.lifetime)):
@@ -168,7 +168,7 @@ class Wirer:
                 flow.by_age = lambda: life(agent.attributes["age"] / lifetime)
         for entry in settings.weighted:
             with self._at(f"{place}.weighted"):
-                flow.weights.append(self._weight(entry))
+                flow.weights += (self._weight(entry),)
         flow.scaled = bool(flow.requires or flow.gates or flow.by_hour or flow.by_age or flow.weights)
         if settings.deprive and flow.direction == "out":
             self._report("error", f"{place}.deprive", "Only an inflow can be lacking. Remove this key.")
