@@ -8,6 +8,9 @@ from graphsim.loaders.yaml_files import parse_yaml
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 
+TRANSPORT_MODES = "transport_modes"
+"""The one override of a model that is no key of its file: the layers to take from a DisruptSC folder."""
+
 
 def parse_overrides(items: Sequence[str]) -> dict[str, object]:
     """Each `key=value`, with the value read as YAML. A later one wins."""
@@ -27,7 +30,7 @@ def split_overrides(overrides: Mapping[str, object]) -> tuple[dict[str, object],
     scenario: dict[str, object] = {}
     for key, value in overrides.items():
         first = key.partition(".")[0]
-        if first in ModelSettings.model_fields:
+        if first in ModelSettings.model_fields or key == TRANSPORT_MODES:
             model[key] = value
         elif first in Scenario.model_fields:
             scenario[key] = value

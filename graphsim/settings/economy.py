@@ -8,9 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from graphsim.settings.base import InputPath, Settings
 
-Labels = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
-]
+Labels = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
 
 class TableFile(Settings):
@@ -177,8 +175,6 @@ class FirmColumns(SiteColumns):
     """Its sector."""
     output: str | None = None
     """Yearly output; optional. With an input-output table, any measure of its size within its sector."""
-    place: str | None = None
-    """The place that its losses are reported under; by default its coordinates."""
 
 
 class FirmTable(LocatedFile):
@@ -271,7 +267,7 @@ class EconomySettings(Settings):
             raise ValueError("Give one of: io_table and places; firms and transactions; flows and places.")
         way = ways[0]
         needed = "firms" if way == "transactions" else "places"
-        if not getattr(self, needed) and not self.households:
+        if not getattr(self, needed) and not (self.io_table and self.households):
             raise ValueError(f"{way} needs {needed}.")
         unused = [key for key in _WAYS["io_table"] if getattr(self, key) and key not in _WAYS[way]]
         if way != "io_table":

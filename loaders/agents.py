@@ -1,0 +1,39 @@
+"""Joining firms, households, countries and sources into one table."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from graphsim.errors import listing
+from graphsim.findings import refusal
+from graphsim.loaders.inputs import AGENT_KINDS
+from graphsim.loaders.sites import AGENT_COLUMNS, coordinate_names
+
+
+def at_places(sites: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """The households, or the source of freight, of each place."""
+    return sites.assign(id=sites["place"] + (":households" if kind == "household" else f":{kind}"), kind=kind)
+
+
+def join_agents(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The parts as `EconomyInputs.agents`."""
+    defaults = {"sector": "", "product": -1, "weight": 0.0}
+    filled = [part.assign(**{k: v for k, v in defaults.items() if k not in part}) for part in parts if len(part)]
+    agents = pd.concat(filled, ignore_index=True)
+    if len(twice := agents[agents["id"].duplicated(keep=False)]):
+        raise refusal(
+            f"These ids name more than one firm, household or country: {listing(twice['id'].unique())}.",
+            file=max(twice["file"]),
+            remedy="Rename one of each.",
+        )
+    agents["name"] = agents["name"].mask(agents["name"] == "", agents["place"])
+    spots = agents[["place", "lon", "lat"]].drop_duplicates()
+    # Two files may use one name for different spots.
+    apart = agents["place"].isin(spots["place"][spots["place"].duplicated()])
+    if apart.any():
+        named = agents[apart]
+        exact = coordinate_names(named)
+        agents.loc[apart, "place"] = named["place"].where(named["place"] == exact, named["place"] + " " + exact)
+    order = agents.assign(kind=agents["kind"].map(AGENT_KINDS.index)).sort_values(["kind", "id"]).index
+    own = sorted(set(agents.columns) - set(AGENT_COLUMNS))
+    return agents.loc[order, [*AGENT_COLUMNS, *own]].reset_index(drop=True)

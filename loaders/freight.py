@@ -1,0 +1,92 @@
+"""An economy given as tons of freight between origins and destinations."""
+
+import pandas as pd
+
+from graphsim.errors import listing
+from graphsim.findings import Findings, refusal
+from graphsim.loaders.agents import at_places, join_agents
+from graphsim.loaders.inputs import OFF_NETWORK_TYPES, EconomyInputs
+from graphsim.loaders.links import add_up, index_links
+from graphsim.loaders.places import Places, read_places
+from graphsim.loaders.records import read_records
+from graphsim.loaders.sectors import Sectors, product_row, read_sectors
+from graphsim.settings.economy import EconomySettings, FreightTable
+
+
+def read_freight_economy(settings: EconomySettings, source: FreightTable, findings: Findings) -> EconomyInputs:
+    """A source at each origin serves the fixed demand of households at each destination."""
+    assert settings.places
+    problems = Findings()
+    places, sectors = None, None
+    with problems.collecting():
+        places = read_places(settings.places, findings)
+    with problems.collecting():
+        sectors = read_sectors(settings.sectors, findings)
+    with problems.collecting():
+        flows = _read_flows(source, places, sectors)
+    problems.raise_errors()
+    assert places and sectors
+
+    keys = ["sector", "usd_per_ton", "origin", "destination"]
+    flows = add_up(flows[flows["tons"] > 0], keys, "tons", source.path, findings)
+    if flows.empty:
+        raise refusal("No flow has any tons.", file=source.path, remedy="Check the column of tons.")
+    for end in "origin", "destination":
+        flows[end] = flows[end].map(places.merged_into)
+    flows = flows.groupby(keys, as_index=False)["tons"].sum()
+    valued = bool(flows["usd_per_ton"].any())
+    if not valued:
+        flows["usd_per_ton"] = settings.money_unit
+    sources, homes = at_places(places.sites, "source"), at_places(places.sites, "household")
+    links = pd.DataFrame(
+        {
+            "seller": sources["id"].to_numpy()[flows["origin"]],
+            "buyer": homes["id"].to_numpy()[flows["destination"]],
+            "product": flows.groupby(keys[:2]).ngroup(),
+            "value": flows["tons"] * (flows["usd_per_ton"] / settings.money_unit),
+        }
+    )
+    agents = join_agents([homes[homes["id"].isin(links["buyer"])], sources[sources["id"].isin(links["seller"])]])
+    products = _products(flows[keys[:2]].drop_duplicates(), sectors)
+    return EconomyInputs(products, agents, links=index_links(links, agents), valued=valued)
+
+
+def _read_flows(source: FreightTable, places: Places | None, sectors: Sectors | None) -> pd.DataFrame:
+    """`usd_per_ton` is the row's, else its sector's, else the one for all flows; or 0 throughout."""
+    records = read_records(source, source.columns)
+    records.require("origin", "destination", "tons")
+    flows = pd.DataFrame({end: records.text(end) for end in ("origin", "destination")})
+    flows["tons"] = records.numbers("tons", minimum=0)
+    flows["sector"] = records.text("sector") if records.column("sector") else "freight"
+    flows["usd_per_ton"] = records.numbers("usd_per_ton", empty=0, minimum=0)
+    if places:
+        for end in "origin", "destination":
+            remedy = "Use an id from `places`, and name its column there as `columns: {id: ...}`."
+            records.refuse_unknown(flows[end], places.merged_into.index, end, remedy)
+    if sectors:
+        facts = {sector: sectors.find("", sector) for sector in flows["sector"].unique()}
+        if sectors.file:
+            listed = [sector for sector, row in facts.items() if row]
+            records.refuse_unknown(flows["sector"], listed, "sector", "List it in `economy.sectors`.")
+        unshipped = [sector for sector, row in facts.items() if row.get("type") in OFF_NETWORK_TYPES]
+        message = f"These sectors have a type that ships no tons: {listing(unshipped)}."
+        records.refuse(flows["sector"].isin(unshipped), message, "Give them a type such as manufacturing.")
+        usual = {sector: row.get("usd_per_ton", source.usd_per_ton or 0.0) for sector, row in facts.items()}
+        flows["usd_per_ton"] = flows["usd_per_ton"].mask(flows["usd_per_ton"] == 0, flows["sector"].map(usual))
+        if (flows["usd_per_ton"] > 0).any():
+            remedy = "Give every flow a value, or one for the rest as `flows.usd_per_ton`."
+            records.refuse(
+                (flows["usd_per_ton"] == 0) & (flows["tons"] > 0), "These flows have no usd_per_ton.", remedy
+            )
+    records.check()
+    return flows
+
+
+def _products(kinds: pd.DataFrame, sectors: Sectors) -> pd.DataFrame:
+    """A product has one value per ton, so a sector that is given several makes several products."""
+    rows = []
+    for (sector, value), several in zip(kinds.to_numpy(), kinds["sector"].duplicated(keep=False), strict=True):
+        facts = {"type": "goods"} | sectors.find("", sector) | {"usd_per_ton": value}
+        name = f"{sector}@{value!r}".removesuffix(".0") if several else sector
+        rows.append({"id": name} | product_row("", sector, facts, imported=True))
+    return pd.DataFrame(rows)

@@ -1,0 +1,220 @@
+"""The layouts of input-output tables, each read into the same labelled matrix."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from graphsim.arrays import Floats
+from graphsim.errors import listing
+from graphsim.findings import Findings, refusal
+from graphsim.loaders.grids import HEAD_ROWS, Grid, read_grid
+from graphsim.loaders.io_roles import Label, assign_roles, describe_unknown
+from graphsim.loaders.spelling import looks_numeric, parse_numbers
+from graphsim.loaders.tables import DECIMAL_REMEDY
+from graphsim.settings.economy import InputOutputTable
+
+HOME = "HOME"
+REST_OF_WORLD = "ROW"
+_WIOD_HEADER = ("Year", "Code", "Origin")
+_Labels = tuple[list[Label], list[Label]]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Rows and columns are sorted by label, so that no sum depends on their order in the file."""
+
+    values: Floats
+    rows: list[Label]
+    columns: list[Label]
+    file: Path
+
+
+def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
+    """The cells that are flows or stated outputs."""
+    expect = _WIOD_HEADER if source.format == "wiod" else ("final_demand", "exports", "HFCE")
+    grid = read_grid(source.path, sheet=source.sheet, encoding=source.encoding, decimal=source.decimal, expect=expect)
+    grid, header = _without_margin(grid)
+    grid = _one_year(grid, header, source.year, findings)
+    layout = {"mrio": _mrio, "oecd": _oecd, "wiod": _wiod, "table": _table}[source.format]
+    rows, columns = layout(grid, header, source)
+
+    problems = Findings()
+    rows, columns = assign_roles(rows, _spelled_as(columns, rows), source.roles, grid.file, problems)
+    if not any(label.role == "sector" for label in columns):
+        raise refusal(
+            f"No sector heads both a row and a column when the table is read as `{source.format}`.",
+            file=grid.file,
+            remedy="Check `format`: mrio has two header rows and two label columns (region, sector), table has one "
+            "of each, and oecd and wiod are as published.",
+        )
+    rows, columns = _usable(grid, rows, columns, problems)
+    values = _numbers(grid, rows, columns, problems)
+    problems.raise_errors()
+    return Matrix(values, rows, columns, grid.file)
+
+
+def _without_margin(grid: Grid) -> tuple[Grid, int]:
+    """The grid from its first label column on, and its first row that is wider than a title."""
+    filled = grid.cells != ""
+    widths = filled[:HEAD_ROWS].sum(axis=1)
+    header = int(np.argmax(widths > widths.max() / 2))
+    left = int(np.argmax(filled[header:].any(axis=0)))
+    if len(filled) < header + 2 or filled.shape[1] < left + 3:
+        raise refusal("This is too small for an input-output table.", file=grid.file, remedy="Check the path.")
+    return replace(grid, cells=grid.cells[:, left:]), header
+
+
+def _one_year(grid: Grid, header: int, year: int | None, findings: Findings) -> Grid:
+    names = [text.casefold() for text in grid.cells[header].tolist()]
+    if "year" not in names:
+        if year is not None:
+            raise refusal("The table has no column 'Year'.", file=grid.file, remedy="Leave out `year`.")
+        return grid
+    cells = grid.cells[:, names.index("year")]
+    years = sorted({text for text in cells.tolist() if text.isdecimal()})
+    chosen = str(year) if year is not None else max(years, default="")
+    if chosen not in years:
+        raise refusal(f"The table has no year {chosen}.", file=grid.file, remedy=f"It has: {listing(years, 30)}.")
+    if year is None and len(years) > 1:
+        message = f"The table holds the years {years[0]} to {chosen}, and {chosen} was taken."
+        findings.add("warning", message, file=grid.file, remedy="Set `year` to confirm or change that.")
+    keep = (cells == chosen) | ~np.isin(cells, years)
+    return replace(grid, cells=np.delete(grid.cells[keep], names.index("year"), axis=1), rows=grid.rows[keep])
+
+
+def _national_region(source: InputOutputTable) -> str:
+    if len(source.home) > 1:
+        raise refusal("A national table has one region.", file=source.path, remedy="Give `home` one name.")
+    return source.home[0] if source.home else HOME
+
+
+def _headings(grid: Grid, header: int, region: str) -> _Labels:
+    rows = [Label(text, region, text, at) for at, text in enumerate(grid.cells[:, 0].tolist()) if at > header]
+    return rows, [Label(text, region, text, at) for at, text in enumerate(grid.cells[header].tolist()) if at]
+
+
+def _table(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
+    return _headings(grid, header, _national_region(source))
+
+
+def _mrio(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
+    cells = grid.cells
+    sectors = {text.casefold() for text in cells[header + 1 :, 1].tolist()} - {""}
+    shared = [len(sectors & {text.casefold() for text in cells[at, 2:].tolist()}) for at in (header, header + 1)]
+    # Merged cells leave the row of regions as narrow as a title.
+    second = header if header and shared[0] and shared[0] >= shared[1] else header + 1
+    return _pairs(cells[second + 1 :, :2].tolist(), second + 1), _pairs(
+        cells[second - 1 : second + 1, 2:].T.tolist(), 2
+    )
+
+
+def _pairs(pairs: list[list[str]], first: int) -> list[Label]:
+    """An empty region repeats the one before it, as under a merged cell."""
+    labels, current = [], ""
+    for at, (region, code) in enumerate(pairs, first):
+        if code:
+            current = region or current
+            labels.append(Label(f"{current}_{code}" if current else code, current, code, at))
+        else:
+            labels.append(Label(region, "", region, at))
+    return labels
+
+
+def _oecd(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
+    rows, columns = (
+        [replace(label, text=(text := label.text.partition(":")[0].strip()), code=text) for label in side]
+        for side in _headings(grid, header, "")
+    )
+    if not any(re.match("(?i)(TTL|DOM)_(?!INT_FNL)", label.text) for label in rows):
+
+        def split(label: Label) -> Label:
+            region, _, code = label.text.partition("_")
+            return replace(label, region=region, code=code) if code else label
+
+        return list(map(split, rows)), list(map(split, columns))
+
+    region = _national_region(source)
+    codes = {label.code.casefold(): label.code for label in columns}
+
+    def national(label: Label) -> Label:
+        origin, _, rest = label.text.casefold().partition("_")
+        code = codes.get(rest) or codes.get(f"d{rest}")
+        if code and origin in ("ttl", "dom", "imp"):
+            return replace(label, region=REST_OF_WORLD if origin == "imp" else region, code=code.upper())
+        return replace(label, region=region)
+
+    return list(map(national, rows)), [replace(label, region=region) for label in columns]
+
+
+def _wiod(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
+    region = _national_region(source)
+    names = [text.casefold() for text in grid.cells[header].tolist()]
+    if not {"code", "origin"} <= set(names):
+        raise refusal(
+            "There are no columns 'Code' and 'Origin', as a WIOD national table has.",
+            file=grid.file,
+            remedy="Check `format` and `sheet`.",
+        )
+    keys = [names.index("code"), names.index("origin")]
+    rows = [
+        Label(f"{code} ({origin})", REST_OF_WORLD if origin.casefold() == "imports" else region, code, at)
+        for at, (code, origin) in enumerate(grid.cells[:, keys].tolist())
+        if at > header
+    ]
+    headings = enumerate(grid.cells[header].tolist())
+    return rows, [Label(text, region, text, at) for at, text in headings if at not in keys]
+
+
+def _spelled_as(columns: list[Label], rows: list[Label]) -> list[Label]:
+    """Columns take the letter case of their rows."""
+    regions = {label.region.casefold(): label.region for label in rows}
+    codes = {label.code.casefold(): label.code for label in rows}
+    return [
+        replace(label, region=regions.get(label.key[0], label.region), code=codes.get(label.key[1], label.code))
+        for label in columns
+    ]
+
+
+def _usable(grid: Grid, rows: list[Label], columns: list[Label], problems: Findings) -> _Labels:
+    """Without totals, and without headings and notes, which hold no number."""
+    row_at, column_at = ([label.position for label in side if label.role != "ignore"] for side in (rows, columns))
+    unknown_rows = [r for r in rows if not r.role and looks_numeric(grid.cells[r.position, column_at]).any()]
+    unknown_columns = [c for c in columns if not c.role and looks_numeric(grid.cells[row_at, c.position]).any()]
+    usable = []
+    for side, labels, unknown, others in (
+        ("row", rows, unknown_rows, columns),
+        ("column", columns, unknown_columns, rows),
+    ):
+        kept = sorted((label for label in labels if label.role not in ("", "ignore")), key=lambda label: label.key)
+        counts = Counter(label.key for label in kept if label.role != "output")
+        twice = [label for label in kept if counts[label.key] > 1]
+        repeated = (
+            f"These {side}s are repeated: {listing(dict.fromkeys(label.text for label in twice))}.",
+            "Keep one of each, or add them up.",
+        )
+        for faulty in filter(None, [unknown, twice]):
+            message, remedy = repeated if faulty is twice else describe_unknown(unknown, others, side)
+            numbers = sorted(grid.rows[label.position] for label in faulty) if side == "row" else []
+            problems.add("error", message, file=grid.file, rows=numbers, remedy=remedy)
+        usable.append(kept)
+    return usable[0], usable[1]
+
+
+def _numbers(grid: Grid, rows: list[Label], columns: list[Label], problems: Findings) -> Floats:
+    row_at = [label.position for label in rows]
+    cells = grid.cells[np.ix_(row_at, [label.position for label in columns])]
+    parsed = parse_numbers(cells, decimal=grid.decimal, semicolons=grid.semicolons, context=lambda: cells)
+    flows = np.outer([label.role != "output" for label in rows], [label.role != "output" for label in columns])
+    for faulty, problem, remedy in (
+        (parsed.wrong & flows, "are no numbers", "Write plain numbers, and leave a cell empty for 0."),
+        (parsed.ambiguous & flows, "have a mark that could be for decimals or thousands", DECIMAL_REMEDY),
+    ):
+        if faulty.any():
+            shown = listing((f"'{cells[r, c]:.40}' under {columns[c].text}" for r, c in np.argwhere(faulty)[:3]))
+            message = f"{faulty.sum():,} of the cells {problem}, such as {shown}."
+            numbers = np.sort(grid.rows[row_at][faulty.any(axis=1)])
+            problems.add("error", message, file=grid.file, rows=numbers, remedy=remedy)
+    return np.nan_to_num(parsed.values) + 0.0

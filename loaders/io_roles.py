@@ -1,0 +1,126 @@
+"""What the rows and columns of an input-output table are: sectors, final demand, trade, or no flow at all."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from graphsim.errors import listing, suggest
+from graphsim.findings import Findings
+from graphsim.settings.economy import Roles
+
+
+@dataclass(frozen=True)
+class Label:
+    """The heading of a row or a column."""
+
+    text: str
+    region: str
+    code: str
+    position: int
+    """Its row or column in the grid."""
+    role: str = ""
+    """`sector`, `final_demand`, `exports`, `imports`, `output` (the stated total) or `ignore`."""
+    declared: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.region.casefold(), self.code.casefold()
+
+
+_OUTPUT = r"out|output|go|(total|gross)_(\w+_)?output\w*|output_at_\w+"
+_TOTAL = r"(grand_|sub_?)?totals?(_\w+)?|\w+_total|tot|sum|ttl_int_fnl"
+_IMPORTS = r"imports?|impo?|imported_inputs|imports_of_goods_and_services"
+_ROW_NAMES = {
+    "output": _OUTPUT,
+    "imports": _IMPORTS,
+    "ignore": _TOTAL
+    + r"|(gross_|net_)?value_added\w*|g?va|valu|(net_|other_)?tax(es)?(_less_\w+|_on_\w+)?|subsidies|tls|taxsub"
+    r"|txs_\w+|txsp|(compensation|wages)(_of_employees|_and_salaries)?|labou?r|labr|capital|gops|otxs"
+    r"|(gross_|net_)?operating_surplus|ii_fob|exp_adj|purr|purnr|intttm",
+}
+_COLUMN_NAMES = {
+    "output": _OUTPUT,
+    "imports": _IMPORTS,
+    "exports": r"exports?|expo?|exports_of_goods_and_services",
+    "final_demand": r"final_(demand|use|consumption\w*)|fd|households?|(household_|government_)?consumption|government"
+    r"|capital|investment|gross_(fixed_)?capital_formation|(changes?_in_)?(inventories|stocks)|stock_changes?"
+    r"|hfce|npish|ggfc|gfcf|invnt|dpabr|cons_abr|cons_nonres|cons_h|cons_np|cons_g|inven",
+    "ignore": _TOTAL + r"|description|name",
+}
+# Such a total is the flow itself in a table that does not list its parts.
+_SUBTOTALS = {
+    "total_imports": "imports",
+    "total_exports": "exports",
+    "total_final_demand": "final_demand",
+    "total_final_use": "final_demand",
+}
+
+
+def _plain(text: str) -> str:
+    """`Value added` is `value_added`, and `VA_VA_VA` is `va`."""
+    return "_".join(dict.fromkeys(re.findall(r"[^\W_]+", text.casefold())))
+
+
+def _known_role(label: Label, names: dict[str, str]) -> str:
+    for text in (label.code, label.text) if label.text == f"{label.region}_{label.code}" else (label.code,):
+        for role, pattern in names.items():
+            if re.fullmatch(pattern, _plain(text)):
+                return role
+    return ""
+
+
+def assign_roles(
+    rows: list[Label], columns: list[Label], roles: Roles, file: Path, problems: Findings
+) -> tuple[list[Label], list[Label]]:
+    """Declared roles come first, then well-known names, then labels on both sides. The rest keep an empty role."""
+    declared = {text.casefold(): role.removesuffix("s") if role == "sectors" else role for role, texts in roles
+                for text in texts}  # fmt: skip
+    present = {text.casefold(): text for label in rows + columns for text in (label.text, label.code)}
+    for text in sorted(declared.keys() - present.keys()):
+        remedy = "Correct it under `roles`." + suggest(text, present.values())
+        problems.add("error", f"The table has no row or column '{text}'.", file=file, remedy=remedy)
+    rows, columns = _named(rows, declared, _ROW_NAMES), _named(columns, declared, _COLUMN_NAMES)
+
+    sold = {label.key for label in rows if label.role in ("", "sector")}
+    columns = [replace(label, role="sector") if not label.role and label.key in sold else label for label in columns]
+    made = {label.key for label in columns if label.role == "sector"}
+    regions, codes = {region for region, _ in made}, {code for _, code in made}
+
+    def row_role(label: Label) -> str:
+        abroad = label.key[0] not in regions
+        if label.role == "sector" or (not label.role and (label.key in made or (abroad and label.key[1] in codes))):
+            return "imports" if abroad else "sector"
+        return label.role
+
+    return _without_subtotals([replace(label, role=row_role(label)) for label in rows]), _without_subtotals(columns)
+
+
+def _named(labels: list[Label], declared: dict[str, str], names: dict[str, str]) -> list[Label]:
+    def named(label: Label) -> Label:
+        role = declared.get(label.text.casefold()) or declared.get(label.code.casefold())
+        if role in ("sector", *names) and not (role == "sector" and label.role == "imports"):
+            return replace(label, role=str(role), declared=True)
+        return replace(label, role=label.role or _known_role(label, names))
+
+    return [named(label) for label in labels]
+
+
+def _without_subtotals(labels: list[Label]) -> list[Label]:
+    present = {label.role for label in labels}
+
+    def settled(label: Label) -> Label:
+        part = _SUBTOTALS.get(_plain(label.code))
+        return replace(label, role=part) if part and part not in present and not label.declared else label
+
+    return [settled(label) for label in labels]
+
+
+def describe_unknown(labels: list[Label], others: list[Label], side: str) -> tuple[str, str]:
+    """The message and remedy for labels that have no role."""
+    choices = "imports, ignore or sectors" if side == "row" else "final_demand, exports, imports, ignore or sectors"
+    near = suggest(labels[0].code, [label.code for label in others if not label.role])
+    return (
+        f"These {side}s match no {'column' if side == 'row' else 'row'} and have no well-known name: "
+        f"{listing(repr(label.text) for label in labels)}.",
+        f"Declare each under `io_table.roles` as {choices}, such as `roles: {{ignore: ['{labels[0].code}']}}`.{near}",
+    )

@@ -1,0 +1,39 @@
+"""The bundled type and value per ton of ISIC Rev. 4 sectors."""
+
+import csv
+import re
+from functools import cache
+from importlib.resources import files
+from statistics import geometric_mean
+
+
+@cache
+def _groups() -> list[dict[str, str]]:
+    return list(csv.DictReader((files("graphsim.data") / "isic_sectors.csv").read_text("utf-8").splitlines()))
+
+
+def _covered(code: str) -> list[dict[str, str]]:
+    """The rows that a code such as `C20`, `D10T12`, `C31_C32`, `D24A`, `D302T309` or `R_S` spans."""
+    if sections := re.fullmatch(r"([A-U])(?:[-_T]([A-U]))?", code):
+        return [row for row in _groups() if sections[1] <= row["section"] <= (sections[2] or sections[1])]
+    match = re.fullmatch(r"([A-U]?)(\d\d)\d{0,2}[AB]?(?:[-_T][A-U]?(\d\d)\d{0,2})?", code)
+    if not match:
+        return []
+    first, last = int(match[2]), int(match[3] or match[2])
+    rows = [row for row in _groups() if int(row["first"]) <= last and first <= int(row["last"])]
+    # The OECD writes D for "division". Any other letter that is not the section's betrays another classification.
+    return rows if rows and match[1] in ("", "D", rows[0]["section"]) else []
+
+
+def isic_sector(code: str) -> dict[str, str | float]:
+    """`name`, `type` and, for goods, `usd_per_ton` and `cargo`; nothing for a code that is not ISIC."""
+    rows = _covered(code.upper())
+    if not rows:
+        return {}
+    goods = [row for row in rows if row["usd_per_ton"]]
+    main = (goods or rows)[0]
+    facts: dict[str, str | float] = {"name": "; ".join(row["name"] for row in rows), "type": main["type"]}
+    if goods:
+        facts["usd_per_ton"] = float(f"{geometric_mean(float(row['usd_per_ton']) for row in goods):.2g}")
+        facts["cargo"] = main["cargo"]
+    return facts

@@ -1,0 +1,103 @@
+"""A model's files, read and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphsim.errors import InputError, suggest
+from graphsim.findings import Findings, refusal
+from graphsim.loaders.disruptsc import folder_settings, is_disruptsc_folder
+from graphsim.loaders.freight import read_freight_economy
+from graphsim.loaders.geofiles import source_files
+from graphsim.loaders.inputs import EconomyInputs
+from graphsim.loaders.lines import TransportInputs, read_transport
+from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
+from graphsim.loaders.table_economy import read_table_economy
+from graphsim.loaders.transactions import read_observed_economy
+from graphsim.loaders.yaml_files import read_keys
+from graphsim.settings.economy import EconomySettings, TableFile
+from graphsim.settings.model import ModelSettings
+
+
+@dataclass(frozen=True)
+class ModelInputs:
+    """All that a model is built from."""
+
+    settings: ModelSettings
+    transport: TransportInputs
+    economy: EconomyInputs | None
+    """None for a model with only a network."""
+    files: tuple[Path, ...]
+    """Every file that was read."""
+
+
+def _settings_file(path: Path) -> Path | None:
+    """The model file that `path` stands for, or None for a folder in DisruptSC's layout."""
+    if not path.exists():
+        near = suggest(path.name, [entry.name for entry in path.parent.glob("*")])
+        raise refusal("There is no such file or folder.", file=path, remedy="Check the path." + near)
+    if not path.is_dir():
+        return path
+    for name in "model.yaml", "model.yml":
+        if (path / name).is_file():
+            return path / name
+    if not is_disruptsc_folder(path):
+        remedy = "Give a model.yaml, or a folder in DisruptSC's layout. `graphsim init` writes a first one."
+        raise refusal("This folder has no model.yaml and no folder Transport.", file=path, remedy=remedy)
+    return None
+
+
+def read_model_settings(
+    path: Path | str, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
+) -> ModelSettings:
+    """The settings of a model.yaml, of a folder that holds one, or of a folder in DisruptSC's layout."""
+    path, overrides = Path(path), dict(overrides or {})
+    modes = overrides.pop(TRANSPORT_MODES, None)
+    modes = [modes] if isinstance(modes, str) else modes
+    if not isinstance(modes, list | tuple | None):
+        raise InputError(f"{TRANSPORT_MODES} must be a list, such as [roads, maritime].")
+    if file := _settings_file(path):
+        values = read_keys(file, "a model file")
+        if modes is not None and findings is not None:
+            message = f"{TRANSPORT_MODES} has no effect, since this is no folder in DisruptSC's layout."
+            findings.add("warning", message, file=file, remedy="List the layers to use under `transport.layers`.")
+    else:
+        values = folder_settings(path.absolute(), modes and list(map(str, modes)))
+    return ModelSettings.parse(
+        apply_overrides(values, overrides), file=file or path, folder=(file.parent if file else path).absolute()
+    )
+
+
+def read_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs:
+    """The economy, whichever way it is described."""
+    if settings.io_table:
+        return read_table_economy(settings, settings.io_table, findings)
+    if settings.transactions:
+        return read_observed_economy(settings, settings.transactions, findings)
+    assert settings.flows
+    return read_freight_economy(settings, settings.flows, findings)
+
+
+def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelInputs:
+    """Warnings, repairs and errors go to `findings`. The errors are raised too, all in one."""
+    economy = None
+    with findings.collecting():
+        transport = read_transport(settings.transport, findings)
+    with findings.collecting():
+        if settings.economy:
+            economy = read_economy(settings.economy, findings)
+    findings.raise_errors()
+    tables = [table.path for _, table in settings.economy or () if isinstance(table, TableFile)]
+    files = [*transport.files, *(file for table in tables for file in source_files(table))]
+    return ModelInputs(settings, transport, economy, tuple(dict.fromkeys(files)))
+
+
+def load_inputs(
+    path: Path | str, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
+) -> ModelInputs:
+    """Read a model's settings, with `overrides` by dotted key, and then all of its files."""
+    findings = Findings() if findings is None else findings
+    inputs = inputs_from_settings(read_model_settings(path, overrides, findings), findings)
+    file = _settings_file(Path(path))
+    files = (file.absolute(), *inputs.files) if file else inputs.files
+    return ModelInputs(inputs.settings, inputs.transport, inputs.economy, files)

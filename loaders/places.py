@@ -1,0 +1,109 @@
+"""Towns, districts and zones, with their people and their weight in each sector."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graphsim.arrays import Floats
+from graphsim.errors import suggest
+from graphsim.findings import Findings
+from graphsim.loaders.columns import find_column
+from graphsim.loaders.merging import merge_targets
+from graphsim.loaders.records import Records
+from graphsim.loaders.sites import read_located, site_ids, site_regions, with_own_columns
+from graphsim.loaders.tables import column_numbers
+from graphsim.settings.economy import PlaceTable
+
+
+@dataclass(frozen=True)
+class Places:
+    """Both tables are sorted by id, and share an index."""
+
+    sites: pd.DataFrame
+    """`place` (the id), `name`, `region`, `lon`, `lat`, `file`, `population` if it is known, and the user's columns."""
+    weights: pd.DataFrame
+    """A column for each sector that has weights of its own."""
+    merged_into: pd.Series
+    """The row of `sites` that stands for each id in the file."""
+    file: Path
+
+
+def read_places(
+    source: PlaceTable,
+    findings: Findings,
+    *,
+    regions: Sequence[str] = (),
+    sector_types: Mapping[str, str] | None = None,
+    needs_population: bool = False,
+) -> Places:
+    """The places in `regions`, or all of them, with weights for the sectors in `sector_types`."""
+    records, sites = read_located(source, findings)
+    if needs_population:
+        records.require("population")
+    sites["place"] = site_ids(records, sites)
+    sites["region"] = site_regions(records, regions, findings) if regions else records.text("region", optional=True)
+    problems = Findings()
+    columns = _weight_columns(source, records, sector_types or {}, problems)
+    people = records.column("population")
+    numbers: dict[str, Floats] = {}
+    for column in sorted({*columns.values(), *filter(None, [people])}):
+        with problems.collecting():
+            values = column_numbers(records.table, column, file=source.path, empty=np.nan, minimum=0)
+            numbers[column] = np.nan_to_num(values)
+            if column == people and len(empty := sites.index[np.isnan(values)]):
+                message = f"An empty population was taken as 0, for {len(empty):,} of the places."
+                findings.add("repair", message, file=source.path, rows=empty)
+    with problems.collecting():
+        records.check()
+    problems.raise_errors()
+
+    weights = pd.DataFrame({sector: numbers[column] for sector, column in columns.items()}, sites.index)
+    if people:
+        sites["population"] = numbers[people]
+    sites = with_own_columns(sites.assign(id=sites["place"]), records, numbers).drop(columns="id")
+    sites = (sites[sites["region"] != ""] if regions else sites).sort_values("place")
+    return _merged(sites.reset_index(drop=True), weights.loc[sites.index].reset_index(drop=True), source, findings)
+
+
+def _weight_columns(
+    source: PlaceTable, records: Records, types: Mapping[str, str], problems: Findings
+) -> dict[str, str]:
+    """The column that spreads each sector: the one given for it, else one of its name, its type's or the default."""
+    known = [*types, *types.values(), "default"]
+    given = {}
+    for key, wanted in source.weights.items():
+        folded = {"services": "service"}.get(key.casefold(), key.casefold())
+        if folded not in map(str.casefold, known):
+            message = f"`weights` names '{key}', which is no sector of the table and no type of one."
+            problems.add("error", message, file=source.path, remedy="Correct it." + suggest(key, known))
+        with problems.collecting():
+            given[folded] = find_column(records.table.columns, wanted, file=source.path)
+    taken = {records.column(name) for name, _ in source.columns}
+    free = [name for name in records.table.columns if name not in taken]
+    columns = {}
+    for sector, kind in types.items():
+        column = given.get(sector.casefold()) or find_column(free, sector, file=source.path, required=False)
+        if column := column or given.get(kind) or given.get("default"):
+            columns[sector] = column
+    return columns
+
+
+def _merged(sites: pd.DataFrame, weights: pd.DataFrame, source: PlaceTable, findings: Findings) -> Places:
+    if not (source.merge_km or source.merge_to) or sites.empty:
+        return Places(sites, weights, pd.Series(sites.index, sites["place"]), source.path)
+    size = sites["population"] if "population" in sites else weights.sum(axis=1)
+    targets, km = merge_targets(sites, size.to_numpy(np.float64), source)
+    kept, groups = np.unique(targets, return_inverse=True)
+    merged = sites.iloc[kept].reset_index(drop=True)
+    if "population" in sites:
+        merged["population"] = np.bincount(groups, sites["population"])
+    if len(kept) < len(sites):
+        message = (
+            f"{len(sites):,} places were merged into {len(kept):,}, with their totals kept. "
+            f"They moved {km.mean():,.1f} km on average, and {km.max():,.1f} km at most."
+        )
+        findings.add("repair", message, file=source.path)
+    return Places(merged, weights.groupby(groups).sum(), pd.Series(groups, sites["place"]), source.path)

@@ -1,0 +1,129 @@
+"""Each product's type, value per ton and class of cargo."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphsim.errors import listing, suggest
+from graphsim.findings import Findings
+from graphsim.loaders.inputs import OFF_NETWORK_TYPES
+from graphsim.loaders.io_accounts import ALL_IMPORTS, Key
+from graphsim.loaders.isic import isic_sector
+from graphsim.loaders.records import read_records
+from graphsim.settings.economy import SectorTable
+
+DEFAULT_IMPORT_USD_PER_TON = 2000.0
+_TYPES = OFF_NETWORK_TYPES | {"agriculture", "mining", "oil_and_gas", "manufacturing", "imports", "goods"}
+_SAME_TYPE = {"services": "service", "utilities": "utility", "transportation": "transport", "import": "imports"}
+_CARGO = {"agriculture": "dry_bulk", "mining": "dry_bulk", "oil_and_gas": "liquid_bulk"}
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sectors:
+    """A user's sector table: the filled cells of each row, by sector and then region, both in lower case."""
+
+    facts: dict[str, dict[str, Facts]]
+    file: Path | str = ""
+
+    def find(self, region: str, sector: str) -> Facts:
+        """The row of this region, else the one with no region, else what the rows of all regions agree on."""
+        by_region = self.facts.get(sector.casefold(), {})
+        if not by_region and sector == ALL_IMPORTS:
+            rows = sorted((name, code) for code, rows in self.facts.items() for name in rows)
+            by_region = {r: self.facts[c][r] for r, c in rows if self.facts[c][r].get("type") == "imports"}
+        if own := by_region.get(region.casefold()) or by_region.get(""):
+            return own
+        rows_of_others = list(by_region.values()) or [{}]
+        first = rows_of_others[0]
+        return {key: value for key, value in first.items() if all(row.get(key) == value for row in rows_of_others)}
+
+
+def read_sectors(source: SectorTable | None, findings: Findings) -> Sectors:
+    if source is None:
+        return Sectors({})
+    records = read_records(source, source.columns)
+    records.require("sector")
+    table = pd.DataFrame({name: records.text(name, optional=True) for name in ("region", "name", "type", "cargo")})
+    table["sector"] = records.text("sector")
+    table["type"] = [_SAME_TYPE.get(kind, kind) for kind in (re.sub(r"[ -]+", "_", t.lower()) for t in table["type"])]
+    table["usd_per_ton"] = records.numbers("usd_per_ton", empty=0, minimum=0)
+    records.refuse_repeats((table["region"] + " " + table["sector"]).str.strip().str.upper(), "sector")
+    records.check()
+    for kind in sorted(set(table["type"]) - _TYPES - {""}):
+        findings.add(
+            "warning",
+            f"The type '{kind}' is not a known one, so these sectors ship goods on the network.",
+            file=source.path,
+            rows=table.index[table["type"] == kind],
+            remedy=suggest(kind, _TYPES).strip() or f"The known types are: {', '.join(sorted(_TYPES))}.",
+        )
+    facts: dict[str, dict[str, Facts]] = {}
+    for row, cells in table.to_dict("index").items():
+        filled = {key: value for key, value in cells.items() if value} | {"row": row}
+        facts.setdefault(cells["sector"].casefold(), {})[cells["region"].casefold()] = filled
+    return Sectors(facts, source.path)
+
+
+def product_row(region: str, sector: str, facts: Facts, *, imported: bool) -> Facts:
+    """A row of `EconomyInputs.products`, but for its id."""
+    kind = facts.get("type", "")
+    return {
+        "region": region,
+        "sector": sector,
+        "name": facts.get("name", sector),
+        "type": kind,
+        "usd_per_ton": np.nan if kind in OFF_NETWORK_TYPES else facts.get("usd_per_ton", np.nan),
+        "cargo": facts.get("cargo", _CARGO.get(kind, "container")),
+        "imported": imported,
+    }
+
+
+def describe_products(
+    made: Sequence[Key], imported: Sequence[Key], sectors: Sectors, findings: Findings, *, isic: bool = False
+) -> pd.DataFrame:
+    """The table of products, indexed by their position in `made` and then `imported`."""
+    rows, untyped, unvalued, guessed = [], set(), {}, False
+    one_region = len({region for region, _ in made}) == 1
+    for at, (region, sector) in enumerate([*made, *imported]):
+        own = sectors.find(region, sector)
+        facts = (isic_sector(sector) if isic else {}) | own
+        if "type" in own and "cargo" not in own and own["type"] != isic_sector(sector).get("type"):
+            facts.pop("cargo", None)
+        if sector == ALL_IMPORTS and at >= len(made):
+            guessed |= "usd_per_ton" not in facts and facts.get("type") not in OFF_NETWORK_TYPES
+            facts = {"name": "Imports", "type": "imports", "usd_per_ton": DEFAULT_IMPORT_USD_PER_TON} | facts
+        if "type" not in facts:
+            untyped.add(sector)
+        elif facts["type"] not in OFF_NETWORK_TYPES and "usd_per_ton" not in facts:
+            unvalued[sector] = facts.get("row")
+        name = sector if one_region and at < len(made) else f"{region}:{sector}"
+        rows.append({"id": name} | product_row(region, sector, facts, imported=at >= len(made)))
+
+    problems = Findings()
+    if untyped:
+        remedy = "List each in the table `economy.sectors`, with the columns sector, type and usd_per_ton."
+        spare = {row["sector"] for code in sectors.facts.values() for row in code.values()} - {
+            r["sector"] for r in rows
+        }
+        message = f"These sectors have no type: {listing(sorted(untyped))}."
+        problems.add("error", message, file=sectors.file, remedy=remedy + suggest(min(untyped), spare))
+    if unvalued:
+        problems.add(
+            "error",
+            f"These sectors ship goods but have no usd_per_ton: {listing(sorted(unvalued))}.",
+            file=sectors.file,
+            rows=sorted(filter(None, unvalued.values())),
+            remedy="Give a value above 0, or a type that moves off the network, such as service. Where values differ "
+            "by region, a row with no region serves the imports.",
+        )
+    problems.raise_errors()
+    if guessed:
+        message = f"Imports have no usd_per_ton, and were given {DEFAULT_IMPORT_USD_PER_TON:,.0f}."
+        findings.add("warning", message, file=sectors.file, remedy="Add a row of type imports to `economy.sectors`.")
+    return pd.DataFrame(rows).sort_values(["sector", "region"])

@@ -1,0 +1,143 @@
+"""Rows with a position: points, polygons, or a table with two columns of coordinates."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyproj
+import shapely
+
+from graphsim.arrays import Floats
+from graphsim.errors import listing
+from graphsim.findings import Findings, refusal
+from graphsim.loaders.geofiles import GEO_SUFFIXES, WGS84, read_features
+from graphsim.loaders.records import Records, read_records
+from graphsim.loaders.tables import column_text
+from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
+
+AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
+_Source = PlaceTable | FirmTable | CountryTable
+
+
+def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataFrame]:
+    """The file's columns, and each row's `lon`, `lat`, `name` and `file`. A polygon stands at a point inside it."""
+    geographic = _is_geographic(source)
+    given = {"layer": source.layer}
+    if geographic:
+        given = {"sheet": source.sheet, "columns.lon": source.columns.lon, "columns.lat": source.columns.lat}
+    if unused := [key for key, value in given.items() if value is not None]:
+        kind = "a geographic file" if geographic else "a plain table"
+        raise refusal(f"`{listing(unused)}` has no effect on {kind}.", file=source.path, remedy="Leave it out.")
+    if geographic:
+        features = read_features(
+            source.path,
+            geometry="place",
+            findings=findings,
+            layer=source.layer,
+            crs=source.crs,
+            encoding=source.encoding,
+        )
+        table = pd.DataFrame(features.drop(columns="geometry"))
+        table.attrs["decimal"] = source.decimal
+        records = Records(table, source.path, source.columns)
+        shapes = features.geometry.to_numpy()
+        centres = shapely.centroid(shapes)
+        outside = ~shapely.intersects(shapes, centres)
+        centres[outside] = shapely.point_on_surface(shapes[outside])
+        lon, lat = shapely.get_coordinates(centres).T
+    else:
+        records = read_records(source, source.columns)
+        lon, lat = _coordinates(records, source.crs)
+    name = records.text("name", optional=True)
+    return records, pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
+
+
+def _is_geographic(source: _Source) -> bool:
+    if source.path.suffix.lower() == ".parquet":
+        import pyarrow.parquet
+
+        with suppress(OSError, ValueError):  # The reader of tables explains a missing or damaged file.
+            return b"geo" in (pyarrow.parquet.read_schema(source.path).metadata or {})
+        return False
+    return source.path.suffix.lower() in GEO_SUFFIXES
+
+
+def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
+    records.require("lon", "lat")
+    lon, lat = records.numbers("lon"), records.numbers("lat")
+    if crs is not None:
+        try:
+            transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
+        except pyproj.exceptions.ProjError:
+            remedy = "Give a code such as EPSG:32648."
+            raise refusal(
+                f"`crs` '{crs}' is not a known coordinate system.", file=records.file, remedy=remedy
+            ) from None
+        lon, lat = np.array(transformer.transform(lon.tolist(), lat.tolist()))
+    off = (np.abs(lat) > 90) | (np.abs(lon) > 360)
+    swapped = (np.abs(lon[off]) <= 90).all() and (np.abs(lat[off]) <= 360).all()
+    remedy = "The two columns may be swapped." if swapped else "Give the right `crs`, or correct them."
+    records.refuse(off, "These coordinates are no longitude and latitude.", remedy)
+    if off.any():
+        return lon, lat
+    return np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon), lat
+
+
+def coordinate_names(sites: pd.DataFrame) -> pd.Series:
+    """Such as `4.35,50.85`, to about a metre."""
+    pairs = (sites[["lon", "lat"]].to_numpy().round(5) + 0.0).tolist()
+    return pd.Series([f"{lon:.8g},{lat:.8g}" for lon, lat in pairs], sites.index, dtype="str")
+
+
+def site_ids(records: Records, sites: pd.DataFrame, suffix: pd.Series | str = "") -> pd.Series:
+    """The user's ids, else ones made from names or coordinates, which do not depend on the order of the rows."""
+    if records.column("id"):
+        ids = records.text("id")
+        records.refuse_repeats(ids, "id")
+        return ids
+    unclear = (sites["name"] == "") | (sites["name"] + suffix).duplicated(keep=False)
+    ids = sites["name"].mask(unclear, (sites["name"] + " " + coordinate_names(sites)).str.strip()) + suffix
+    if (twins := ids.duplicated(keep=False)).any():
+        cells = [column_text(records.table.loc[twins, name]) for name in sorted(records.table.columns)]
+        contents = pd.concat([sites.loc[twins, ["lon", "lat"]], *cells], axis=1, ignore_index=True)
+        ordered = ids[contents.sort_values(list(contents.columns)).index]
+        ids[twins] = ordered + "#" + (ordered.groupby(ordered).cumcount() + 1).astype("str")
+    return ids
+
+
+def site_regions(records: Records, regions: Sequence[str], findings: Findings) -> pd.Series:
+    """Each row's region as the input-output table spells it, or "" for one that is not at home."""
+    if len(regions) > 1 and not records.column("region"):
+        raise refusal(
+            f"There is no column 'region', and several regions are at home: {listing(regions)}.",
+            file=records.file,
+            remedy="Add the column, or choose one region with `io_table.home`.",
+        )
+    given = records.text("region", optional=len(regions) == 1)
+    found = given.str.casefold().map({region.casefold(): region for region in regions}).fillna("").astype("str")
+    if len(regions) == 1:
+        if "region" not in records.mapped and (found == "").all():
+            return pd.Series(regions[0], given.index, dtype="str")  # The column means something else, like a province.
+        found[given == ""] = regions[0]
+    if (away := (found == "") & (given != "")).any():
+        findings.add(
+            "warning",
+            f"Rows in regions that are not at home were left out: {away.sum():,}, in {listing(given[away].unique())}.",
+            file=records.file,
+            rows=given.index[away],
+            remedy=f"The regions at home are: {listing(regions)}.",
+        )
+    return found
+
+
+def with_own_columns(sites: pd.DataFrame, records: Records, used: Collection[str | None] = ()) -> pd.DataFrame:
+    """Add the user's columns for selectors and exports, but not those `used`, nor those that `sites` repeats."""
+    own = {}
+    for name in sorted(set(records.table.columns) - {*used, records.column("lon"), records.column("lat")}):
+        ours = name.casefold()
+        column = records.table[name]
+        if ours in sites and (column_text(column).str.casefold() == column_text(sites[ours]).str.casefold()).all():
+            continue
+        own[f"source_{name}" if ours in (*AGENT_COLUMNS, *sites.columns) else name] = column
+    return pd.concat([sites, pd.DataFrame(own, sites.index)], axis=1)
