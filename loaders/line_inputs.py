@@ -52,3 +52,7 @@ class TransportInputs:
     """For each mode, the rows of `lines` that are terminals and serve it."""
     files: tuple[Path, ...]
     """Every file that was read."""
+
+    def file_of(self, layer: str) -> Path:
+        sources = (*self.settings.layers, self.settings.terminals)
+        return next(source.path for source in sources if source and source.label == layer)

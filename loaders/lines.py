@@ -17,8 +17,17 @@ from graphsim.settings.transport import LayerSettings, TerminalSettings, Transpo
 
 _FOUND_BY_NAME = ("id", "name", "oneway", "surface", "speed_kmh")
 _UNSTATED = {
-    **{"name": "", "surface": "", "level": "", "oneway": False, "unpaved": False},
-    **{"km": np.nan, "speed_kmh": np.nan, "reliability": np.nan, "capacity": np.inf, "fee": 0.0, "delay_hours": 0.0},
+    "name": "",
+    "surface": "",
+    "level": "",
+    "oneway": False,
+    "unpaved": False,
+    "km": np.nan,
+    "speed_kmh": np.nan,
+    "reliability": np.nan,
+    "capacity": np.inf,
+    "fee": 0.0,
+    "delay_hours": 0.0,
 }
 _CUSTOMS_FEE, _CUSTOMS_HOURS = 30.0, 1.5  # DisruptSC's, for an edge whose `special` contains "custom".
 

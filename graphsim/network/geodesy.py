@@ -32,6 +32,14 @@ def geodesic_km(start: Floats, end: Floats) -> Floats:
     return np.asarray(metres, np.float64) / 1000
 
 
+def metres_per_degree(lat: Floats) -> Floats:
+    """Rows of the length of a degree of longitude and of latitude."""
+    phi = np.radians(lat)
+    squashed = 1 - _ELLIPSOID.es * np.sin(phi) ** 2
+    across = np.radians(_ELLIPSOID.a) / np.sqrt(squashed)
+    return np.column_stack([across * np.cos(phi), across * (1 - _ELLIPSOID.es) / squashed])
+
+
 def to_sphere(xy: Floats) -> Floats:
     """Rows of longitude and latitude as unit vectors."""
     lon, lat = np.radians(xy).T

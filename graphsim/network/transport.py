@@ -45,7 +45,7 @@ class TransportNetwork:
     """USD per ton and hour, which is included in the edges' `cost`."""
 
     def __repr__(self) -> str:
-        return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges, {self.edges['km'].sum():,.0f} km>"
+        return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"
 
     def _arcs(self) -> tuple[Ints, Ints]:
         """The edge of each arc, and its two ends."""

@@ -1,0 +1,83 @@
+"""GeoJSON as RFC 7946 has it: WGS84, split at the antimeridian, anticlockwise shells, and no NaN."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from graphsim.loaders.antimeridian import split_at_antimeridian
+
+__all__ = ["split_at_antimeridian", "write_geojson"]
+
+_DECIMALS = 7  # About a centimetre.
+_ROWS_AT_ONCE = 20_000
+
+
+def write_geojson(frame: gpd.GeoDataFrame, path: Path) -> None:
+    """Write a feature on each line, with every column as a property. The same frame gives the same bytes."""
+    if frame.crs is not None and not frame.crs.equals("EPSG:4326", ignore_axis_order=True):
+        frame = frame.to_crs("EPSG:4326")
+    shapes, table = frame.geometry.to_numpy(), frame.loc[:, frame.dtypes != "geometry"]
+    with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+        file.write('{"type":"FeatureCollection","features":[')
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            file.write(("," if start else "") + "\n" + ",\n".join(_features(table.iloc[rows], shapes[rows])))
+        file.write("\n]}\n")
+
+
+def _features(table: pd.DataFrame, shapes: Any) -> list[str]:
+    parts = ['{"type":"Feature","properties":{']
+    for position, (name, values) in enumerate(table.items()):
+        parts += ["," * bool(position) + _encoded(str(name)) + ":", _values(values)]
+    parts += ['},"geometry":', _geometries(shapes), "}"]
+    texts = (part if isinstance(part, str) else pc.fill_null(part.cast(pa.string()), "null") for part in parts)
+    features: list[str] = pc.binary_join_element_wise(*texts, "").to_pylist()
+    return features
+
+
+def _geometries(shapes: Any) -> Any:
+    shapes = shapely.transform(split_at_antimeridian(shapes), lambda xy: xy.round(_DECIMALS) + 0.0)
+    shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
+    areas = shapely.get_dimensions(shapes) == 2
+    shapes[areas] = shapely.orient_polygons(shapes[areas])
+    return pa.array(shapely.to_geojson(shapes), pa.string())
+
+
+def _values(values: pd.Series) -> Any:
+    """An Arrow array whose values, cast to text, are JSON."""
+    if values.dtype.kind == "f":
+        numbers = values.to_numpy(np.float64, na_value=np.nan) + 0.0
+        text = pa.array(numbers, mask=~np.isfinite(numbers)).cast(pa.string())
+        # Readers take a column's type from its spelling, which must not change from one run to the next.
+        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
+    if values.dtype.kind in "biu":
+        return pa.array(values)
+    if isinstance(values.dtype, pd.StringDtype):
+        codes, distinct = pd.factorize(values)
+        texts = pa.array([json.encoder.encode_basestring(text) for text in distinct.tolist()], pa.string())
+        return texts.take(pa.array(codes, mask=codes < 0))
+    return pa.array([_encoded(value) for value in values.tolist()], pa.string())
+
+
+def _encoded(value: object) -> str:
+    return json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value.isoformat() if hasattr(value, "isoformat") else value

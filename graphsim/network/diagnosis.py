@@ -1,0 +1,79 @@
+"""What still looks wrong once the network is built."""
+
+import numpy as np
+import pandas as pd
+
+from graphsim.arrays import sum_by
+from graphsim.findings import Findings
+from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.network.mesh import Mesh
+from graphsim.network.paths import Paths
+from graphsim.network.repairs import RepairLog
+
+_LENGTH_MISFIT = 3.0
+_DETACHED_SHARE = 0.05
+
+
+def log_near_misses(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, log: RepairLog) -> None:
+    """Record the dead ends that stop a little short of a line of their mode. `edges` has a row for each path."""
+    settings = inputs.settings
+    ends = edges[["source", "target"]].to_numpy()
+    is_dead = np.bincount(ends.ravel())[ends] == 1
+    end_points = paths.point[np.column_stack([paths.first, paths.last])]
+    component = edges["component"].to_numpy()
+    km = sum_by(component, edges["km"].to_numpy(), 0)
+    for mode, rows in edges.groupby("mode").indices.items():
+        if mode == "transfer" or not is_dead[rows].any():
+            continue
+        chosen = paths.take(rows)
+        mesh = Mesh(Paths(chosen.point, chosen.path, rows))
+        dead = np.searchsorted(mesh.points, np.unique(end_points[rows][is_dead[rows]]))
+        gaps = mesh.gaps(dead, max(settings.near_miss_m, 2 * settings.snap_m))
+        apart = component[mesh.line_at[gaps.query]] != component[mesh.line_of[gaps.segment]]
+        gaps = gaps.take(apart | ~np.isin(gaps.query, gaps.query[apart])).nearest()
+        # Two ends that face each other are one gap, and a narrow one is already listed as a repair not made.
+        spans = np.sort(np.column_stack([mesh.points[gaps.query], gaps.foot]), axis=1)
+        gaps = gaps.take(np.unique(spans, axis=0, return_index=True)[1])
+        gaps = gaps.take(settings.repair | (gaps.metres > settings.snap_m))
+        edge, other = mesh.line_at[gaps.query], mesh.line_of[gaps.segment]
+        here, there = component[edge], component[other]
+        note = "would join component " + pd.Series(here).astype("str") + " to " + pd.Series(there).astype("str")
+        log.add(
+            "near_miss",
+            mesh.points[gaps.query],
+            paths.line[edge],
+            paths.line[other],
+            gaps.metres,
+            made=False,
+            joins_km=np.where(here == there, 0.0, np.minimum(km[here], km[there])),
+            note=note.mask(here == there, "would be a short cut within one component"),
+        )
+
+
+def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, findings: Findings) -> None:
+    """Warn of layers that are cut off, transfers that lead nowhere, and lengths that seem to be in another unit."""
+    ends = edges[["source", "target"]].to_numpy()
+    dead_end = (np.bincount(ends.ravel())[ends] == 1).any(axis=1)
+    km, apart = edges["km"].to_numpy(), edges["component"].to_numpy() > 0
+    file_row, stated = (inputs.lines[column].to_numpy()[paths.line] for column in ("row", "km"))
+    for (layer, mode), rows in edges.groupby(["layer", "mode"]).indices.items():
+        file = inputs.file_of(layer)
+        if mode == "transfer":
+            if len(idle := np.unique(file_row[rows[dead_end[rows]]])):
+                message = f"Transfers have an end that meets no line: {len(idle):,}."
+                remedy = "Draw each from a line of one mode to a line of another, or raise `snap_m`."
+                findings.add("warning", message, file=file, rows=idle, remedy=remedy)
+            continue
+        detached = km[rows[apart[rows]]].sum() / km[rows].sum()
+        if detached > _DETACHED_SHARE:
+            joins = "Modes meet only at `terminals` or through a layer of mode transfer."
+            gaps = "See the components that `graphsim network` writes; `snap_m` and `split_crossings` join more."
+            remedy = joins if apart[rows].all() and (edges["mode"] != mode).any() else gaps
+            findings.add(
+                "warning", f"{detached:.0%} of its km is not joined to the largest component.", file=file, remedy=remedy
+            )
+        mapped = rows[~np.isnan(stated[rows])]
+        misfit = np.median(km[mapped] / paths.km[mapped]) if len(mapped) else 1.0
+        if not 1 / _LENGTH_MISFIT < misfit < _LENGTH_MISFIT and inputs.settings.conventions == "graphsim":
+            message = f"Its km column is typically {misfit:,.4g} times the length of the line."
+            findings.add("warning", message, file=file, remedy="If it is in another unit, leave it unmapped.")
