@@ -10,7 +10,7 @@ from graphsim.settings.transport import TransportSettings
 EDGE_COLUMNS = {
     "id": "`<layer>:<source id>`, with `#1`, `#2`... on the pieces of a split line",
     "line": "the id without the number of the piece",
-    "aliases": "the ids of the copies that were merged into it, separated by a vertical bar",
+    "aliases": "an array of the ids of the copies that were merged into it, and of their lines",
     "layer": "the name of its layer",
     "mode": "road, rail, waterway, sea, pipeline, air or transfer",
     "name": "from the source, or empty",

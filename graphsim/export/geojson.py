@@ -64,7 +64,10 @@ def _values(values: pd.Series) -> Any:
         codes, distinct = pd.factorize(values)
         texts = pa.array([json.encoder.encode_basestring(text) for text in distinct.tolist()], pa.string())
         return texts.take(pa.array(codes, mask=codes < 0))
-    return pa.array([_encoded(value) for value in values.tolist()], pa.string())
+    cells = values.tolist()
+    # Long columns of lists are mostly one empty list, over and over.
+    encoded = {key: _encoded(cell) for key, cell in {id(cell): cell for cell in cells}.items()}
+    return pa.array([encoded[id(cell)] for cell in cells], pa.string())
 
 
 def _encoded(value: object) -> str:

@@ -10,7 +10,7 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.line_inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits
-from graphsim.network.duplicates import merge_duplicates, shape_numbers
+from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers
 from graphsim.network.paths import Paths, components, joined, to_xy
 from graphsim.network.repairs import RepairLog
 from graphsim.network.topology import join_lines
@@ -69,7 +69,7 @@ def _edges_and_nodes(
     edges = pd.concat([lines[_FROM_THE_LINE], edge_terms(lines, share[kept], km[kept], inputs.settings)], axis=1)
     edges = edges.assign(
         id=_edge_ids(lines, paths.line, inputs),
-        aliases="",
+        aliases=no_aliases(len(edges)),
         source=ends[:, 0],
         target=ends[:, 1],
         shape=shape_numbers(paths),

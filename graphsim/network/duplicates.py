@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from graphsim.arrays import Ints
+from graphsim.arrays import Flags, Floats, Ints
 from graphsim.findings import Findings
 from graphsim.loaders.line_inputs import TransportInputs
 from graphsim.network.paths import Paths, least_of_each, run_starts
 from graphsim.network.repairs import RepairLog
-from graphsim.network.transport import ALIAS_SEPARATOR
 
 _SAME_LENGTH = 1.01
 
@@ -54,22 +54,34 @@ def merge_duplicates(
     _warn_of_lost_names(
         paths.line[copies[(name[copies] != name[keeper[copies]]) & (name[copies] != "")]], inputs, findings
     )
-    oneway, capacity = edges["oneway"].to_numpy(), edges["capacity"].to_numpy()
-    # The greatest capacity among the copies that run backward only, forward only, and both ways.
-    most = np.full((group.max() + 1, 3), -1.0)
-    np.maximum.at(most, (group, np.where(oneway, forward, 2)), np.where(np.isinf(capacity), 0.0, capacity))
-    stated = np.zeros(most.shape, np.bool_)
-    np.logical_or.at(stated, (group, np.where(oneway, forward, 2)), np.isfinite(capacity))
-    present, most = most >= 0, np.where(stated | (most < 0), np.maximum(most, 0), np.inf)
-    pieces = edges.iloc[copies]
-    names = pieces["line"].where(pieces["line"] == pieces["id"], pieces["line"] + ALIAS_SEPARATOR + pieces["id"])
-    aliases = (names + ALIAS_SEPARATOR).groupby(keeper[copies]).sum().str[:-1]
-    merged = edges.assign(
-        oneway=(~present[:, 2] & (present[:, 0] != present[:, 1]))[group],
-        capacity=np.maximum(most[:, 0] + most[:, 1], most[:, 2])[group],
-        aliases=aliases.reindex(edges.index, fill_value="").astype("str"),
-    )
-    return merged.drop(index=copies)
+    oneway, capacity = _combined(edges, group, forward)
+    names = pd.concat([edges["line"].iloc[copies], edges["id"].iloc[copies]]).set_axis(np.tile(keeper[copies], 2))
+    names = names.reset_index(name="name").drop_duplicates().sort_values(["index", "name"])
+    names = names[names["name"].to_numpy() != edges["line"].to_numpy()[names["index"]]]
+    aliases, starts = no_aliases(len(edges)), np.flatnonzero(run_starts(names["index"].to_numpy()))
+    lists = np.split(names["name"].to_numpy(object), starts)[1:]
+    aliases[names["index"].to_numpy()[starts]] = np.fromiter(lists, object, len(lists))
+    return edges.assign(oneway=oneway[group], capacity=capacity[group], aliases=aliases).drop(index=copies)
+
+
+def no_aliases(count: int) -> NDArray[np.object_]:
+    """An empty array for each edge, as a list column comes back from Parquet."""
+    aliases = np.empty(count, object)
+    aliases.fill(np.empty(0, object))
+    return aliases
+
+
+def _combined(edges: pd.DataFrame, group: Ints, forward: Flags) -> tuple[Flags, Floats]:
+    """Whether each set of copies is one-way, and its capacity, in which the two directions add up."""
+    way = np.where(edges["oneway"], forward, 2)  # Backward only, forward only, or both ways.
+    capacity = edges["capacity"].to_numpy()
+    present, most = np.zeros((group.max() + 1, 3), np.bool_), np.full((group.max() + 1, 3), np.nan)
+    present[group, way] = True
+    stated = np.isfinite(capacity)
+    np.fmax.at(most, (group[stated], way[stated]), capacity[stated])
+    by_direction = np.where(present[:, :2], most[:, :2], 0.0).sum(axis=1)
+    total = np.fmax(np.where(present[:, :2].any(axis=1), by_direction, np.nan), most[:, 2])
+    return ~present[:, 2] & (present[:, 0] != present[:, 1]), np.where(np.isnan(total), np.inf, total)
 
 
 def _warn_of_lost_names(rows: Ints, inputs: TransportInputs, findings: Findings) -> None:

@@ -9,13 +9,14 @@ import shapely
 from graphsim.arrays import Flags, Floats, Ints, ranges, ratio
 from graphsim.loaders.antimeridian import wrap
 from graphsim.network.geodesy import from_sphere, metres_per_degree, to_sphere
-from graphsim.network.paths import GRID_M, Paths, components, least_of_each, to_points, to_xy
+from graphsim.network.paths import GRID_M, Paths, components, least_of_each, run_starts, to_points, to_xy
 
 # A segment that is straight in a projected file follows the great circle, which at these lengths in degrees is
 # metres away from the straight line in longitude and latitude. A point near either is near the segment.
 _BOWED_DEGREES = (0.01, 2.0)
 _QUERIES_AT_ONCE = 20_000
 _LOCAL_REACHES = 3
+_RUN = 16
 
 
 class Near(NamedTuple):
@@ -38,6 +39,19 @@ class Near(NamedTuple):
         return self.take(least_of_each(self.query, self.metres, self.segment))
 
 
+class _Index(NamedTuple):
+    """A tree of runs of consecutive segments, which is far cheaper to build than one of single segments."""
+
+    tree: Any
+    order: Ints
+    runs: Ints
+    """Where in `order` each run starts, and the last one ends."""
+    low: Floats
+    high: Floats
+    west: float
+    east: float
+
+
 class Mesh:
     """Vertices and segments are numbered by their coordinates, so no choice depends on the order of the lines."""
 
@@ -52,7 +66,8 @@ class Mesh:
             np.minimum(tail, head) * count + np.maximum(tail, head), return_index=True, return_inverse=True
         )
         self.segments = np.column_stack(np.divmod(pairs, max(count, 1)))
-        self.line_of = paths.line[paths.path[paths.steps[first]]]
+        self._first_step = paths.steps[first]
+        self.line_of = paths.line[paths.path[self._first_step]]
         """For each segment, the first line that has it."""
         self.degree = np.bincount(self.segments.ravel(), minlength=count)
         self.is_end = np.zeros(count, np.bool_)
@@ -81,23 +96,30 @@ class Mesh:
         return np.where((size > _BOWED_DEGREES[0]) & (size < _BOWED_DEGREES[1]), bow, 0.0)
 
     @cached_property
-    def _index(self) -> tuple[Any, float]:
-        """A tree of the segments' boxes, and how far west they reach: one that crosses 180 runs on below -180."""
+    def _index(self) -> _Index:
         start, step = self.vectors
-        low, high = np.minimum(start, start + step) - self._bow[:, None], np.maximum(start, start + step)
-        diagonals = shapely.linestrings(np.stack([low, high + self._bow[:, None]], axis=1))
-        return shapely.STRtree(diagonals), low[:, 0].min(initial=0)
+        low = np.minimum(start, start + step) - self._bow[:, None]
+        high = np.maximum(start, start + step) + self._bow[:, None]
+        order = np.argsort(self._first_step)
+        position = self._first_step[order]
+        runs = np.flatnonzero(run_starts(self.paths.path[position]) | run_starts(position // _RUN))
+        corners = np.stack([np.minimum.reduceat(low[order], runs), np.maximum.reduceat(high[order], runs)], axis=1)
+        tree, west, east = shapely.STRtree(shapely.linestrings(corners)), low[:, 0].min(), high[:, 0].max()
+        return _Index(tree, order, np.append(runs, len(order)), low, high, west, east)
 
     def in_boxes(self, low: Floats, high: Floats) -> tuple[Ints, Ints]:
         """Pairs of a box and a segment that may pass through it."""
-        tree, west = self._index
-        found = []
-        for shift, chosen in (0, low[:, 0] < np.inf), (-360, high[:, 0] - 360 >= west), (360, low[:, 0] <= -179):
-            corners = np.stack([low[chosen], high[chosen]], axis=1) + np.array([shift, 0])
-            box, segment = tree.query(shapely.linestrings(corners))
-            found.append(np.stack([np.flatnonzero(chosen)[box], segment]))
-        box, segment = np.hstack(found)
-        return box, segment
+        index = self._index
+        # Boxes that hang over one side of the map are looked for on the other as well.
+        east, west = np.flatnonzero(high[:, 0] - 360 >= index.west), np.flatnonzero(low[:, 0] + 360 <= index.east)
+        box = np.concatenate([np.arange(len(low)), east, west])
+        shift = np.repeat([[0, 0], [-360, 0], [360, 0]], [len(low), len(east), len(west)], axis=0)
+        low, high = low[box] + shift, high[box] + shift
+        copy, run = index.tree.query(shapely.linestrings(np.stack([low, high], axis=1)))
+        sizes = index.runs[run + 1] - index.runs[run]
+        copy, segment = np.repeat(copy, sizes), index.order[ranges(index.runs[run], sizes)]
+        overlap = ((low[copy] <= index.high[segment]) & (high[copy] >= index.low[segment])).all(axis=1)
+        return box[copy[overlap]], segment[overlap]
 
     def near(self, points: Ints, reach_m: float) -> Near:
         """Every segment within `reach_m` of each point."""

@@ -81,8 +81,8 @@ class RepairLog:
             missed = entries[entries["joins_km"] > 0]
             if len(missed):
                 message = (
-                    f"Gaps of {missed['metres'].min():,.0f} to {missed['metres'].max():,.0f} m keep parts of the network "
-                    f"apart: {len(missed):,}. Closing one would join up to {missed['joins_km'].max():,.1f} km."
+                    f"Gaps keep parts of the network apart: {len(missed):,}, the narrowest "
+                    f"{missed['metres'].min():,.0f} m. Closing one would join up to {missed['joins_km'].max():,.1f} km."
                 )
                 remedy = "See the near misses that `graphsim network` writes; mend the lines, or raise `snap_m`."
                 findings.add("warning", message, file=file, rows=np.unique(missed["row"]), remedy=remedy)

@@ -22,6 +22,8 @@ def close_gaps(mesh: Mesh, snap_m: float, pinned: Ints, log: RepairLog) -> Mesh:
         # Loose ends that have met only each other may still lie beside a third line.
         loose_points, pinned = mesh.points[loose], np.union1d(pinned, mesh.points[target])
         mesh = mesh.changed(moves=(moved, mesh.points[target]))
+        if not len(mesh.points):
+            return mesh
         gaps = _open_gaps(mesh, snap_m, np.isin(mesh.points, loose_points))
     return _join_to_segments(mesh, gaps.nearest(), pinned, log)
 

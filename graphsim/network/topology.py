@@ -35,9 +35,9 @@ def join_lines(inputs: TransportInputs, repair: bool, log: RepairLog, findings: 
     for code in np.setdiff1d(mode, TRANSFER).tolist():
         paths = drawn.take(np.flatnonzero(mode == code))
         mesh = Mesh(paths.without_repeats())
-        if repair and settings.split_crossings:
+        if repair and settings.split_crossings and len(mesh.points):
             mesh = split_crossings(mesh, level, log)
-        if repair:
+        if repair and len(mesh.points):
             mesh = close_gaps(mesh, settings.snap_m, pinned, log)
         lost = paths.take(np.flatnonzero(~np.isin(paths.line, mesh.paths.line)))
         log.add("collapsed", lost.point[lost.first], lost.line, metres=1000 * lost.km)

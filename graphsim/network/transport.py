@@ -16,9 +16,8 @@ from graphsim.arrays import Flags, Floats, Ints
 from graphsim.loaders.line_inputs import EDGE_COLUMNS
 from graphsim.network.geodesy import crow_km, to_sphere
 
-__all__ = ["ALIAS_SEPARATOR", "EDGE_COLUMNS", "NODE_COLUMNS", "TransportNetwork"]
+__all__ = ["EDGE_COLUMNS", "NODE_COLUMNS", "TransportNetwork"]
 
-ALIAS_SEPARATOR = "|"
 NODE_COLUMNS = {
     "id": "longitude and latitude to five decimals, with the mode and more decimals where nodes would share that",
     "lon": "degrees",
@@ -104,17 +103,4 @@ class TransportNetwork:
     def _ends_of(self, edges: pd.Series) -> Flags:
         mask = np.zeros(len(self.nodes), np.bool_)
         mask[self.edges.loc[edges, ["source", "target"]].to_numpy()] = True
-        return mask
-
-    @cached_property
-    def edge_names(self) -> pd.Series:
-        """Every id that an edge answers to (its own, its line's and its aliases), indexed by the edge's row."""
-        aliases = self.edges["aliases"]
-        others = aliases[aliases != ""].str.split(ALIAS_SEPARATOR, regex=False).explode().astype("str")
-        return pd.concat([self.edges["id"], self.edges["line"], others])
-
-    def edges_named(self, ids: Iterable[str]) -> Flags:
-        """Which edges answer to any of these ids."""
-        mask = np.zeros(len(self.edges), np.bool_)
-        mask[self.edge_names.index[self.edge_names.isin(list(ids))]] = True
         return mask
