@@ -9,7 +9,8 @@ from measure import show
 
 from graphsim.facilities import AgentModel
 
-AGENT_STEPS = 100_000
+STEPS = 240
+BARE_STEPS = 100_000
 
 
 def configuration(count: int, *, with_rules: bool) -> dict[str, Any]:
@@ -34,15 +35,15 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def microseconds(count: int, *, with_rules: bool = False) -> float:
-    """For one agent and step, with the records taken and handed out. The store's own cost is charged to the rest."""
+    """For one agent and hour of ten days, with the records taken and handed out. The store's own cost is charged to the rest."""
     model = AgentModel.from_config(**configuration(count, with_rules=with_rules))
-    return cpu_seconds(lambda: (model.run(max_steps=AGENT_STEPS // count), model.get_records())) / AGENT_STEPS * 1e6
+    return cpu_seconds(lambda: (model.run(max_steps=STEPS), model.get_records())) / (STEPS * count) * 1e6
 
 
 def bare_loop() -> None:
     """The least that Python can do for five flows: move five numbers and keep them."""
     stocks, kept = dict.fromkeys("abcde", 1e11), []
-    for _ in range(AGENT_STEPS):
+    for _ in range(BARE_STEPS):
         for currency, stock in stocks.items():
             amount = min(stock, 1.0)
             stocks[currency] = stock - amount
@@ -56,7 +57,7 @@ def on_their_own() -> None:
     for count, cost in costs.items():
         show(f"An agent with five flows, among {count:,}", cost, "us a step", at_most=10)
     show("  among 1,000, over among 10", costs[1000] / costs[10], "x", at_most=1.5)
-    bare = min(cpu_seconds(bare_loop) for _ in range(3)) / AGENT_STEPS * 1e6
+    bare = min(cpu_seconds(bare_loop) for _ in range(3)) / BARE_STEPS * 1e6
     show("  among 100, over a bare loop that moves five numbers", costs[100] / bare, "x")
     ruled = min(microseconds(100, with_rules=True) for _ in range(3))
     show("  among 100, with a rule on every flow", ruled, "us a step", at_most=10)

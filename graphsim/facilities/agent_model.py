@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from graphsim.errors import InputError, listing
 from graphsim.facilities.agent import BaseAgent, class_of
-from graphsim.facilities.library import complete
+from graphsim.facilities.library import complete, library_currencies
 from graphsim.facilities.paths import offer
 from graphsim.facilities.records import History
 from graphsim.facilities.saved import FORMAT, State, split_state
@@ -44,6 +44,8 @@ class AgentModel:
         """Where the configuration came from, for messages."""
         self.sectors: Collection[str] | None = None
         """Those that `market:` can name, inside a scenario."""
+        self.other_currencies: Collection[str] = ()
+        """Those that the library would have added, for suggestions."""
         start = self.settings.start_time
         self.hour = start.hour
         """The clock's whole hour."""
@@ -64,6 +66,7 @@ class AgentModel:
         settings = complete(config, file)
         model = cls(**{key: getattr(settings, key) for key in ClockSettings.model_fields})
         model.file, model.sectors = file, sectors
+        model.other_currencies = library_currencies() if settings.library else ()
         findings = Findings()
         for name, currency in settings.currencies.items():
             with findings.collecting():

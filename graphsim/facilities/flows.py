@@ -1,7 +1,7 @@
 """A flow's step: how much it wants, and how that is taken or given. Names are resolved beforehand, in `wiring`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -54,7 +54,7 @@ class Gate:
 
 @dataclass(slots=True, eq=False)
 class WiredFlow:
-    """A flow with its connections, ready to run. It holds tuples, which keep a large model within the processor's cache."""
+    """A flow with its connections, ready to run."""
 
     direction: str
     currency: str
@@ -74,6 +74,22 @@ class WiredFlow:
     reserve_attribute: str = ""
     received: float = 0.0
     """The share of its target that moved in this step, at 6 digits."""
+    first: "BaseAgent | None" = None
+    """The first connection, if it is a store of this very currency that nothing stands in the way of."""
+    first_slot: int = 0
+    inward: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.inward = self.direction == "in"
+        self.set_shares([1.0] * len(self.links))
+
+    def set_shares(self, shares: Sequence[float]) -> None:
+        """How much of what is asked of each connection can pass."""
+        for link, share in zip(self.links, shares, strict=True):
+            link.share = share
+        self.first = None
+        if self.links and shares[0] == 1 and self.currency in self.links[0].slots:
+            self.first, self.first_slot = self.links[0].store, self.links[0].slot
 
     def run(self, agent: "BaseAgent", hours: float, moved: list[float]) -> None:
         target = self.value * hours * agent.active
@@ -82,7 +98,18 @@ class WiredFlow:
         if not target > 0.0:
             self.received = 0.0
             return
-        unmet = self.move(self, target, moved)
+        # Mostly the first connection serves in full. Not visiting the links then keeps a large model in the CPU's cache.
+        store, currency = self.first, self.currency
+        if store is not None and (
+            (stock := store.storage[currency] - target) >= 0.0
+            if self.inward
+            else (stock := store.storage[currency] + target) <= store.capacity[currency] * store.active
+        ):
+            store.storage[currency] = stock
+            moved[self.first_slot] += target
+            unmet = 0.0
+        else:
+            unmet = self.move(self, target, moved)
         if unmet <= HAIR * target:
             self.received = 1.0
             if self.reserve_attribute:

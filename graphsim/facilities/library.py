@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.data import DATA_FOLDER
-from graphsim.errors import InputError
+from graphsim.errors import InputError, suggest
+from graphsim.facilities.agent import CLASSES
 from graphsim.facilities.paths import offer
 from graphsim.findings import Findings
 from graphsim.loaders.yaml_files import read_keys
@@ -44,6 +45,10 @@ def read_config_or_preset(source: Path) -> dict[str, Any]:
 @cache
 def _library() -> dict[str, Any]:
     return read_config(_FOLDER / "library.yaml")
+
+
+def library_currencies() -> list[str]:
+    return list(_library()["currencies"])
 
 
 def _merge(base: Any, changes: Any) -> Any:
@@ -112,11 +117,26 @@ def _merged_agents(config: Mapping[str, Any], file: str) -> dict[str, Any]:
     return agents
 
 
+def _report_empty_agents(settings: FacilitiesSettings, file: str) -> None:
+    """A mistyped name of the library leaves an agent with nothing, which would never run short."""
+    findings, entries = Findings(), [*settings.prototypes, *(_library()["agents"] if settings.library else ())]
+    for name, agent in settings.agents.items():
+        if not (
+            agent.capacity or agent.flows or agent.thresholds or agent.python_class or agent.agent_class in CLASSES
+        ):
+            hint = suggest(name, set(entries) - {name})
+            message = f"agents.{name}: This agent has no capacity, flows or thresholds.{hint}"
+            findings.add("error" if hint else "warning", message, file=file)
+    findings.raise_errors()
+    findings.log()
+
+
 def complete(config: Mapping[str, Any], file: str) -> FacilitiesSettings:
     """The checked configuration, with each agent merged and with the library's currencies that they use."""
     if isinstance(config.get("agents"), Mapping):
         config = {**config, "agents": _merged_agents(config, file)}
     settings = FacilitiesSettings.parse(config, file=file)
+    _report_empty_agents(settings, file)
     if not settings.library:
         return settings
     used = {

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from graphsim.errors import InputError
+from graphsim.errors import InputError, suggest
 from graphsim.facilities.curves import Shape, curve_function
 from graphsim.facilities.flows import HAIR, Gate, Link, WiredFlow, give, take, take_from_category
 from graphsim.facilities.paths import Reader, Test, comparison_test, offer
@@ -94,7 +94,8 @@ class Wirer:
         if name in categories and not category_allowed:
             raise InputError(f"'{name}' is a category. Name one of its members: {', '.join(categories[name])}.")
         if name not in self.model.currencies and name not in categories:
-            hint = offer(name, [*self.model.currencies, *categories])
+            known = [*self.model.currencies, *categories]
+            hint = suggest(name, [*self.model.other_currencies, *known]) or offer(name, known)
             raise InputError(f"Unknown currency '{name}'.{hint} A new one is declared under currencies.")
 
     def _check_storage(self) -> None:
