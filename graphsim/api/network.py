@@ -1,0 +1,80 @@
+"""Line files to a transport network, with no economy."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from graphsim.errors import InputError
+from graphsim.findings import Findings
+from graphsim.loaders.geofiles import GEO_SUFFIXES
+from graphsim.loaders.lines import read_transport
+from graphsim.loaders.model import read_model_settings
+from graphsim.loaders.overrides import apply_overrides
+from graphsim.network.build import build_network
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.model import ModelSettings
+from graphsim.settings.transport import LayerSettings, TransportSettings
+
+
+def read_network(
+    *files: Path | str,
+    mode: str | Sequence[str] | None = None,
+    layer: str | Sequence[str] | None = None,
+    crs: str | Sequence[str] | None = None,
+    encoding: str | Sequence[str] | None = None,
+    columns: Mapping[str, str | bool] | None = None,
+    terminals: Path | str | None = None,
+    snap_m: float | None = None,
+    split_crossings: bool = False,
+    overrides: Mapping[str, object] | None = None,
+    findings: Findings | None = None,
+) -> TransportNetwork:
+    """The repaired network of some line files, or of one model file or folder in DisruptSC's layout.
+
+    `mode` (road by default), `layer`, `crs` and `encoding` each take one value for all files, or one for each.
+    `overrides` are settings by their dotted key in a model file, such as `transport.rates.road.speed_kmh`.
+    Warnings and repairs go to `findings` if that is given, and otherwise to the `graphsim` logger.
+    """
+    paths, collected = [Path(file) for file in files], Findings() if findings is None else findings
+    per_file = {"mode": mode, "layer": layer, "crs": crs, "encoding": encoding}
+    options = {
+        "transport.snap_m": snap_m,
+        "transport.split_crossings": split_crossings or None,
+        "transport.terminals.path": terminals and Path(terminals).absolute(),
+    }
+    changes = {key: value for key, value in options.items() if value is not None} | dict(overrides or {})
+    if len(paths) == 1 and (paths[0].is_dir() or paths[0].suffix.lower() in (".yaml", ".yml")):
+        if given := [name for name, value in {**per_file, "columns": columns}.items() if value]:
+            raise InputError(f"`{given[0]}` is for line files. In {paths[0]}, set it under `transport.layers`.")
+        settings = read_model_settings(paths[0], changes, collected).transport
+    else:
+        settings = _settings_of_files(paths, per_file, columns, changes)
+    network = build_network(read_transport(settings, collected), collected)
+    if findings is None:
+        collected.log()
+    return network
+
+
+def _settings_of_files(
+    paths: Sequence[Path], per_file: Mapping[str, Any], columns: Mapping[str, Any] | None, changes: Mapping[str, object]
+) -> TransportSettings:
+    if not paths:
+        raise InputError(f"Give at least one file of lines: {', '.join(sorted(GEO_SUFFIXES))}.")
+    if foreign := [key for key in changes if key.partition(".")[0] != "transport"]:
+        raise InputError(f"'{foreign[0]}' is no setting of a network. Their keys start with `transport.`.")
+    layers: list[dict[str, Any]] = [{"path": path, "columns": dict(columns or {})} for path in paths]
+    for name, given in per_file.items():
+        values = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+        if len(values) not in (0, 1, len(paths)):
+            raise InputError(
+                f"Give `{name}` once, or once for each of the {len(paths)} files, not {len(values)} times."
+            )
+        for layer, value in zip(layers, values * len(paths), strict=False):
+            layer[name] = value
+    labels = [LayerSettings(path=layer["path"], layer=layer.get("layer")).label for layer in layers]
+    for layer, label in zip(layers, labels, strict=True):
+        if labels.count(label) > 1:
+            # Such as north/roads.shp and south/roads.shp, or the layers called edges in two GeoPackages.
+            path = layer["path"].absolute()
+            layer["name"] = f"{path.stem if layer.get('layer') else path.parent.name}_{label}"
+    return ModelSettings.parse(apply_overrides({"transport": {"layers": layers}}, changes)).transport
