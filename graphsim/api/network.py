@@ -12,7 +12,6 @@ from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.network.build import build_network
 from graphsim.network.transport import TransportNetwork
-from graphsim.settings.model import ModelSettings
 from graphsim.settings.transport import LayerSettings, TransportSettings
 
 
@@ -77,4 +76,4 @@ def _settings_of_files(
             # Such as north/roads.shp and south/roads.shp, or the layers called edges in two GeoPackages.
             path = layer["path"].absolute()
             layer["name"] = f"{path.stem if layer.get('layer') else path.parent.name}_{label}"
-    return ModelSettings.parse(apply_overrides({"transport": {"layers": layers}}, changes)).transport
+    return TransportSettings.parse(apply_overrides({"transport": {"layers": layers}}, changes)["transport"])

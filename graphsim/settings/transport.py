@@ -115,7 +115,7 @@ class Rates(Settings):
 class TransportSettings(Settings):
     """The line layers, how they join, and what travel on them costs."""
 
-    layers: tuple[LayerSettings, ...] = Field(min_length=1)
+    layers: tuple[LayerSettings, ...]
     """The files of lines. Layers of one mode join each other."""
     terminals: TerminalSettings | None = None
     """Where modes meet, besides the layers of mode `transfer`."""
@@ -148,5 +148,5 @@ class TransportSettings(Settings):
         if repeated := sorted({label for label in labels if labels.count(label) > 1}):
             raise ValueError(f"Several layers are called '{repeated[0]}'. Give each a `name` of its own.")
         if all(layer.mode == "transfer" for layer in self.layers):
-            raise ValueError("Transfers have nothing to join. Add a layer of another mode.")
+            raise ValueError("Give at least one layer of a mode other than transfer.")
         return self
