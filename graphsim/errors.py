@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class GraphsimError(Exception):
@@ -18,6 +19,9 @@ class LimitError(InputError):
 
 class SimulationError(GraphsimError, RuntimeError):
     """A step or a callback failed."""
+
+    result: Any = None
+    """The `Result` of the steps so far."""
 
 
 class OutputError(GraphsimError, OSError):

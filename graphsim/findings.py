@@ -82,7 +82,11 @@ class Findings:
             raise FindingsError(self.errors)
 
     def log(self) -> None:
-        """Send the warnings and repairs to the `graphsim` logger."""
-        for finding in self.items:
-            if finding.level != "error":
-                _log.warning("%s: %s", finding.level, finding)
+        log_findings(self.items)
+
+
+def log_findings(findings: Iterable[Finding]) -> None:
+    """Send the warnings and repairs to the `graphsim` logger."""
+    for finding in findings:
+        if finding.level != "error":
+            _log.warning("%s: %s", finding.level, finding)

@@ -1,5 +1,6 @@
 """Step lengths, money and distance on the globe."""
 
+import math
 from typing import Literal
 
 StepName = Literal["day", "week", "month", "quarter", "year"]
@@ -14,3 +15,10 @@ _MONEY_NAMES = {1.0: "USD", 1e3: "thousand USD", 1e6: "million USD", 1e9: "billi
 def money_name(money_unit: float) -> str:
     """What to call one unit of a model's money."""
     return _MONEY_NAMES.get(money_unit, f"x {money_unit:g} USD")
+
+
+def figure(value: float) -> str:
+    """A number for people: at least three significant digits, and no more decimals than that needs."""
+    if abs(value) < 1e-9:
+        return "0"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"

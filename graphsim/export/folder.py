@@ -43,10 +43,11 @@ def check_replaceable(folder: Path, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def output_folder(folder: Path, *, keep_earlier: bool = False) -> Iterator[Path]:
+def output_folder(folder: Path, *, keep_earlier: bool = False, hand_over: bool = False) -> Iterator[Path]:
     """Yield a staging folder, whose files move into `folder` only if the block ends well.
 
     Earlier results there are removed, so that a folder never mixes two runs, unless `keep_earlier` is set.
+    With `hand_over` the files become the user's own, which no later command may replace.
     """
     check_replaceable(folder, [])
     try:
@@ -54,7 +55,10 @@ def output_folder(folder: Path, *, keep_earlier: bool = False) -> Iterator[Path]
         staging = Path(tempfile.mkdtemp(prefix=".graphsim-staging-", dir=folder))
         try:
             yield staging
+            ours = _written_before(folder)
             _publish(staging, folder, keep_earlier)
+            if hand_over:
+                _note_written(folder, ours, staging) if ours else (folder / MANIFEST).unlink()
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     except GraphsimError:
@@ -77,6 +81,12 @@ def _publish(staging: Path, folder: Path, keep_earlier: bool) -> None:
         (staging / name).replace(folder / name)
     if not keep_earlier:
         _note_written(folder, names, staging)
+
+
+def remove_outputs(folder: Path) -> None:
+    """Remove the files that graphsim wrote there."""
+    for name in *_written_before(folder), MANIFEST:
+        (folder / name).unlink(missing_ok=True)
 
 
 @contextmanager

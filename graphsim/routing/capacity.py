@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.arrays import Flags, Floats, Ints, ratio, sum_by
+from graphsim.arrays import Flags, Floats, Ints, kernel, ratio, sum_by
 from graphsim.routing.condition import Condition
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes
@@ -26,6 +26,28 @@ class Overflow(NamedTuple):
     route: Ints
 
 
+@kernel
+def _weigh(route: Ints, amount: Floats, kind: Ints, tons_of_kind: Floats, tons: Floats) -> None:
+    for shipment in range(len(route)):
+        tons[route[shipment]] += amount[shipment] * tons_of_kind[kind[shipment]]
+
+
+@kernel
+def _find_cut(route: Ints, amount: Floats, share: Floats, cut: Ints) -> int:
+    count = 0
+    for shipment in range(len(cut)):
+        cut[count] = shipment
+        count += (share[route[shipment]] < 1) & (amount[shipment] > 0)
+    return count
+
+
+def route_tons(count: int, route: Ints, amount: Floats, kind: Ints, tons_of_kind: Floats) -> Floats:
+    """The tons on each of `count` routes, from shipments whose weight per unit depends on their kind."""
+    tons = np.zeros(count)
+    _weigh(route, amount, kind, tons_of_kind, tons)
+    return tons
+
+
 def traffic(routes: Routes, tons: Floats, weights: EdgeWeights) -> Floats:
     """The tons on each edge, followed by the tons that pass, start or end at each node."""
     nodes = len(weights.arcs.passing)
@@ -40,9 +62,10 @@ def traffic(routes: Routes, tons: Floats, weights: EdgeWeights) -> Floats:
 def reference_loads(baseline: Floats, kinds: Ints) -> Floats:
     """What a capacity share refers to where none is stated: the baseline load, or the median of its kind if larger."""
     reference = baseline.copy()
-    for kind in np.unique(kinds[baseline > 0]):
+    for kind in np.unique(kinds) if baseline.any() else ():
         alike = kinds == kind
-        reference[alike] = np.maximum(baseline[alike], np.median(baseline[alike & (baseline > 0)]))
+        used = (baseline > 0) & (alike if baseline[alike].any() else True)
+        reference[alike] = np.maximum(baseline[alike], np.median(baseline[used]))
     return reference
 
 
@@ -80,11 +103,11 @@ class Room:
         self._left = np.maximum(0.0, self._left - loads)
         return share
 
-    def fit(self, routes: Routes, route: Ints, tons: Floats) -> tuple[Floats, Ints]:
+    def fit(self, routes: Routes, route: Ints, amount: Floats, kind: Ints, tons_of_kind: Floats) -> tuple[Floats, Ints]:
         """Send shipments by their routes. Returns the share of each route that fits, and the shipments that are cut."""
-        share = self._admit(routes, sum_by(route, tons, len(routes)))
-        cut = np.flatnonzero((share < 1)[route] & (tons > 0)) if (share < 1).any() else np.empty(0, np.int64)
-        return share, cut
+        share = self._admit(routes, route_tons(len(routes), route, amount, kind, tons_of_kind))
+        cut = np.empty(len(route) if (share < 1).any() else 0, np.int64)
+        return share, cut[: _find_cut(route, amount, share, cut)]
 
     def divert(self, routes: Routes, share: Floats, route: Ints, tons: Floats, dearest: Floats) -> list[Overflow]:
         """Find room for shipments of which `fit` let only a share through, on routes that cost at most `dearest`."""

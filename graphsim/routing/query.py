@@ -96,7 +96,9 @@ def best_route(
                 paths.setdefault(tuple(path.tolist()), []).append(criterion)
         if paths and alternatives:
             edge_weight = np.empty(router.edge_count)
-            leading = "blend" if "blend" in profile.criteria else ("cost", "time", "reliability")[np.argmax(profile.weights)]
+            leading = (
+                "blend" if "blend" in profile.criteria else ("cost", "time", "reliability")[np.argmax(profile.weights)]
+            )
             edge_weight[router.weights.arcs.edge] = router.weights.of_arcs(profile, leading, condition)
             for rival in _k_shortest(network, edge_weight, ends, alternatives):
                 paths.setdefault(tuple(rival), [])

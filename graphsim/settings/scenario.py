@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from graphsim.settings.base import InputPath, Settings
-from graphsim.settings.disruptions import Disruption
+from graphsim.settings.disruptions import Disruption, Selector
 from graphsim.units import STEPS_PER_YEAR, StepName
 
 DEFAULT_STOCK_DAYS = {"utility": 3.0, "transport": 3.0, "agriculture": 15.0, "service": 90.0, "default": 30.0}
@@ -142,6 +142,10 @@ class Scenario(Settings):
     """The day of the year at step 0, for seasonal weights."""
     disruptions: tuple[Disruption, ...] = ()
     """What goes wrong."""
+    protected: tuple[Selector, ...] = ()
+    """Edges that no disruption of type `edges` touches, such as a road that was raised above the flood."""
+    facilities: dict[str, Any] | InputPath | None = None
+    """Declarative agents that stand on the network: their configuration, or the file that holds it."""
     checkpoint_every: int | None = Field(None, ge=1)
     """Steps between checkpoints; none are taken by default."""
     on_error: Literal["stop", "retry"] = "stop"

@@ -1,0 +1,52 @@
+"""Settings given by sector, as a value for each product or input."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from graphsim.arrays import Floats, Ints
+from graphsim.errors import InputError, listing, suggest
+from graphsim.loaders.criticality import read_input_criticality
+from graphsim.loaders.inputs import OFF_NETWORK_TYPES
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Behaviour
+
+_Value = TypeVar("_Value")
+# A table of settings is often shared between models, so it may name a usual type that one of them lacks.
+_USUAL_TYPES = {*OFF_NETWORK_TYPES, "agriculture", "mining", "oil_and_gas", "manufacturing", "imports"}
+
+
+def by_product(products: pd.DataFrame, table: Mapping[str, _Value], setting: str) -> list[_Value | None]:
+    """Each product's entry: that of its sector, else of its type, else `default`."""
+    table = {"service" if key == "services" else key: value for key, value in table.items()}
+    known = {*products["sector"], *products["type"], *_USUAL_TYPES, "default"}
+    for key in sorted(set(table) - known):
+        raise InputError(f"{setting}: '{key}' is neither a sector nor a type of sector.{suggest(key, known)}")
+    return [
+        table.get(sector, table.get(kind, table.get("default")))
+        for sector, kind in zip(products["sector"], products["type"], strict=True)
+    ]
+
+
+def stock_days_by_product(products: pd.DataFrame, behaviour: Behaviour) -> Floats:
+    given = DEFAULT_STOCK_DAYS if behaviour.stock_days is None else behaviour.stock_days
+    return np.array(by_product(products, {"default": DEFAULT_STOCK_DAYS["default"], **given}, "behaviour.stock_days"))
+
+
+def criticality_ratings(products: pd.DataFrame, used: Ints, made: Ints, share: Floats, behaviour: Behaviour) -> Ints:
+    """2, 1 or 0 for each input, from the product used, the product made with it, and its share of that output."""
+    # A share that sits on the threshold must not fall either side of it by rounding.
+    rating = np.where(share >= behaviour.critical_share * (1 - 1e-9), 2, 0).astype(np.int8)
+    if behaviour.input_criticality:
+        path = behaviour.input_criticality.path
+        table = read_input_criticality(path)
+        sector, sectors = pd.factorize(products["sector"])
+        if unknown := sorted({*table["input"], *table["buyer"]} - set(sectors)):
+            raise InputError(f"{path}: the model has no sector {listing(unknown)}.{suggest(unknown[0], sectors)}")
+        rated = np.full((len(sectors), len(sectors)), -1, np.int8)
+        rated[sectors.get_indexer(table["input"]), sectors.get_indexer(table["buyer"])] = table["criticality"] * 2
+        given = rated[sector[used], sector[made]]
+        rating = np.where(given >= 0, given, rating)
+    rating[used == made] = 0  # Otherwise a firm that once stopped could never start again.
+    return rating

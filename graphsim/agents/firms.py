@@ -1,0 +1,95 @@
+"""How firms order, produce and keep stock."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsim.agents.layout import ROUNDING, Inputs, Layout, Links
+from graphsim.arrays import Floats, Ints, kernel
+
+# By rating: an input allows slope x (its steps of stock) + floor times the baseline output.
+_SLOPE = np.array([0.0, 0.5, 1.0])
+_FLOOR = np.array([np.inf, 0.5, 0.0])
+
+
+class Stocks(NamedTuple):
+    stock: Floats
+    """Of each input."""
+    gap: Floats
+    """Of each need: what is held or on its way at baseline, less what is now."""
+    limit: Floats
+    """The most that each firm's stocks let it make."""
+
+
+class Orders(NamedTuple):
+    placed: Floats
+    """On each link in this step."""
+    due: Floats
+    """To be sent in this step: what was placed on a firm in the last one, or on a country in this one."""
+
+
+@kernel
+def scale_orders(inputs: Inputs, gap: Floats, outlook: Floats, restock_steps: float, scale: Floats) -> None:
+    """Each input's order as a multiple of its baseline. `outlook` is the output that a firm plans for, likewise."""
+    for firm in range(len(outlook)):
+        planned = outlook[firm]
+        for need in range(inputs.first[firm], inputs.first[firm + 1]):
+            short = gap[need] if planned == 1 else gap[need] + (planned - 1) * inputs.held[need]
+            top_up = short / (inputs.baseline[need] * restock_steps)
+            scale[need] = max(0.0, planned + (top_up if abs(top_up) > ROUNDING else 0.0))
+
+
+@kernel
+def split_orders(links: Links, split: Floats, scale: Floats, firm_count: int, orders: Orders, demand: Floats) -> None:
+    """Share each need's order among its links, and add up what is placed on each vendor."""
+    for link in range(len(split)):
+        vendor, placed = links.vendor[link], split[link] * scale[links.need[link]]
+        orders.placed[link] = placed
+        demand[vendor] += placed
+        if vendor >= firm_count:
+            orders.due[link] = placed
+
+
+def produce(target: Floats, most: Floats) -> Floats:
+    return np.where(most >= target * (1 - ROUNDING), target, most)
+
+
+@kernel
+def use_and_receive(
+    inputs: Inputs, output: Floats, made: Floats, arriving: Floats, stocks: Stocks, total: Floats
+) -> None:
+    """Use up inputs, take in what arrives, find what the stocks allow next, and add them up by product."""
+    for firm in range(len(made)):
+        rate, least = made[firm] / output[firm], np.inf
+        for need in range(inputs.first[firm], inputs.first[firm + 1]):
+            used = min(stocks.stock[need], inputs.baseline[need] * rate)
+            stock = stocks.stock[need] - used + arriving[need]
+            stocks.stock[need], arriving[need] = stock, 0.0
+            stocks.gap[need] += used
+            total[inputs.product[need]] += stock
+            rating = inputs.rating[need]
+            least = min(least, _SLOPE[rating] * stock / inputs.baseline[need] + _FLOOR[rating])
+        stocks.limit[firm] = least * output[firm]
+
+
+def input_limits(layout: Layout, stock: Floats) -> Floats:
+    """The output that each input allows, as a multiple of its firm's baseline."""
+    limits: Floats = _SLOPE[layout.inputs.rating] * stock / layout.inputs.baseline + _FLOOR[layout.inputs.rating]
+    return limits
+
+
+def refresh_limits(layout: Layout, stocks: Stocks) -> None:
+    nothing = np.zeros(layout.firm_count), np.zeros(len(stocks.stock))
+    use_and_receive(layout.inputs, layout.output, *nothing, stocks, np.zeros(len(layout.pool)))
+
+
+def destroy_stocks(layout: Layout, share: Floats, stocks: Stocks, finished: Floats) -> float:
+    """Destroy each firm's `share` of its finished goods and of its inputs that can be shipped. Returns their value."""
+    shipped = layout.suppliers.products["usd_per_ton"].notna().to_numpy()[layout.inputs.product]
+    buyer: Ints = layout.needs.buyer[: len(shipped)]
+    lost_inputs, lost_goods = stocks.stock * share[buyer] * shipped, finished * share
+    stocks.stock[:] -= lost_inputs
+    stocks.gap[: len(shipped)] += lost_inputs
+    finished -= lost_goods
+    refresh_limits(layout, stocks)
+    return float(lost_inputs.sum() + lost_goods.sum())

@@ -1,0 +1,75 @@
+"""From a path to a model."""
+
+import shutil
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+
+from graphsim.api.model import Model
+from graphsim.api.network import read_network
+from graphsim.errors import InputError, listing
+from graphsim.export.folder import output_folder
+from graphsim.findings import Findings
+from graphsim.loaders.geofiles import GEO_SUFFIXES
+from graphsim.loaders.model import load_inputs, read_model_settings
+from graphsim.loaders.overrides import apply_overrides
+from graphsim.loaders.scenario import read_scenario
+from graphsim.model.build import build_model
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.routing import RoutingSettings
+from graphsim.settings.scenario import Scenario
+
+
+def demo_folder() -> Path:
+    """The bundled model of the United States, with `model.yaml` and `scenario.yaml`."""
+    return Path(str(files("graphsim.data"))) / "demo"
+
+
+def copy_demo(folder: Path) -> list[str]:
+    """Copy the demo's files for a user to edit. They are theirs then, so nothing is ever replaced."""
+    names = sorted(path.name for path in demo_folder().iterdir())
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise InputError(f"{folder} already holds {listing(taken)}. Choose another folder.")
+    with output_folder(folder, keep_earlier=True, hand_over=True) as staging:
+        for name in names:
+            shutil.copyfile(demo_folder() / name, staging / name)
+    return names
+
+
+def load(path: str | PathLike[str], overrides: Mapping[str, object] | None = None) -> Model:
+    """Build the model of a `model.yaml` or of a folder in DisruptSC's layout, or open a store.
+
+    `overrides` changes settings by dotted key, as in `{"seed": 3, "economy.suppliers_per_input": 2}`.
+    Warnings and repairs go to the `graphsim` logger, and stay in `model.findings`.
+    """
+    started, findings = time.perf_counter(), Findings()
+    built = build_model(load_inputs(Path(path), overrides, findings), findings)
+    findings.log()
+    return Model(replace(built, build_seconds=time.perf_counter() - started))
+
+
+def load_network(
+    path: Path, overrides: Mapping[str, object], mode: str | None, crs: str | None
+) -> tuple[TransportNetwork, RoutingSettings]:
+    """The network of a model or of a file of lines, without building an economy."""
+    of_routing = {key: value for key, value in overrides.items() if key.partition(".")[0] == "routing"}
+    if path.suffix.lower() in GEO_SUFFIXES:
+        routing = RoutingSettings.parse(apply_overrides({"routing": {}}, of_routing)["routing"], file="--set routing")
+    else:
+        routing = read_model_settings(path, overrides).routing
+    others = {key: value for key, value in overrides.items() if key not in of_routing}
+    return read_network(path, mode=mode, crs=crs, overrides=others), routing
+
+
+def load_case(
+    model: str | PathLike[str], scenario: str | PathLike[str] | None, overrides: Mapping[str, object] | None = None
+) -> tuple[Model, Scenario]:
+    """A model and a scenario as the command line reads them: `overrides` may hold keys of both."""
+    findings = Findings()
+    settings, of_model = read_scenario(None if scenario is None else Path(scenario), overrides, findings)
+    findings.log()
+    loaded = load(model, of_model)
+    return Model(replace(loaded._built, findings=(*loaded.findings, *findings.items))), settings

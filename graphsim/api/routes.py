@@ -1,0 +1,77 @@
+"""Single routes between points on the map."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphsim.arrays import Floats, Ints
+from graphsim.disruptions.selectors import matching
+from graphsim.errors import InputError
+from graphsim.network.transport import TransportNetwork
+from graphsim.routing.condition import INTACT
+from graphsim.routing.profiles import Profile, profile_of
+from graphsim.routing.query import Route, best_route, check_point
+from graphsim.routing.router import Router
+from graphsim.routing.weights import EdgeWeights
+from graphsim.settings.routing import Preferences, RoutingSettings
+
+Point = tuple[float, float]
+Closure = str | Mapping[str, Any]
+_ROAD_BONUS_KM = 10.0  # Firms stand on roads, so a point joins one unless another mode is much nearer.
+
+
+def _attach(network: TransportNetwork, profile: Profile, points: list[Point]) -> tuple[Ints, Floats]:
+    lon, lat = np.array(points, np.float64).T
+    node, km = network.attach(lon, lat, modes=profile.modes - {"transfer"})
+    if "road" in profile.modes:
+        road_node, road_km = network.attach(lon, lat, modes=["road"])
+        by_road = road_km <= km + _ROAD_BONUS_KM
+        node, km = np.where(by_road, road_node, node), np.where(by_road, road_km, km)
+    return node, km
+
+
+def route(
+    network: TransportNetwork,
+    origin: Point,
+    destination: Point,
+    *,
+    close: Closure | Iterable[Closure] = (),
+    prefer: Mapping[str, float] | None = None,
+    cargo: str = "container",
+    alternatives: int = 0,
+) -> Route:
+    """The best route on a network without an economy. The options are those of `Model.route`."""
+    return RouteFinder(network, RoutingSettings()).find([origin, destination], close, prefer, cargo, alternatives)
+
+
+class RouteFinder:
+    def __init__(self, network: TransportNetwork, settings: RoutingSettings, router: Router | None = None) -> None:
+        self._network, self._settings = network, settings
+        self._router = router or Router(EdgeWeights(network), [], settings.cache_mb)
+
+    def find(
+        self,
+        points: list[Point],
+        close: Closure | Iterable[Closure],
+        prefer: Mapping[str, float] | None,
+        cargo: str,
+        alternatives: int,
+    ) -> Route:
+        network, router = self._network, self._router
+        for point in points:
+            check_point(point)
+        if alternatives < 0:
+            raise InputError("alternatives cannot be negative.")
+        preferences = None if prefer is None else Preferences.parse(prefer, file="prefer")
+        profile = profile_of(cargo, self._settings, router.weights.modes, preferences)
+        closed = np.zeros(len(network.edges), np.bool_)
+        for closure in [close] if isinstance(close, str | Mapping) else close:
+            picked = matching(network.edges, {"id": closure} if isinstance(closure, str) else closure, "close")
+            if not picked.any():
+                raise InputError(f"close: {closure} matches nothing.")
+            closed |= picked
+        ends, km = _attach(network, profile, points)
+        found = best_route(network, router, profile, ends, INTACT.closing(np.flatnonzero(closed)), alternatives)
+        return replace(found, attached_km=(float(km[0]), float(km[1])))

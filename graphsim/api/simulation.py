@@ -1,0 +1,188 @@
+"""A run that a script steps through, watches and changes."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from graphsim.api.result import Result
+from graphsim.api.scenarios import ScenarioLike, as_scenario
+from graphsim.api.state import State
+from graphsim.engine.history import history_of
+from graphsim.engine.runner import Hook, Runner
+from graphsim.engine.setup import Setup
+from graphsim.errors import GraphsimError, InputError, SimulationError
+from graphsim.export.folder import check_replaceable, output_folder, remove_outputs
+from graphsim.export.run_files import RUN_FILES, write_records, write_run
+from graphsim.export.work_files import DETAIL, WorkFiles
+from graphsim.findings import Finding, log_findings
+from graphsim.settings.disruptions import Disruption
+
+if TYPE_CHECKING:
+    from graphsim.api.model import Model
+
+Callback = Callable[["Simulation"], object]
+_log = logging.getLogger("graphsim")
+
+
+class Simulation:
+    """A run at its baseline, step 0.
+
+    With `out`, `run()` saves the results there, and checkpoints and the `detail` tables go there on the way.
+    `resume` goes on from the last checkpoint in it.
+    """
+
+    def __init__(
+        self,
+        model: "Model",
+        scenario: ScenarioLike = None,
+        *,
+        out: str | PathLike[str] | None = None,
+        detail: bool = False,
+        resume: bool = False,
+    ) -> None:
+        self.model, self.scenario = model, as_scenario(scenario)
+        if out is None and (detail or resume or (self.scenario.checkpoint_every and self.scenario.on_error == "stop")):
+            raise InputError("detail, resume and checkpoint_every need a folder to work in. Give `out`.")
+        self._files = None if out is None else WorkFiles(Path(out), detail)
+        if self._files:
+            check_replaceable(self._files.folder, [*RUN_FILES, *(f"{name}.parquet" for name in DETAIL if detail)])
+        setup = Setup(model._built, self.scenario)
+        resumed = self._resumed(setup, self._files) if self._files and resume else None
+        self._runner = resumed or Runner(setup, self._files)
+        self._stale_files = self._files if not resumed else None
+        self._restored = list(self._runner.engine.amendments.added)
+        self._logged: list[Finding] = []
+        self.state = State(lambda: self._runner.engine)
+        """The latest step, as tables."""
+        self._log_new(self._runner.engine.findings.items)
+
+    def __repr__(self) -> str:
+        return f"<Simulation at step {self.state.step} of at most {self.scenario.last_step}>"
+
+    @staticmethod
+    def _resumed(setup: Setup, files: WorkFiles) -> Runner | None:
+        if not (latest := files.latest()):
+            _log.warning("warning: %s holds no checkpoint, so the run starts from the beginning.", files.folder)
+            return None
+        try:
+            runner = Runner(setup, files, latest[1])
+        except InputError as error:
+            raise InputError(f"Cannot resume from {latest[0]}: {error} Run without resume to start again.") from error
+        if not files.has_steps(runner.engine.step):
+            _log.warning("warning: the tables of earlier steps are missing, so the run starts from the beginning.")
+            return None
+        _log.info("Resuming after step %d.", runner.engine.step)
+        return runner
+
+    def _log_new(self, findings: list[Finding] | tuple[Finding, ...]) -> None:
+        fresh = [finding for finding in findings if finding not in self._logged]
+        log_findings(fresh)
+        self._logged += fresh
+
+    def _hook(
+        self,
+        role: Literal["event", "observer", "stop condition"],
+        callback: Callback,
+        name: str | None,
+        at: int = 1,
+        every: int | None = 1,
+    ) -> None:
+        if not callable(callback):
+            raise InputError(f"An {role} must be a function of the simulation, not {callback!r:.80}.")
+        if name is None:
+            stem, taken = getattr(callback, "__name__", type(callback).__name__), {h.name for h in self._runner.hooks}
+            name = next(n for n in (stem, *(f"{stem} {k + 2}" for k in range(len(taken)))) if n not in taken)
+        self._runner.register(Hook(name, role, lambda: callback(self), at, every))
+
+    def schedule(
+        self, callback: Callback, *, at: int | None = None, every: int | None = None, name: str | None = None
+    ) -> None:
+        """Call `callback(simulation)` just before step `at`, and then `every` so many steps.
+
+        With `every` alone, it runs before the steps that are multiples of it.
+        """
+        if (at is None and every is None) or min(1 if at is None else at, 1 if every is None else every) < 1:
+            raise InputError("Give `at`, `every` or both, as 1 or more.")
+        self._hook("event", callback, name, at or (self.state.step // (every or 1) + 1) * (every or 1), every)
+
+    def observe(self, callback: Callback, *, name: str | None = None) -> None:
+        """Call `callback(simulation)` after every step."""
+        self._hook("observer", callback, name)
+
+    def stop_when(self, condition: Callback, *, name: str | None = None) -> None:
+        """End `run()` after a step in which `condition(simulation)` is true."""
+        self._hook("stop condition", condition, name)
+
+    def add(self, disruption: Disruption) -> str:
+        """Add a disruption, from the next step unless it gives a `start`. Returns its name."""
+        engine = self._runner.engine
+        timed = "start" in disruption.model_fields_set
+        # A resumed script repeats what it did before the first step, and the checkpoint holds that already.
+        for earlier in self._restored:
+            if earlier.model_dump() == disruption.model_dump() | ({} if timed else {"start": earlier.start}):
+                self._restored.remove(earlier)
+                return next(entry.name for entry in engine.schedule.entries if entry.disruption is earlier)
+        name = engine.add(disruption if timed else disruption.model_copy(update={"start": engine.step + 1}))
+        self._runner.changed()
+        self._log_new(engine.findings.items)
+        return name
+
+    def lift(self, name: str) -> None:
+        """End a disruption at once, from the next step. An unnamed one in the scenario is `disruptions.<position>`."""
+        self._runner.engine.lift(name, self.state.step + 1)
+        self._runner.changed()
+
+    def step(self) -> State:
+        """Make one step. If it fails, the error's `result` has the steps so far."""
+        self._restored = []
+        if self._stale_files:
+            self._stale_files.clear(checkpoints=True)
+            self._stale_files = None
+        try:
+            self._runner.step()
+        except SimulationError as error:
+            failure = SimulationError(f"{error}{self._save_partial()}")
+            failure.result = self.result()
+            raise failure from error.__cause__
+        return self.state
+
+    def _save_partial(self) -> str:
+        if not self._files:
+            return ""
+        folder = self._files.folder / "partial"
+        try:
+            with output_folder(folder) as staging:
+                write_records(self.result()._history, staging)
+        except GraphsimError as error:
+            return f" The totals so far could not be saved either. {error} Checkpoints and tables on disk are kept."
+        return f" The records up to step {self.state.step} are in {folder}."
+
+    @property
+    def finished(self) -> bool:
+        """Whether the last step is reached, the run has settled, or a stop condition holds."""
+        return self._runner.stopped or self._runner.engine.finished
+
+    def run(self, *, progress: Callable[[int, int], None] | None = None) -> Result:
+        """Step to the end. `progress` is told the step reached and the most that there can be."""
+        while not self.finished:
+            self.step()
+            if progress:
+                progress(self.state.step, self.scenario.last_step)
+        result = self.result()
+        self._log_new([finding for finding in result._history.findings if finding.message not in self._runner.retries])
+        if self._files:
+            with output_folder(self._files.folder) as staging:
+                write_run(result._history, staging)
+                self._files.join_tables(self.state.step, staging)
+            remove_outputs(self._files.folder / "partial")
+            self._files.clear(checkpoints=False)
+        return result
+
+    def result(self) -> Result:
+        """The result of the steps so far."""
+        history = history_of(self._runner.engine)
+        retries = [Finding("warning", message) for message in self._runner.retries]
+        return Result(replace(history, findings=(*history.findings, *retries)))

@@ -1,0 +1,87 @@
+"""What a script can see of a run between two steps."""
+
+from collections.abc import Callable
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from graphsim.analysis import results
+from graphsim.engine import tables
+from graphsim.engine.engine import Engine
+from graphsim.engine.history import history_of
+from graphsim.engine.records import SERIES
+
+
+class State:
+    """A window on the latest step. Each table is a copy, made when it is asked for; money is per step."""
+
+    def __init__(self, engine: Callable[[], Engine]) -> None:
+        self._engine = engine
+
+    def __repr__(self) -> str:
+        return f"<State at step {self.step}: total loss so far {self.total_loss:,.6g}>"
+
+    def _with_shipments(self) -> Engine:
+        """A checkpoint does not hold the shipments of its own step."""
+        engine = self._engine()
+        return history_of(engine).engine_at(engine.step) if engine.economy.restored else engine
+
+    @property
+    def step(self) -> int:
+        return self._engine().step
+
+    @property
+    def settled(self) -> bool:
+        return self._engine().settled
+
+    @property
+    def total_loss(self) -> float:
+        """Over all steps so far."""
+        return float(self._engine().ledger.column("total_loss", self.step).sum())
+
+    @property
+    def totals(self) -> dict[str, float]:
+        """This step's row of the time series."""
+        return dict(zip(SERIES, self._engine().ledger.series[self.step].tolist(), strict=True))
+
+    @property
+    def disruptions(self) -> dict[str, float]:
+        """The disruptions that act in this step, by name, with the share of their damage that holds."""
+        levels = {entry.name: float(entry.timing.level[self.step]) for entry in self._engine().schedule.entries}
+        return {name: level for name, level in levels.items() if level > 0}
+
+    @property
+    def firms(self) -> pd.DataFrame:
+        return tables.firms(self._engine())
+
+    @property
+    def stocks(self) -> pd.DataFrame:
+        """A row per firm and input."""
+        return tables.stocks(self._engine())
+
+    @property
+    def households(self) -> pd.DataFrame:
+        return tables.households(self._engine())
+
+    @property
+    def countries(self) -> pd.DataFrame:
+        return tables.countries(self._engine())
+
+    @property
+    def markets(self) -> pd.DataFrame:
+        engine, steps = self._engine(), np.array([self.step])
+        return tables.markets(engine.built.suppliers.products, steps, engine.ledger.markets[steps])
+
+    @property
+    def shipments(self) -> pd.DataFrame:
+        return tables.shipments(self._with_shipments())
+
+    @property
+    def flows(self) -> gpd.GeoDataFrame:
+        return results.flows(self._with_shipments())
+
+    @property
+    def facilities(self) -> pd.DataFrame | None:
+        companion = self._engine().companion
+        return companion.table() if companion else None

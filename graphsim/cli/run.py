@@ -1,0 +1,69 @@
+"""`graphsim run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graphsim.cli.console import Console, JsonOption, ModelArgument, OutOption, QuietOption, ScenarioArgument, SetOption
+
+if TYPE_CHECKING:
+    from graphsim.api.result import Result
+
+_LINES = {
+    "household_shortfall": "Households went without",
+    "household_extra_spending": "Households paid more",
+    "export_shortfall": "Exports not delivered",
+    "export_extra_spending": "Export buyers paid more",
+    "total_loss": "Total loss",
+    "extra_freight": "Extra freight (reaches buyers above)",
+    "production_loss": "Production lost",
+    "value_added_loss": "Value added lost",
+}
+_OTHER_LINES = {
+    "undelivered_tons": ("Not delivered to final buyers", "t"),
+    "extra_ton_km": ("Extra haulage", "t-km"),
+    "facility_hours_lost": ("Facilities out of service", "hours"),
+}
+
+
+def _show(console: Console, result: "Result", out: Path) -> None:
+    from graphsim.units import figure
+
+    summary = result.summary
+    lines = _LINES if "extra_ton_km" not in summary else {"extra_freight": "Extra freight"}
+    rows = [(label, figure(summary[key]), summary["unit"]) for key, label in lines.items()]
+    rows += [(label, figure(summary[key]), unit) for key, (label, unit) in _OTHER_LINES.items() if summary.get(key)]
+    console.table(["", "amount", "unit"], rows)
+    ending = "Settled after" if summary["settled"] else "Stopped, not settled, after"
+    seconds = summary["seconds"]
+    console.say(
+        f"{ending} {summary['steps']} {summary['step']}s. {summary['counts']['firms']:,} firms and "
+        f"{summary['counts']['links']:,} links: {seconds['build']:.1f} s to build, {seconds['simulate']:.1f} s to run."
+    )
+    console.say(f"Results are in {out}. Open {out / 'report.html'} in a browser, or {out / 'flows.geojson'} in a GIS.")
+    console.result(summary)
+
+
+def run(
+    model: ModelArgument,
+    out: OutOption,
+    scenario: ScenarioArgument = None,
+    detail: Annotated[bool, typer.Option("--detail", help="Also write Parquet tables of every step.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint in the folder.")] = False,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+    quiet: QuietOption = False,
+) -> None:
+    """Run one simulation.
+
+    Example: graphsim run model.yaml scenario.yaml --out results --set behaviour.stock_days=14
+    """
+    from graphsim.api.loading import load_case
+    from graphsim.loaders.overrides import parse_overrides
+
+    console = Console(as_json, quiet)
+    loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+    with console.progress("Simulating") as progress:
+        result = loaded.run(case, out=out, detail=detail, resume=resume, progress=progress)
+    _show(console, result, out)

@@ -1,0 +1,95 @@
+"""What the disruptions of one step add up to. The worst value of each effect holds; demand factors multiply."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graphsim.arrays import Floats, Ints
+from graphsim.network.transport import TransportNetwork
+from graphsim.routing.condition import INTACT, Condition
+from graphsim.settings.disruptions import (
+    DemandDisruption,
+    Disruption,
+    FirmDisruption,
+    LinkDisruption,
+    NetworkDisruption,
+)
+
+
+@dataclass(frozen=True)
+class Blow:
+    """A disruption, what it selected, and the share of its damage that holds."""
+
+    disruption: Disruption
+    rows: Ints
+    level: float
+    capital_share: Floats | None = None
+    """The share of each selected firm's capital that it destroys."""
+
+    def toward(self, value: float) -> float:
+        """A share or factor, faded towards 1."""
+        return value if self.level == 1 else 1 + self.level * (value - 1)
+
+
+@dataclass(frozen=True)
+class Damage:
+    """Arrays are None where nothing is touched."""
+
+    condition: Condition = INTACT
+    room: Floats | None = None
+    """The share of capacity left on each edge, followed by each node."""
+    firm_capacity: Floats | None = None
+    firm_capital: Floats | None = None
+    """The share of capital left, apart from what is being rebuilt."""
+    barred: list[tuple[Ints, float]] = field(default_factory=list)
+    """Links, and the share of each order that can be sent on them."""
+    demand: Floats | None = None
+    """A factor on each final need."""
+
+
+def _lower(values: Floats | None, count: int, rows: Ints, share: float | Floats) -> Floats:
+    values = np.ones(count) if values is None else values
+    values[rows] = np.minimum(values[rows], share)
+    return values
+
+
+def network_damage(blows: Iterable[Blow], network: TransportNetwork) -> tuple[Condition, Floats | None]:
+    """The condition of the network, and the share of capacity left on its edges and nodes."""
+    edge_count = len(network.edges)
+    room, speed, cost = np.ones((3, edge_count + len(network.nodes)))
+    for blow in blows:
+        hit = blow.disruption
+        if isinstance(hit, NetworkDisruption):
+            rows = blow.rows + edge_count * (hit.type == "nodes")
+            if hit.speed == 0 or (hit.capacity, hit.speed, hit.cost) == (None, None, None):
+                _lower(room, len(room), rows, blow.toward(0.0))
+            _lower(room, len(room), rows, blow.toward(1.0 if hit.capacity is None else hit.capacity))
+            _lower(speed, len(room), rows, blow.toward(hit.speed or 1.0))
+            cost[rows] = np.maximum(cost[rows], blow.toward(hit.cost or 1.0))
+    speed[room == 0] = 0.0
+    ends = [np.arange(edge_count), *(network.edges[end].to_numpy() + edge_count for end in ("source", "target"))]
+    condition = Condition.from_factors(
+        speed[ends].min(axis=0), cost[ends].max(axis=0), np.flatnonzero(room[edge_count:] == 0)
+    )
+    return condition, room if ((room > 0) & (room < 1)).any() else None
+
+
+def damage_of(blows: list[Blow], network: TransportNetwork, firm_count: int, final_need_count: int) -> Damage:
+    if not blows:
+        return Damage()
+    capacity = capital = demand = None
+    barred = []
+    for blow in blows:
+        hit = blow.disruption
+        if isinstance(hit, FirmDisruption):
+            if hit.capacity is not None or (hit.capital_destroyed is None and hit.stock_destroyed is None):
+                capacity = _lower(capacity, firm_count, blow.rows, blow.toward(hit.capacity or 0.0))
+            if blow.capital_share is not None and hit.reconstruction is None:
+                capital = _lower(capital, firm_count, blow.rows, 1 - blow.level * blow.capital_share)
+        elif isinstance(hit, LinkDisruption):
+            barred.append((blow.rows, blow.toward(hit.capacity)))
+        elif isinstance(hit, DemandDisruption):
+            demand = np.ones(final_need_count) if demand is None else demand
+            demand[blow.rows] *= blow.toward(hit.factor)
+    return Damage(*network_damage(blows, network), capacity, capital, barred, demand)

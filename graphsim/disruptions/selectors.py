@@ -1,0 +1,87 @@
+"""Picking rows of a table by their values and by where they are."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphsim.arrays import Flags, Ints
+from graphsim.errors import InputError, listing, suggest
+from graphsim.findings import Findings
+from graphsim.loaders.geofiles import read_features
+from graphsim.network.geodesy import distance_km, touching
+from graphsim.settings.disruptions import Area, Selector
+
+
+def _text(value: Any) -> str | None:
+    """A value as a user would type it, so that 4, 4.0 and "4" are the same."""
+    if value is None or (np.isscalar(value) and pd.isna(value)):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+
+
+def column_named(table: pd.DataFrame, name: str, label: str) -> str:
+    """The column of that name, in any letter case."""
+    columns = [str(column) for column in table.columns if column != "geometry"]
+    for column in sorted(columns, key=lambda column: column != name):
+        if column.casefold() == name.casefold():
+            return column
+    raise InputError(
+        f"{label}: there is no column '{name}'.{suggest(name, columns) or f' Known: {listing(columns, 30)}.'}"
+    )
+
+
+def _names(table: pd.DataFrame, column: str) -> pd.Series:
+    """What each row answers to in a column, indexed by row. An edge also answers to its line and to merged copies."""
+    if column == "id" and "aliases" in table and "line" in table:
+        names = table[["id", "line", "aliases"]].reset_index(drop=True)
+        return pd.concat([names["id"], names["line"], names["aliases"].explode().dropna().astype("str")])
+    return table[column].reset_index(drop=True)
+
+
+def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags:
+    """The rows that have one of the given values in every given column. Each value must occur."""
+    picked = np.ones(len(table), np.bool_)
+    for name, given in where.items():
+        names = _names(table, column_named(table, name, label))
+        codes, values = pd.factorize(names, use_na_sentinel=False)
+        present = [_text(value) for value in values]
+        wanted = {_text(value) for value in (given if isinstance(given, list | tuple | set) else [given])}
+        for value in sorted(wanted - set(present), key=str):
+            known = [text for text in present if text]
+            hint = suggest(value, known) or f" Its values: {listing(sorted(known))}."
+            raise InputError(f"{label}: nothing has the {name} '{value}', so the selector matches nothing.{hint}")
+        found = np.zeros(len(table), np.bool_)
+        found[names.index[np.array([text in wanted for text in present], np.bool_)[codes]]] = True
+        picked &= found
+    return picked
+
+
+def _polygons(area: Area, label: str, findings: Findings) -> Any:
+    features = read_features(area.path, geometry="polygon", findings=findings, layer=area.layer, crs=area.crs)
+    return features.geometry.to_numpy()[matching(features, area.where, f"{label}, {area.path}")]
+
+
+def select(
+    table: pd.DataFrame, shapes: Any, selector: Selector, label: str, findings: Findings, shape_of: Ints | None = None
+) -> Ints:
+    """The rows that a selector picks. Row r lies at `shapes[r]`, or at `shapes[shape_of[r]]` if that is given."""
+    picked = matching(table, selector.where, label)
+    if selector.near or selector.within:
+        shapes = np.asarray(shapes)
+        inside = pd.notna(shapes)
+        if near := selector.near:
+            inside[inside] = distance_km(shapes[inside], near.lon, near.lat) <= near.km
+        if selector.within:
+            inside[inside] = touching(shapes[inside], _polygons(selector.within, label, findings))
+        picked &= inside if shape_of is None else inside[shape_of]
+    if not picked.any():
+        parts = [part for part in ("where", "within", "near") if getattr(selector, part)]
+        raise InputError(
+            f"{label}: the selector matches nothing. Check its {' and '.join(parts) or 'type'}; "
+            "a row must meet all of its parts at once."
+        )
+    return np.flatnonzero(picked)

@@ -1,0 +1,34 @@
+"""What each type of disruption can select."""
+
+import numpy as np
+import pandas as pd
+
+from graphsim.arrays import Ints
+from graphsim.disruptions.selectors import select
+from graphsim.findings import Findings
+from graphsim.network.suppliers import SupplierNetwork
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.disruptions import Selector
+
+
+def _final_needs(suppliers: SupplierNetwork) -> tuple[pd.DataFrame, Ints]:
+    """A row per household or country and product that it buys, and the row of that buyer."""
+    links = suppliers.links
+    needs = links[links["buyer"] >= suppliers.count("firm")].drop_duplicates(["buyer", "product"])
+    bought = suppliers.products.iloc[needs["product"]].reset_index(drop=True)
+    table = pd.DataFrame(suppliers.nodes).drop(columns="geometry").iloc[needs["buyer"]].reset_index(drop=True)
+    return table.assign(product=bought["id"], sector=bought["sector"], type=bought["type"]), needs["buyer"].to_numpy()
+
+
+def targets(
+    kind: str, selector: Selector, network: TransportNetwork, suppliers: SupplierNetwork, label: str, findings: Findings
+) -> Ints:
+    """The selected edges, nodes, firms, links or final needs (`demand`), by row."""
+    if kind == "links":
+        seller = suppliers.links["seller"].to_numpy(np.int64)
+        return select(suppliers.trade, suppliers.nodes.geometry, selector, label, findings, seller)
+    if kind == "demand":
+        table, buyer = _final_needs(suppliers)
+        return select(table, suppliers.nodes.geometry, selector, label, findings, buyer)
+    table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
+    return select(table, table.geometry, selector, label, findings)

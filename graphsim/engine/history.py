@@ -1,0 +1,95 @@
+"""A run as it stood at some step. Whatever it did not record, it finds by playing the run again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphsim.engine.engine import Amendments, Engine
+from graphsim.engine.records import Ledger
+from graphsim.engine.setup import Setup
+from graphsim.errors import InputError, listing
+from graphsim.findings import Finding
+
+_BELOW_BASELINE = 1e-3
+
+
+@dataclass(frozen=True)
+class FacilityResults:
+    summary: dict[str, Any]
+    table: pd.DataFrame
+    records: dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class History:
+    setup: Setup
+    amendments: Amendments
+    steps: int
+    settled: bool
+    first_disrupted_step: int | None
+    ledger: Ledger
+    findings: tuple[Finding, ...]
+    """The run's own warnings; those of the inputs are in `setup.built.findings`."""
+    seconds: dict[str, float]
+    cache: dict[str, int]
+    facilities: FacilityResults | None
+
+    def replay(self) -> Iterator[Engine]:
+        """Yield the one engine at step 0, and again after each step of the run."""
+        engine = Engine(self.setup, self.amendments)
+        yield engine
+        while engine.step < self.steps:
+            engine.advance()
+            yield engine
+
+    def engine_at(self, step: int) -> Engine:
+        if not 0 <= step <= self.steps:
+            raise InputError(f"There is no step {step}: the run went from 0 to {self.steps}.")
+        return next(engine for engine in self.replay() if engine.step == step)
+
+
+def _closing_warnings(engine: Engine) -> Iterator[Finding]:
+    losses, suppliers = engine.ledger.column("total_loss", engine.step), engine.built.suppliers
+    stuck = np.flatnonzero(engine.outcome.production < engine.normal.production * (1 - _BELOW_BASELINE))
+    if engine.settled and len(stuck) and not any(entry.timing.level[engine.step] for entry in engine.schedule.entries):
+        idle = stuck[engine.economy.state.limit[stuck] < engine.outcome.target[stuck]]
+        names = suppliers.agents["id"].to_numpy()[idle if len(idle) else stuck]
+        yield Finding(
+            "warning",
+            f"The economy settled below its baseline with no disruption active: {len(stuck):,} firms make less. "
+            f"Deadlocked, each lacking another's product: {listing(names)}.",
+            remedy="Larger stocks, more suppliers per input or a spot market can break the deadlock.",
+        )
+    accruing = abs(losses[-1]) > engine.scenario.tolerance * abs(losses.sum()) + 1e-12 * engine.outcome.wanted.sum()
+    if accruing:
+        state = "settled, but losses go on" if engine.settled else "was cut short while losses still accrue"
+        yield Finding(
+            "warning",
+            f"The run {state} ({losses[-1]:,.6g} a step at step {engine.step}), so the total depends on when it stops.",
+            remedy="Compare loss_per_step instead." if engine.settled else "Raise steps, or compare loss_per_step.",
+        )
+    undelivered = engine.ledger.column("undelivered_tons", engine.step).sum()
+    if not suppliers.valued and undelivered > 0:
+        message = (
+            f"{undelivered:,.0f} tons were not delivered. They have no value per ton, so total_loss leaves them out."
+        )
+        yield Finding("warning", message, remedy="See undelivered_tons.")
+
+
+def history_of(engine: Engine) -> History:
+    companion, cache, first = engine.companion, engine.built.router.cache, engine.schedule.first_strike
+    return History(
+        engine.setup,
+        Amendments(list(engine.amendments.added), dict(engine.amendments.lifted)),
+        engine.step,
+        engine.settled,
+        first if first is not None and first <= engine.step else None,
+        engine.ledger.until(engine.step).copy(),
+        (*engine.findings.items, *_closing_warnings(engine)),
+        dict(engine.stopwatch.seconds),
+        {"hits": cache.hits - engine.cache_before[0], "misses": cache.misses - engine.cache_before[1]},
+        FacilityResults(companion.summary(), companion.table(), companion.records()) if companion else None,
+    )

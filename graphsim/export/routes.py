@@ -1,0 +1,19 @@
+"""A route and its rivals as GeoJSON."""
+
+from pathlib import Path
+
+import geopandas as gpd
+
+from graphsim.export.folder import output_file
+from graphsim.export.geojson import write_geojson
+from graphsim.routing.query import Route
+
+
+def write_route(route: Route, path: Path) -> None:
+    """A feature per candidate, best first."""
+    ways = route.candidates
+    columns = {name: [getattr(way, name) for way in ways] for name in ("km", "hours", "cost", "reliability", "score")}
+    columns["best_for"] = [", ".join(way.best_for) for way in ways]
+    columns["chosen"] = [route.found and not rank for rank in range(len(ways))]
+    with output_file(path) as draft:
+        write_geojson(gpd.GeoDataFrame(columns, geometry=[way.geometry for way in ways], crs="EPSG:4326"), draft)

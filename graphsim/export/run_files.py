@@ -1,0 +1,51 @@
+"""The files of one run."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from graphsim.analysis import results
+from graphsim.engine.history import History
+from graphsim.export.geojson import write_geojson
+from graphsim.export.tables import write_csv, write_json
+from graphsim.model.built import BuiltModel
+from graphsim.settings.scenario import Scenario
+
+RUN_FILES = (
+    *("summary.json", "run.json", "timeseries.csv", "markets.csv", "firms.csv", "countries.csv", "sectors.csv"),
+    *("flows.geojson", "losses.geojson"),
+)
+_RUN_FORMAT = 1
+
+
+def provenance(built: BuiltModel, scenario: Scenario) -> dict[str, Any]:
+    """What `run.json` holds for any command: enough to tell what was computed, and to compute it again."""
+    return {
+        "format": _RUN_FORMAT,
+        "version": version("graphsim-sc"),
+        "seed": built.settings.seed,
+        "settings": {"model": built.settings.model_dump(mode="json"), "scenario": scenario.model_dump(mode="json")},
+        "input_hashes": built.sources,
+        "model_fingerprint": built.fingerprint,
+    }
+
+
+def write_records(history: History, folder: Path) -> None:
+    """The files that need no further computing."""
+    script = {
+        "added": [disruption.model_dump(mode="json") for disruption in history.amendments.added],
+        "lifted": history.amendments.lifted,
+    }
+    write_json(provenance(history.setup.built, history.setup.scenario) | {"script": script}, folder / "run.json")
+    write_json(results.summary(history), folder / "summary.json")
+    for table in results.timeseries, results.markets, results.firms, results.countries, results.sectors:
+        write_csv(table(history), folder / f"{table.__name__}.csv")
+    write_geojson(results.places(history), folder / "losses.geojson")
+    if history.facilities:
+        write_csv(history.facilities.table, folder / "facilities.csv")
+        write_json(history.facilities.records, folder / "records.json")
+
+
+def write_run(history: History, folder: Path) -> None:
+    write_records(history, folder)
+    write_geojson(results.flows(history.engine_at(history.first_disrupted_step or 0)), folder / "flows.geojson")

@@ -1,0 +1,38 @@
+"""Who is served when a firm cannot fill its orders."""
+
+import numpy as np
+
+from graphsim.agents.layout import ROUNDING, Layout, Links
+from graphsim.arrays import Floats, kernel, ratio, sum_by
+
+
+def _fill(stock: Floats, demand: Floats, vendor_count: int) -> Floats:
+    fill = np.ones(vendor_count)  # Imports are sold without limit.
+    fill[: len(stock)] = np.where(stock >= demand * (1 - ROUNDING), 1.0, ratio(stock, demand, 1.0))
+    return fill
+
+
+@kernel
+def _send(links: Links, due: Floats, fill: Floats, dearest: Floats, extra_cost: Floats, sent: Floats) -> None:
+    for link in range(len(due)):
+        vendor = links.vendor[link]
+        sent[link] = due[link] * fill[vendor] if extra_cost[links.lane[link]] <= dearest[vendor] else 0.0
+
+
+def send(layout: Layout, finished: Floats, demand: Floats, due: Floats, extra_cost: Floats, sent: Floats) -> Floats:
+    """Fill `sent` with what leaves on each link, given each lane's extra USD a ton.
+
+    Returns the share of its orders that each vendor had the goods for.
+    """
+    links, dearest = layout.links, layout.vendors.dearest
+    fill = _fill(finished, demand, len(dearest))
+    if layout.behaviour.rationing == "proportional":
+        _send(links, due, fill, dearest, extra_cost, sent)
+        return fill
+    households = layout.household_links
+    first = sum_by(links.vendor[households], due[households], len(dearest))[: len(finished)]
+    rest = np.where(fill == 1, 1.0, _fill(np.maximum(0.0, finished - first), demand - first, len(dearest)))
+    _send(links, due, rest, dearest, extra_cost, sent)
+    theirs = Links(*(column[households] for column in links))
+    _send(theirs, due[households], _fill(finished, first, len(dearest)), dearest, extra_cost, sent[households])
+    return fill

@@ -1,0 +1,81 @@
+"""Extra freight passes down the supply chain, one tier a step."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsim.agents.layout import Layout, Links
+from graphsim.arrays import Floats, Ints, kernel, sum_by
+from graphsim.markets.parcels import Parcels
+
+
+class Bills(NamedTuple):
+    """Sums over the links of each of the layout's accounts: a firm, or another buyer's need."""
+
+    sent: Floats
+    at_price: Floats
+    """Sent x scarcity price."""
+    surcharge: Floats
+    """Sent x surcharge."""
+    embedded: Floats
+    """Baseline quantity x surcharge, which a firm passes on."""
+
+
+class _Terms(NamedTuple):
+    price: Floats
+    markup: Floats
+    tons_per_usd: Floats
+    freight: Floats
+    """Filled with the extra freight on each vendor's sales."""
+
+
+class _Aside(NamedTuple):
+    """For each link, what its parcels hold and the surcharge on that; empty if there are no parcels."""
+
+    sent: Floats
+    surcharge: Floats
+
+
+@kernel
+def _bill(links: Links, first: Ints, sent: Floats, extra: Floats, terms: _Terms, aside: _Aside, bills: Bills) -> None:
+    for account in range(len(first) - 1):
+        total = at_price = surcharge = embedded = 0.0
+        for link in range(first[account], first[account + 1]):
+            vendor, amount, rate = links.vendor[link], sent[link], 0.0
+            if amount > 0:
+                rate = terms.markup[vendor]
+                if extra[links.lane[link]] > 0:
+                    freight = extra[links.lane[link]] * terms.tons_per_usd[vendor]
+                    terms.freight[vendor] += amount * freight
+                    rate += freight
+            if len(aside.sent) and aside.sent[link] > 0:
+                rate = (amount * rate + aside.surcharge[link]) / (amount + aside.sent[link])
+                amount += aside.sent[link]
+            total += amount
+            at_price += amount * terms.price[vendor]
+            surcharge += amount * rate
+            embedded += links.quantity[link] * rate
+        bills.sent[account], bills.at_price[account] = total, at_price
+        bills.surcharge[account], bills.embedded[account] = surcharge, embedded
+
+
+@kernel
+def _set_aside(link: Ints, amount: Floats, rate: Floats, aside: _Aside) -> None:
+    for parcel in range(len(link)):
+        aside.sent[link[parcel]] += amount[parcel]
+        aside.surcharge[link[parcel]] += amount[parcel] * rate[parcel]
+
+
+def bill(
+    layout: Layout, sent: Floats, extra_cost: Floats, parcels: Sequence[Parcels], price: Floats, markup: Floats
+) -> tuple[Bills, Floats]:
+    """What each account pays, and the extra freight on each vendor's sales. `price` and `markup` are by vendor."""
+    terms = _Terms(price, markup, layout.vendors.tons_per_usd, np.zeros(len(markup)))
+    aside = _Aside(*np.zeros((2, len(sent) if parcels else 0)))
+    for batch in parcels:
+        _set_aside(batch.link, batch.amount, batch.markup + batch.freight, aside)
+        terms.freight[:] += sum_by(batch.vendor + 1, batch.amount * batch.freight, len(markup) + 1)[1:]
+    bills = Bills(*np.empty((4, len(layout.accounts) - 1)))
+    _bill(layout.links, layout.accounts, sent, extra_cost, terms, aside, bills)
+    return bills, terms.freight

@@ -1,0 +1,67 @@
+"""The built model, as frozen data."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphsim.arrays import Floats, Ints, digest, sum_by
+from graphsim.findings import Finding
+from graphsim.network.suppliers import SupplierNetwork
+from graphsim.network.transport import TransportNetwork
+from graphsim.routing.cargo import cargo_profiles
+from graphsim.routing.router import Router
+from graphsim.routing.routes import Routes
+from graphsim.routing.weights import EdgeWeights
+from graphsim.settings.model import ModelSettings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BuiltModel:
+    """Yearly values, which do not depend on the step. Runs never change it."""
+
+    settings: ModelSettings
+    transport: TransportNetwork
+    suppliers: SupplierNetwork
+    lanes: Routes
+    """The baseline route of each origin, destination and way of travelling. Lane 0 is off the network."""
+    findings: tuple[Finding, ...]
+    """The warnings and repairs met on the way."""
+    sources: dict[str, str]
+    """The SHA-256 of each input file, by name."""
+    build_seconds: float
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What goes to a worker: the data, without caches."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def router(self) -> Router:
+        weights = EdgeWeights(self.transport)
+        profiles, _ = cargo_profiles(self.suppliers.products["cargo"], self.settings.routing, weights.modes)
+        return Router(weights, profiles, self.settings.routing.cache_mb)
+
+    @cached_property
+    def profile_of_product(self) -> Ints:
+        """Each product's place in `router.profiles`."""
+        return cargo_profiles(self.suppliers.products["cargo"], self.settings.routing, self.router.weights.modes)[1]
+
+    @cached_property
+    def lane_tons(self) -> Floats:
+        """The tons a year on each lane."""
+        return sum_by(self.suppliers.links["lane"].to_numpy(), self.suppliers.tons, len(self.lanes))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A name for all that a run's numbers depend on, the same from the source files and from a store."""
+        edges, products, agents = self.transport.edges, self.suppliers.products, self.suppliers.agents
+        texts = [*edges["id"], *agents["id"], *products["id"], *products["type"], *products["cargo"]]
+        return digest(
+            np.frombuffer("\n".join([*texts, self.settings.routing.model_dump_json()]).encode(), np.uint8),
+            edges[["source", "target", "oneway", "km", "hours", "cost", "reliability", "capacity"]].to_numpy(float),
+            self.suppliers.links[["seller", "buyer", "product", "value", "lane"]].to_numpy(float),
+            products["usd_per_ton"].fillna(0).to_numpy(float),
+            self.lanes.totals,
+            np.array([self.suppliers.money_unit, self.settings.seed], float),
+        )

@@ -1,0 +1,113 @@
+"""The supplier network: who sells what to whom."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import geopandas as gpd
+import igraph
+import networkx
+import numpy as np
+import pandas as pd
+import shapely
+
+from graphsim.arrays import Floats, Ints
+
+
+def _labels(column: pd.Series, rows: Ints) -> pd.Categorical:
+    """`column` at `rows`, without a string per link."""
+    codes, labels = pd.factorize(column)
+    return pd.Categorical.from_codes(codes[rows], labels)
+
+
+@dataclass(frozen=True, repr=False)
+class SupplierNetwork:
+    """Firms, households and countries, and the yearly trade between them.
+
+    `products` and `agents` are those of `EconomyInputs`; agents also have their transport `node` (-1 for none) and
+    `attached_km`. `links` has `seller`, `buyer`, `product` (rows of those tables), `value` and `lane` (its route; 0 off
+    the network), and is sorted by buyer, product and seller.
+    """
+
+    products: pd.DataFrame
+    agents: pd.DataFrame
+    links: pd.DataFrame
+    money_unit: float
+    valued: bool
+    """False for flows without values per ton, whose `value` holds tons."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<SupplierNetwork: {self.count('firm'):,} firms, {self.count('household'):,} households, "
+            f"{self.count('country'):,} countries, {len(self.links):,} links>"
+        )
+
+    def count(self, kind: str) -> int:
+        """The number of agents of one kind."""
+        return int((self.agents["kind"] == kind).sum())
+
+    @cached_property
+    def tons(self) -> Floats:
+        """The tons a year of each link."""
+        usd_per_ton = self.products["usd_per_ton"].to_numpy()[self.links["product"]]
+        return np.where(self.links["lane"] > 0, self.links["value"].to_numpy() * self.money_unit / usd_per_ton, 0.0)
+
+    @cached_property
+    def nodes(self) -> gpd.GeoDataFrame:
+        """Every agent as a point, with its yearly sales (`output`) and `purchases`."""
+        table = self.agents.drop(columns=["weight", "file", "node"])
+        made = self.agents["product"].to_numpy()
+        table["product"] = np.where(made >= 0, self.products["id"].to_numpy()[made], "")
+        table["type"] = np.where(made >= 0, self.products["type"].to_numpy()[made], "")
+        table["output"] = np.bincount(self.links["seller"], self.links["value"], len(table))
+        table["purchases"] = np.bincount(self.links["buyer"], self.links["value"], len(table))
+        points = np.where(table["lon"].notna(), shapely.points(table["lon"], table["lat"]), None)
+        return gpd.GeoDataFrame(table, geometry=points, crs="EPSG:4326")
+
+    @property
+    def firms(self) -> gpd.GeoDataFrame:
+        return self.nodes[self.nodes["kind"] == "firm"]
+
+    @property
+    def households(self) -> gpd.GeoDataFrame:
+        return self.nodes[self.nodes["kind"] == "household"]
+
+    @property
+    def countries(self) -> gpd.GeoDataFrame:
+        return self.nodes[self.nodes["kind"] == "country"]
+
+    @cached_property
+    def trade(self) -> pd.DataFrame:
+        """The links by name, with their yearly `value` and `tons`."""
+        columns = {}
+        for role, end in ("supplier", "seller"), ("buyer", "buyer"):
+            columns[role] = _labels(self.agents["id"], self.links[end].to_numpy())
+            for column in "kind", "place", "region", "sector":
+                columns[f"{role}_{column}"] = _labels(self.agents[column], self.links[end].to_numpy())
+        for name, column in ("product", "id"), ("sector", "sector"), ("type", "type"), ("cargo", "cargo"):
+            columns[name] = _labels(self.products[column], self.links["product"].to_numpy())
+        return pd.DataFrame({**columns, "value": self.links["value"], "tons": self.tons})
+
+    @cached_property
+    def edges(self) -> gpd.GeoDataFrame:
+        """`trade`, with a straight line from each supplier to its buyer."""
+        points = self.agents[["lon", "lat"]].to_numpy()
+        ends = np.stack([points[self.links["seller"]], points[self.links["buyer"]]], axis=1)
+        placed = np.isfinite(ends).all(axis=(1, 2))
+        lines = np.full(len(ends), None)
+        lines[placed] = shapely.linestrings(ends[placed])
+        return gpd.GeoDataFrame(self.trade, geometry=lines, crs="EPSG:4326")
+
+    @cached_property
+    def graph(self) -> igraph.Graph:
+        """A directed graph whose vertices follow `nodes` and whose edges follow `edges`."""
+        graph = igraph.Graph(len(self.agents), self.links[["seller", "buyer"]].to_numpy(), directed=True)
+        for column in "id", "kind", "place", "region", "sector", "output", "lon", "lat":
+            graph.vs[column] = self.nodes[column].tolist()
+        graph.vs["name"] = graph.vs["id"]
+        for column in "product", "value", "tons":
+            graph.es[column] = self.trade[column].tolist()
+        return graph
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        """The same graph, keyed by the agents' ids."""
+        return self.graph.to_networkx(networkx.MultiDiGraph, vertex_attr_hashable="name")
