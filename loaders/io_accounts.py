@@ -48,6 +48,10 @@ def table_accounts(matrix: Matrix, home: Sequence[str], findings: Findings) -> A
     accounts, mixed = _grouped(matrix, _home_regions(makers, home, matrix.file), makers)
     _compare_with_stated_output(matrix, accounts, mixed, findings)
     _clear_negatives(accounts, mixed, matrix.file, findings)
+    if mixed.any() and accounts.sales[len(mixed) :].any():
+        message = "The table has both rows and columns of imports, and both were counted."
+        remedy = "If one only repeats the other, declare it as `ignore` under `io_table.roles`."
+        findings.add("warning", message, file=matrix.file, remedy=remedy)
     if mixed.any():
         accounts = _separate_imports(accounts, mixed, matrix.file, findings)
     accounts = _without_unsold(accounts, matrix.file, findings)
@@ -105,7 +109,6 @@ def _summed(values: Floats, groups: Sequence[object], order: Sequence[object]) -
 
 def _grouped(matrix: Matrix, regions: list[str], makers: set[str]) -> tuple[Accounts, Floats]:
     """The accounts, and the imports that are mixed into each product's row, by partner."""
-    sectors = {label.code for label in matrix.rows + matrix.columns if label.role == "sector"}
 
     def partner(label: Label) -> str:
         unnamed = label.role in ("imports", "exports") and (label.region in makers or not label.region)
@@ -113,7 +116,7 @@ def _grouped(matrix: Matrix, regions: list[str], makers: set[str]) -> tuple[Acco
 
     def seller(label: Label) -> Key | None:
         if label.role == "imports":
-            return partner(label), label.code if label.code in sectors or label.declared else ALL_IMPORTS
+            return partner(label), label.code if label.by_sector else ALL_IMPORTS
         return (label.region, label.code) if label.role == "sector" else None
 
     def buyer(label: Label) -> object:

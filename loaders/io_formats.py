@@ -60,7 +60,7 @@ def _without_margin(grid: Grid) -> tuple[Grid, int]:
     """The grid from its first label column on, and its first row that is wider than a title."""
     filled = grid.cells != ""
     widths = filled[:HEAD_ROWS].sum(axis=1)
-    header = int(np.argmax(widths > widths.max() / 2))
+    header = int(np.argmax((widths >= widths.max() / 2) & filled[:HEAD_ROWS, 2:].any(axis=1)))
     left = int(np.argmax(filled[header:].any(axis=0)))
     if len(filled) < header + 2 or filled.shape[1] < left + 3:
         raise refusal("This is too small for an input-output table.", file=grid.file, remedy="Check the path.")

@@ -21,6 +21,8 @@ class Label:
     role: str = ""
     """`sector`, `final_demand`, `exports`, `imports`, `output` (the stated total) or `ignore`."""
     declared: bool = False
+    by_sector: bool = False
+    """Whether a row of imports is one sector's, rather than a mix."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -73,8 +75,7 @@ def assign_roles(
     rows: list[Label], columns: list[Label], roles: Roles, file: Path, problems: Findings
 ) -> tuple[list[Label], list[Label]]:
     """Declared roles come first, then well-known names, then labels on both sides. The rest keep an empty role."""
-    declared = {text.casefold(): role.removesuffix("s") if role == "sectors" else role for role, texts in roles
-                for text in texts}  # fmt: skip
+    declared = {text.casefold(): "sector" if role == "sectors" else role for role, texts in roles for text in texts}
     present = {text.casefold(): text for label in rows + columns for text in (label.text, label.code)}
     for text in sorted(declared.keys() - present.keys()):
         remedy = "Correct it under `roles`." + suggest(text, present.values())
@@ -86,21 +87,21 @@ def assign_roles(
     made = {label.key for label in columns if label.role == "sector"}
     regions, codes = {region for region, _ in made}, {code for _, code in made}
 
-    def row_role(label: Label) -> str:
+    def settled(label: Label) -> Label:
         abroad = label.key[0] not in regions
         if label.role == "sector" or (not label.role and (label.key in made or (abroad and label.key[1] in codes))):
-            return "imports" if abroad else "sector"
-        return label.role
+            return replace(label, role="imports" if abroad else "sector", by_sector=True)
+        return label
 
-    return _without_subtotals([replace(label, role=row_role(label)) for label in rows]), _without_subtotals(columns)
+    return _without_subtotals(list(map(settled, rows))), _without_subtotals(columns)
 
 
 def _named(labels: list[Label], declared: dict[str, str], names: dict[str, str]) -> list[Label]:
     def named(label: Label) -> Label:
         role = declared.get(label.text.casefold()) or declared.get(label.code.casefold())
-        if role in ("sector", *names) and not (role == "sector" and label.role == "imports"):
+        if role in ("sector", *names):
             return replace(label, role=str(role), declared=True)
-        return replace(label, role=label.role or _known_role(label, names))
+        return replace(label, role=_known_role(label, names))
 
     return [named(label) for label in labels]
 

@@ -45,13 +45,14 @@ class Records:
 
     def require(self, *names: str) -> None:
         """Stop unless all these columns are there."""
+        absent = Findings()
         for name in names:
-            with self._problems.collecting():
+            with absent.collecting():
                 if self.column(name) is None:
                     near = suggest(name, self.table.columns) or f" Its columns are: {listing(self.table.columns, 30)}."
                     remedy = f"Add it, or give the file's own name as `columns: {{{name}: ...}}`.{near}"
-                    self._problems.add("error", f"There is no column '{name}'.", file=self.file, remedy=remedy)
-        self.check()
+                    absent.add("error", f"There is no column '{name}'.", file=self.file, remedy=remedy)
+        absent.raise_errors()
 
     def text(self, name: str, *, optional: bool = False) -> pd.Series:
         """An optional column is "" where it is empty or absent."""

@@ -56,6 +56,8 @@ def parse_yaml(content: bytes | str, source: Path | str) -> object:
         _check_size(content, source)
         return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in (error.problem or ""):  # libyaml looks ahead, and can meet its own limit first.
+            check_limit("yaml_depth", 1000, source)
         mark = error.problem_mark
         problem = ", ".join(filter(None, [error.context, error.problem]))
         raise refusal(

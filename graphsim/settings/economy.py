@@ -73,7 +73,7 @@ class InputOutputTable(TableFile):
     roles: Roles = Roles()
     """Roles of the labels that are neither sectors nor well-known names."""
     isic: bool | None = None
-    """Whether the sector codes are ISIC Rev. 4, so that the bundled sector table applies. True for `oecd` and `wiod`."""
+    """Whether the codes are ISIC Rev. 4, so that the bundled sector table applies. True for `oecd` and `wiod`."""
 
 
 class SectorColumns(Settings):

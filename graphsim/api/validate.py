@@ -1,0 +1,74 @@
+"""Checking a model and a scenario without running them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphsim.errors import LimitError
+from graphsim.findings import Finding, Findings
+from graphsim.loaders.lines import read_transport
+from graphsim.loaders.model import ModelInputs, read_economy, read_model_settings
+from graphsim.loaders.overrides import split_overrides
+from graphsim.loaders.scenario import read_scenario
+from graphsim.model.build import build_model
+from graphsim.model.built import BuiltModel
+from graphsim.network.build import build_network
+from graphsim.settings.model import ModelSettings
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Errors stop a run. Warnings deserve a look. Repairs are changes that graphsim makes to the data as it reads."""
+
+    errors: tuple[Finding, ...]
+    warnings: tuple[Finding, ...]
+    repairs: tuple[Finding, ...]
+    counts: Mapping[str, int]
+    """The size of what could be built."""
+
+    @property
+    def valid(self) -> bool:
+        return not self.errors
+
+
+def validate(
+    model: Path | str, scenario: Path | str | None = None, *, overrides: Mapping[str, object] | None = None
+) -> Validation:
+    """Read and build all that can be, and return every problem met. Bad input raises nothing."""
+    findings = Findings()
+    counts: dict[str, int] = {}
+    try:
+        with findings.collecting():
+            of_model = split_overrides(overrides or {})[0]
+            with findings.collecting():
+                _, of_model = read_scenario(scenario, overrides, findings)
+            _build(read_model_settings(model, of_model, findings), findings, counts)
+    except LimitError as error:
+        findings.add("error", str(error))
+
+    def of_level(level: str) -> tuple[Finding, ...]:
+        return tuple(finding for finding in findings.items if finding.level == level)
+
+    return Validation(of_level("error"), of_level("warning"), of_level("repair"), counts)
+
+
+def _build(settings: ModelSettings, findings: Findings, counts: dict[str, int]) -> BuiltModel | None:
+    """The network is built even if the economy is faulty, since its problems are a user's next ones."""
+    network = economy = None
+    with findings.collecting():
+        transport = read_transport(settings.transport, findings)
+        network = build_network(transport, findings)
+        counts.update(nodes=len(network.nodes), edges=len(network.edges))
+    with findings.collecting():
+        if settings.economy:
+            economy = read_economy(settings.economy, findings)
+            kinds = economy.agents["kind"]
+            counts.update(firms=int((kinds == "firm").sum()), households=int((kinds == "household").sum()))
+    if network is None or economy is None:
+        return None
+    own = Findings()  # An error in the scenario is no reason not to build.
+    with own.collecting():
+        built = build_model(ModelInputs(settings, transport, economy, ()), own, network)
+        counts["links"] = len(built.suppliers.links)
+    findings.items += [finding for finding in own.items if finding not in findings.items]
+    return None if own.errors else built

@@ -1,0 +1,38 @@
+"""`graphsim validate`."""
+
+from dataclasses import asdict
+
+from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, ScenarioArgument, SetOption
+from graphsim.errors import InputError
+from graphsim.findings import FindingsError
+
+
+def validate(
+    model: ModelArgument,
+    scenario: ScenarioArgument = None,
+    overrides: SetOption = None,
+    as_json: JsonOption = False,
+    quiet: QuietOption = False,
+) -> None:
+    """List every problem in a model's files, with file, row and remedy.
+
+    Exits with 2 if there are errors. Warnings and repairs do not stop a run.
+
+    \b
+    Example:
+      graphsim validate model.yaml scenario.yaml
+    """
+    from graphsim.api.validate import validate as check
+    from graphsim.loaders.overrides import parse_overrides
+
+    console = Console(as_json, quiet)
+    report = check(model, scenario, overrides=parse_overrides(overrides or []))
+    console.result({"valid": report.valid, **asdict(report)})
+    for title, findings in ("Repairs", report.repairs), ("Warnings", report.warnings), ("Errors", report.errors):
+        if findings:
+            console.say(f"{title} ({len(findings)})\n" + "".join(f"  - {finding}\n" for finding in findings))
+    if report.errors and (as_json or quiet):
+        raise FindingsError(report.errors)
+    if report.errors:
+        raise InputError(f"{model} cannot run. Errors to correct: {len(report.errors)}.")
+    console.say("No errors. " + ", ".join(f"{count:,} {name}" for name, count in report.counts.items()) + ".")

@@ -1,0 +1,122 @@
+import openpyxl
+import pandas as pd
+import pyogrio
+import pytest
+
+from graphsim.errors import InputError, LimitError
+from graphsim.loaders.criticality import read_input_criticality
+from graphsim.loaders.tables import column_numbers, read_table
+
+FRAME = pd.DataFrame({"region": ["NA", "NO"], "sector": ["01", "Liège"], "value": [1234.5, 7.0]})
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def save(path):
+    if path.suffix == ".xlsx":
+        workbook(path, Notes=[["Read me"]], Data=[["A title"], [], list(FRAME), *FRAME.to_numpy().tolist()])
+    elif path.suffix == ".dbf":
+        pyogrio.write_dataframe(FRAME, path)
+    elif path.suffix == ".parquet":
+        FRAME.set_index("region").to_parquet(path)
+    else:
+        FRAME.to_csv(path, sep="\t" if path.suffix == ".tsv" else ",", index=False)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "dbf", "parquet"])
+def test_every_format_gives_the_same_table(tmp_path, monkeypatch, suffix):
+    path = save(tmp_path / f"table.{suffix}")
+    table = read_table(path, expect=["sector"])
+    assert table[["region", "sector"]].to_numpy().tolist() == [["NA", "01"], ["NO", "Liège"]]
+    assert column_numbers(table, "value", file=path).tolist() == [1234.5, 7]
+    monkeypatch.setenv("GRAPHSIM_MAX_TABLE_CELLS", "5")
+    with pytest.raises(LimitError, match="GRAPHSIM_MAX_TABLE_CELLS"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "dbf", "parquet", "xls"])
+def test_a_damaged_file_is_named(tmp_path, suffix):
+    (tmp_path / f"bad.{suffix}").write_bytes(b"not a table")
+    with pytest.raises(InputError, match=f"bad.{suffix}"):
+        read_table(tmp_path / f"bad.{suffix}")
+
+
+def numbers(folder, cells, separator=";", **keys):
+    (folder / "t.csv").write_text("\n".join(f'x{separator}"{cell}"' for cell in ["n", *cells]), encoding="utf-8")
+    return column_numbers(read_table(folder / "t.csv", **keys), "n", file="t.csv", empty=0).tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.234,5", "2.000"], [1234.5, 2000]),
+        (["1,234.5", "2,000"], [1234.5, 2000]),
+        (["1 234,5", "1'000"], [1234.5, 1000]),
+        (["(12)", "\N{MINUS SIGN}3", "$4.5", "-", "1E+3"], [-12, -3, 4.5, 0, 1000]),
+    ],
+)
+@pytest.mark.parametrize("separator", ",;")
+def test_spellings_of_numbers(tmp_path, cells, values, separator):
+    assert numbers(tmp_path, cells, separator) == values
+
+
+def test_a_mark_that_could_be_either_is_refused_until_declared(tmp_path):
+    with pytest.raises(InputError, match=r"row 2: .*'1.234'.*`decimal"):
+        numbers(tmp_path, ["1.234"])
+    assert numbers(tmp_path, ["1.234"], decimal=",") == [1234]
+    assert numbers(tmp_path, ["1.234"], decimal=".") == [1.234]
+
+
+@pytest.mark.parametrize("cell", ["nan", "1e999", "12 t", "#REF!", "1,5"])
+def test_what_is_no_number_is_refused(tmp_path, cell):
+    with pytest.raises(InputError, match="row 4"):
+        numbers(tmp_path, ["2.5", "3.5", cell], ",")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"a,b\n", "no rows"),
+        (b"a,A\n1,2\n", "repeated"),
+        (b"a,b\n1,2\n1,2,5\n", "row 3: There are more cells"),
+        (b'a,b\n1,"2\n3,4\n', "row 2: .*stray quote"),
+        ("a,b\nLiège,1\n".encode("cp1252"), "`encoding`"),
+    ],
+)
+def test_faulty_text_is_refused(tmp_path, content, message):
+    (tmp_path / "t.csv").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "t.csv", expect=["a"])
+
+
+def test_a_declared_encoding(tmp_path):
+    (tmp_path / "t.csv").write_bytes("a,b\nLiège,1\n".encode("cp1252"))
+    assert read_table(tmp_path / "t.csv", encoding="cp1252")["a"].tolist() == ["Liège"]
+
+
+def test_sheets_and_formulas(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Old=[["a", "b"], [1, 2]], New=[["a", "b"], [3, "=A2*2"]])
+    with pytest.raises(InputError, match="Give `sheet`: Old, New"):
+        read_table(path)
+    with pytest.raises(InputError, match=r"row 2: .*'=A2\*2'"):
+        column_numbers(read_table(path, sheet="new"), "b", file=path, empty=0)
+
+
+def test_input_criticality(tmp_path):
+    path = tmp_path / "ratings.csv"
+    path.write_text("Input;Buyer;Criticality\nNA;01;0,5\n01;NA;1\n")
+    assert read_input_criticality(path).to_numpy().tolist() == [["01", "NA", 1], ["NA", "01", 0.5]]
+    path.write_text("input,buyer,criticality\na,b,2\nc,d,1\nc,d,0\n")
+    with pytest.raises(InputError, match=r"(?s)row 2: The criticality.*rows 3, 4: A pair"):
+        read_input_criticality(path)
