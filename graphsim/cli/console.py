@@ -20,6 +20,10 @@ ScenarioArgument = Annotated[
 OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 QuietOption = Annotated[bool, typer.Option("--quiet", help="Print nothing but errors, and the JSON if asked for.")]
+JobsOption = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Cores to use; all by default.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
+]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting by its dotted key.")
 ]

@@ -1,4 +1,4 @@
-"""Goods on their way. With a lead of L steps, the share 1 - frac(L) arrives after floor(L) and the rest a step later."""
+"""Goods on their way. With a lead of L steps, 1 - frac(L) of them arrive after floor(L), and the rest a step later."""
 
 from typing import NamedTuple
 

@@ -116,10 +116,11 @@ class SpotMarket:
     def _routes(self, condition: Condition) -> tuple[Routes, Floats]:
         if self._baseline is None:
             self._baseline = self._router.routes(self._trips)
-        if self._latest is None or self._latest[0] != condition.key:
+        latest = self._latest  # Read once, since the runs of a sweep share this market between threads.
+        if latest is None or latest[0] != condition.key:
             routes = self._router.rerouted(self._baseline, condition)
-            self._latest = condition.key, routes, routes.cost.copy()
-        return self._latest[1:]
+            latest = self._latest = condition.key, routes, routes.cost.copy()
+        return latest[1:]
 
     def clear(
         self, allowed: Floats, sent: Floats, offer: Floats, markup: Floats, condition: Condition, room: Room | None

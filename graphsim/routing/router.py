@@ -1,6 +1,7 @@
 """The route optimiser: a candidate per criterion, and the best score wins."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -97,7 +98,8 @@ class Router:
                 if kept.any()
             ]
 
-        if self._threads > 1 and len(work) > 1:
+        # Off the main thread this is one of several jobs, which have the cores between them already.
+        if self._threads > 1 and len(work) > 1 and threading.current_thread() is threading.main_thread():
             with ThreadPoolExecutor(self._threads) as pool:
                 forests = list(pool.map(route_batch, work))
         else:
