@@ -35,7 +35,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def microseconds(count: int, *, with_rules: bool = False) -> float:
-    """For one agent and hour of ten days, with the records taken and handed out. The store's own cost is charged to the rest."""
+    """For one agent and hour of ten days, with the records taken and handed out. It includes the store's cost."""
     model = AgentModel.from_config(**configuration(count, with_rules=with_rules))
     return cpu_seconds(lambda: (model.run(max_steps=STEPS), model.get_records())) / (STEPS * count) * 1e6
 

@@ -105,7 +105,7 @@ class BaseAgent:
         if currency not in flows:
             raise InputError(f"{self.name} has no '{direction}' flow of '{currency}'.{offer(currency, flows)}")
         flow = flows[currency]
-        unmet = flow.move(flow, amount, self.wiring.moved)
+        unmet = flow.move(amount, self.wiring.moved)
         self.wiring.moved[flow.unmet_slot] += unmet
         return amount - unmet
 

@@ -4,6 +4,7 @@ import copy
 import math
 import random
 from array import array
+from bisect import bisect
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import Any, Self
@@ -15,7 +16,7 @@ from graphsim.facilities.paths import offer
 from graphsim.facilities.records import History
 from graphsim.facilities.saved import FORMAT, State, split_state
 from graphsim.facilities.wiring import MARKET, Wirer
-from graphsim.findings import Findings, refusal
+from graphsim.findings import Finding, Findings, refusal
 from graphsim.limits import check_limit
 from graphsim.settings.facilities import ClockSettings, Currency, FacilitiesSettings, hours_in
 
@@ -44,6 +45,7 @@ class AgentModel:
         """Where the configuration came from, for messages."""
         self.sectors: Collection[str] | None = None
         """Those that `market:` can name, inside a scenario."""
+        self.warnings: list[Finding] = []
         self.other_currencies: Collection[str] = ()
         """Those that the library would have added, for suggestions."""
         start = self.settings.start_time
@@ -63,11 +65,11 @@ class AgentModel:
     def parse(cls, config: Mapping[str, Any], *, file: str = "", sectors: Collection[str] | None = None) -> Self:
         """Like `from_config`, with the name of the file for messages and the sectors of a scenario's economy."""
         config, state = split_state(config, file)
-        settings = complete(config, file)
+        findings = Findings()
+        settings = complete(config, file, findings)
         model = cls(**{key: getattr(settings, key) for key in ClockSettings.model_fields})
         model.file, model.sectors = file, sectors
         model.other_currencies = library_currencies() if settings.library else ()
-        findings = Findings()
         for name, currency in settings.currencies.items():
             with findings.collecting():
                 model.add_currency(name, **dict(currency))
@@ -75,6 +77,7 @@ class AgentModel:
             with findings.collecting():
                 model.add_agent(name, class_of(name, fields)(model, name, **fields.model_dump(exclude_unset=True)))
         findings.raise_errors()
+        model._note(findings)
         if state:
             model._resume(state, settings)
         else:
@@ -130,11 +133,18 @@ class AgentModel:
             )
             findings.add("warning", message, file=self.file)
         findings.raise_errors()
-        findings.log()
+        self._note(findings)
         self._classes = [sorted(classes[label], key=lambda agent: agent.name) for label in used]
         if self.step_num:
             self.history = History(self.agents.values(), self._moved, earlier, len(self._hours))
         self._checked = True
+
+    def _note(self, findings: Findings) -> None:
+        """Keep new warnings. Inside a scenario the run reports them, with its own."""
+        findings.items = [finding for finding in findings.items if finding not in self.warnings]
+        self.warnings += findings.items
+        if self.sectors is None:
+            findings.log()
 
     def _ready(self) -> None:
         self.check()
@@ -212,13 +222,25 @@ class AgentModel:
         last_hour = self._last_hour() - _SLACK
         most = min(math.inf if max_steps is None else max_steps, (last_hour - self._hours[-1]) / hours)
         if most < math.inf:
-            check_limit("steps", most, "The run's number of steps")
+            self.check_length(most, "The run")
         mortals, done = [self.agents[name] for name in self._mortals()], 0
         while done < most and all(agent.active for agent in mortals):
             done += 1
             if most == math.inf:
-                check_limit("steps", done, "No agent named under termination has died, and the number of steps")
+                self.check_length(done, "No agent named under termination has died, and the run")
             self.step(hours)
+
+    def run_to(self, hour: float) -> None:
+        """Step until so many hours have passed since the start, with a shorter last step if need be."""
+        length = self.settings.step_hours
+        while (left := hour - self._hours[-1]) > _SLACK:
+            self.step(length if left > length - _SLACK else left)
+
+    def check_length(self, steps: float, subject: str) -> None:
+        """Refuse a number of steps that is past the limit, or whose records would be."""
+        self._ready()
+        check_limit("steps", steps, f"{subject}'s number of steps")
+        check_limit("table_cells", steps * self.history.width, f"{subject}'s number of recorded figures")
 
     def get_records(self, static: bool = False) -> dict[str, Any]:
         """Lists with the initial state and each step's. `static` adds what does not change, under `static`."""
@@ -239,6 +261,12 @@ class AgentModel:
         """For each agent: when it first ran short, when it failed, and the hours that it was short and lost."""
         self._ready()
         return self.history.outcomes(self._hours)
+
+    def hours_lost(self, hour: float) -> list[float]:
+        """Each agent's `hours_lost` up to an hour. If that is still to come, no more individuals die until then."""
+        self._ready()
+        hours = self._hours[: bisect(self._hours, hour + _SLACK)]
+        return [self.history.hours_lost(agent, hours, max(0.0, hour - hours[-1])) for agent in self.agents.values()]
 
     def _static_fields(self) -> dict[str, Any]:
         currencies = {name: currency.model_dump(exclude_defaults=True) for name, currency in self.currencies.items()}

@@ -1,11 +1,12 @@
 """A flow's step: how much it wants, and how that is taken or given. Names are resolved beforehand, in `wiring`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from graphsim.facilities.paths import Reader, Test
+from graphsim.settings.facilities import Flow
 
 if TYPE_CHECKING:
     from graphsim.facilities.agent import BaseAgent
@@ -25,6 +26,8 @@ class Link:
     """For each currency that can pass, its place among the amounts that move in a step."""
     share: float = 1.0
     """How much of what is asked of this connection can pass: less than all, if its route or market is disrupted."""
+    bottlenecks: tuple[int, ...] = ()
+    """Those of the flow's `bottlenecks` that its route passes."""
     slot: int = field(init=False)
     """The first of `slots`, which is the only one unless the flow draws on a category."""
 
@@ -58,12 +61,13 @@ class WiredFlow:
 
     direction: str
     currency: str
+    settings: Flow
     value: float
     links: tuple[Link, ...]
     unmet_slot: int
     """Where the shortfall of an inflow, or the discarded part of an outflow, is noted."""
-    move: "Callable[[WiredFlow, float, list[float]], float]"
-    """Takes or gives an amount, notes what moved, and returns what is left over."""
+    transfer: Callable[[Sequence[Link], str, float, list[float]], float]
+    """Takes or gives an amount of a currency, notes what moved, and returns what is left over."""
     scaled: bool = False
     requires: "tuple[WiredFlow, ...]" = ()
     gates: tuple[Gate, ...] = ()
@@ -74,6 +78,9 @@ class WiredFlow:
     reserve_attribute: str = ""
     received: float = 0.0
     """The share of its target that moved in this step, at 6 digits."""
+    hindered: bool = False
+    bottlenecks: tuple[float, ...] = ()
+    """For each narrow place on its routes, the share of the target that can pass there, by all connections together."""
     first: "BaseAgent | None" = None
     """The first connection, if it is a store of this very currency that nothing stands in the way of."""
     first_slot: int = 0
@@ -81,12 +88,14 @@ class WiredFlow:
 
     def __post_init__(self) -> None:
         self.inward = self.direction == "in"
-        self.set_shares([1.0] * len(self.links))
+        self.hinder([1.0] * len(self.links), {})
 
-    def set_shares(self, shares: Sequence[float]) -> None:
-        """How much of what is asked of each connection can pass."""
-        for link, share in zip(self.links, shares, strict=True):
+    def hinder(self, shares: Sequence[float], bottlenecks: Mapping[frozenset[int], float]) -> None:
+        """Set each connection's share, and that of each narrow place, given by the connections that pass it."""
+        for position, (link, share) in enumerate(zip(self.links, shares, strict=True)):
             link.share = share
+            link.bottlenecks = tuple(index for index, passing in enumerate(bottlenecks) if position in passing)
+        self.hindered, self.bottlenecks = any(share < 1 for share in shares), tuple(bottlenecks.values())
         self.first = None
         if self.links and shares[0] == 1 and self.currency in self.links[0].slots:
             self.first, self.first_slot = self.links[0].store, self.links[0].slot
@@ -98,7 +107,7 @@ class WiredFlow:
         if not target > 0.0:
             self.received = 0.0
             return
-        # Mostly the first connection serves in full. Not visiting the links then keeps a large model in the CPU's cache.
+        # Mostly the first connection serves in full. Skipping the links then keeps a large model in the CPU's cache.
         store, currency = self.first, self.currency
         if store is not None and (
             (stock := store.storage[currency] - target) >= 0.0
@@ -109,7 +118,7 @@ class WiredFlow:
             moved[self.first_slot] += target
             unmet = 0.0
         else:
-            unmet = self.move(self, target, moved)
+            unmet = self.move(target, moved)
         if unmet <= HAIR * target:
             self.received = 1.0
             if self.reserve_attribute:
@@ -119,6 +128,22 @@ class WiredFlow:
         self.received = round(1 - unmet / target, 6) if unmet < target else 0.0
         if self.reserve_attribute:
             self._deprive(agent, unmet / target * hours)
+
+    def move(self, amount: float, moved: list[float]) -> float:
+        """Take or give an amount through the connections, in order. Returns what is left over."""
+        if not self.hindered:
+            return self.transfer(self.links, self.currency, amount, moved)
+        room = [share * amount for share in self.bottlenecks]
+        for link in self.links:
+            asked = amount * link.share
+            for index in link.bottlenecks:
+                asked = min(asked, room[index])
+            if asked > 0.0:
+                passed = asked - self.transfer((link,), self.currency, asked, moved)
+                amount -= passed
+                for index in link.bottlenecks:
+                    room[index] -= passed
+        return amount
 
     def _scale(self, target: float, agent: "BaseAgent", hours: float) -> float:
         for inflow in self.requires:
@@ -146,10 +171,9 @@ class WiredFlow:
             agent.kill(f"deprived of {self.currency}", math.ceil((-left - HAIR) * agent.active))
 
 
-def take(flow: WiredFlow, wanted: float, moved: list[float]) -> float:
-    currency = flow.currency
-    for link in flow.links:
-        amount = wanted * link.share
+def take(links: Sequence[Link], currency: str, wanted: float, moved: list[float]) -> float:
+    for link in links:
+        amount = wanted
         if link.store is not None:
             storage = link.store.storage
             stock = storage[currency]
@@ -163,16 +187,13 @@ def take(flow: WiredFlow, wanted: float, moved: list[float]) -> float:
     return wanted
 
 
-def take_from_category(flow: WiredFlow, wanted: float, moved: list[float]) -> float:
-    for link in flow.links:
+def take_from_category(links: Sequence[Link], _category: str, wanted: float, moved: list[float]) -> float:
+    for link in links:
         assert link.store is not None
         storage, total = link.store.storage, 0.0
         for currency in link.slots:
             total += storage[currency]
-        amount = wanted * link.share
-        if total < amount:
-            amount = total
-        if amount:
+        if amount := min(wanted, total):
             for currency, slot in link.slots.items():
                 stock = storage[currency]
                 part = stock * (amount / total)
@@ -184,12 +205,11 @@ def take_from_category(flow: WiredFlow, wanted: float, moved: list[float]) -> fl
     return wanted
 
 
-def give(flow: WiredFlow, offered: float, moved: list[float]) -> float:
-    currency = flow.currency
-    for link in flow.links:
+def give(links: Sequence[Link], currency: str, offered: float, moved: list[float]) -> float:
+    for link in links:
         store = link.store
         assert store is not None
-        amount = offered * link.share
+        amount = offered
         stock, full = store.storage[currency], store.capacity[currency] * store.active
         if stock + amount <= full:
             store.storage[currency] = stock + amount

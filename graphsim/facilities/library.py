@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -117,26 +118,25 @@ def _merged_agents(config: Mapping[str, Any], file: str) -> dict[str, Any]:
     return agents
 
 
-def _report_empty_agents(settings: FacilitiesSettings, file: str) -> None:
+def _report_empty_agents(settings: FacilitiesSettings, file: str, findings: Findings) -> None:
     """A mistyped name of the library leaves an agent with nothing, which would never run short."""
-    findings, entries = Findings(), [*settings.prototypes, *(_library()["agents"] if settings.library else ())]
+    entries = [*settings.prototypes, *(_library()["agents"] if settings.library else ())]
     for name, agent in settings.agents.items():
         if not (
             agent.capacity or agent.flows or agent.thresholds or agent.python_class or agent.agent_class in CLASSES
         ):
-            hint = suggest(name, set(entries) - {name})
+            hint = suggest(name, get_close_matches(name.casefold(), set(entries) - {name}, cutoff=0.8))
             message = f"agents.{name}: This agent has no capacity, flows or thresholds.{hint}"
             findings.add("error" if hint else "warning", message, file=file)
     findings.raise_errors()
-    findings.log()
 
 
-def complete(config: Mapping[str, Any], file: str) -> FacilitiesSettings:
+def complete(config: Mapping[str, Any], file: str, findings: Findings) -> FacilitiesSettings:
     """The checked configuration, with each agent merged and with the library's currencies that they use."""
     if isinstance(config.get("agents"), Mapping):
         config = {**config, "agents": _merged_agents(config, file)}
     settings = FacilitiesSettings.parse(config, file=file)
-    _report_empty_agents(settings, file)
+    _report_empty_agents(settings, file, findings)
     if not settings.library:
         return settings
     used = {

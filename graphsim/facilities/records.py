@@ -6,7 +6,7 @@ from operator import attrgetter, getitem
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from graphsim.facilities.agent import BaseAgent
 
@@ -82,6 +82,16 @@ class History:
         total: NDArray[np.float64] = self._table()[row + 1 :, : len(self._moved)].sum(axis=0)
         return total
 
+    def extremes_since(self, row: int) -> NDArray[np.float64]:
+        """The lowest and the highest of every stock and head count, from this row on."""
+        levels = self._table()[row:, len(self._moved) :]
+        return np.array([levels.min(axis=0), levels.max(axis=0)])
+
+    @property
+    def width(self) -> int:
+        """The number of figures in a row."""
+        return len(self._places) + len(self._other_columns)
+
     def as_lists(self) -> dict[str, Any]:
         """The records of each agent."""
         records: dict[str, Any] = {
@@ -104,15 +114,25 @@ class History:
         hours = np.array(clock)
         return [self._outcome(agent, hours) for agent in self._agents]
 
+    def _missing(self, agent: BaseAgent) -> NDArray[np.float64]:
+        """The share of its individuals that have died, in each row."""
+        active = self._table()[:, self._places[agent.name, "active"]]
+        # An agent that was added on the way has no individuals in the rows before, and loses none there.
+        most = np.maximum.accumulate(active)
+        missing: NDArray[np.float64] = (most - active) / np.maximum(most, 1)
+        return missing
+
+    def hours_lost(self, agent: BaseAgent, clock: ArrayLike, hours_after: float = 0.0) -> float:
+        """Hours times the share missing, over the rows whose hours `clock` gives. The last lasts for `hours_after`."""
+        lengths = np.r_[np.diff(clock), hours_after]
+        return round(float((self._missing(agent)[: len(lengths)] * lengths).sum()), 6)
+
     def _outcome(self, agent: BaseAgent, hours: NDArray[np.float64]) -> dict[str, Any]:
         table, lengths = self._table(), np.diff(hours, prepend=hours[0])
         inflows = {column[1]: slot for column, slot in agent.wiring.slots.items() if column[0] == "shortfall"}
         lacking = table[:, list(inflows.values())] > 0
         short = np.flatnonzero(lacking.any(axis=1))
-        active = table[:, self._places[agent.name, "active"]]
-        # An agent that was added on the way has no individuals in the rows before, and loses none there.
-        missing = np.maximum.accumulate(active) - active
-        failed = np.flatnonzero((missing > 0) & (active == 0))
+        failed = np.flatnonzero(self._missing(agent) == 1)
         return {
             "facility": agent.name,
             "amount": agent.amount,
@@ -122,5 +142,5 @@ class History:
             "failed_hour": round(float(hours[failed[0]]), 6) if len(failed) else None,
             "cause_of_death": agent.cause_of_death,
             "hours_short": round(float(lengths[short].sum()), 6),
-            "hours_lost": round(float((missing[:-1] * lengths[1:]).sum()) / max(agent.amount, 1), 6),
+            "hours_lost": self.hours_lost(agent, hours),
         }

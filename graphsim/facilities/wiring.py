@@ -124,9 +124,9 @@ class Wirer:
                     links.append(link)
         if direction == "in" and settings.value and not settings.connections:
             self._report("warning", place, "This inflow has no connections, so it never receives anything.")
-        move = give if direction == "out" else take_from_category if currency in self.model.categories else take
+        transfer = give if direction == "out" else take_from_category if currency in self.model.categories else take
         unmet = self.agent.wiring.slot("shortfall" if direction == "in" else "discarded", currency)
-        return WiredFlow(direction, currency, settings.value, tuple(links), unmet, move)
+        return WiredFlow(direction, currency, settings, settings.value, tuple(links), unmet, transfer)
 
     def _link(self, direction: str, currency: str, name: str) -> Link:
         agents, slot = self.model.agents, self.agent.wiring.slot
@@ -148,7 +148,7 @@ class Wirer:
         if direction == "out" or currency in self.model.categories:
             raise InputError(f"'{name}' can only be a connection of an inflow of one currency.")
         if sector not in sectors:
-            raise InputError(f"Households buy from no sector '{sector}'.{offer(sector, sectors)}")
+            raise InputError(f"The economy has no sector '{sector}'.{offer(sector, sectors)}")
         if self.agent.settings.location is None:
             raise InputError(f"'{name}' depends on the nearest households. Give the agent a location.")
 

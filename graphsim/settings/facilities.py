@@ -68,7 +68,7 @@ class Currency(Settings):
     description: str = ""
     """Free text."""
     tons_per_unit: Quantity | None = None
-    """Its weight on the transport network. Needed unless the unit is `g`, `kg` or `t`."""
+    """Its weight on the transport network, unless the unit is `g`, `kg` or `t`. At 0 it needs no route."""
     cargo: str = "container"
     """The cargo class whose routes it takes."""
 
