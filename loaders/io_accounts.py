@@ -225,9 +225,11 @@ def _separate_imports(accounts: Accounts, mixed: Floats, file: Path, findings: F
 def _without_unsold(accounts: Accounts, file: Path, findings: Findings) -> Accounts:
     sales, count = accounts.sales, len(accounts.made)
     buying: Flags = np.ones(sales.shape[1], bool)
+    sold: Flags = np.count_nonzero(sales, axis=1) > 0
     # A sector that sold only to one that is left out is left out in turn.
-    while not np.array_equal((sold := sales[:, buying].any(axis=1))[:count], buying[:count]):
+    while not np.array_equal(sold[:count], buying[:count]):
         buying[:count] = sold[:count]
+        sold = np.count_nonzero(sales[:, buying], axis=1) > 0
     inputs = sales[:, :count].sum(axis=0)
     if len(idle := np.flatnonzero(~sold[:count] & (inputs > 0))):
         names = listing(f"{accounts.name(accounts.made[at])} ({inputs[at]:,.6g})" for at in idle)

@@ -42,7 +42,8 @@ def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
     rows, columns = layout(grid, header, source)
 
     problems = Findings()
-    rows, columns = assign_roles(rows, _spelled_as(columns, rows), source.roles, grid.file, problems)
+    rows, columns = _spelled_as(rows, rows), _spelled_as(columns, rows)
+    rows, columns = assign_roles(rows, columns, source.roles, grid.file, problems)
     if not any(label.role == "sector" for label in columns):
         raise refusal(
             f"No sector heads both a row and a column when the table is read as `{source.format}`.",
@@ -168,13 +169,16 @@ def _wiod(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
     return rows, [Label(text, region, text, at) for at, text in headings if at not in keys]
 
 
-def _spelled_as(columns: list[Label], rows: list[Label]) -> list[Label]:
-    """Columns take the letter case of their rows."""
-    regions = {label.region.casefold(): label.region for label in rows}
-    codes = {label.code.casefold(): label.code for label in rows}
+def _spelled_as(labels: list[Label], rows: list[Label]) -> list[Label]:
+    """Each region and code takes the letter case that most rows give it."""
+
+    def usual(texts: list[str]) -> dict[str, str]:
+        return {text.casefold(): text for _, text in sorted((count, text) for text, count in Counter(texts).items())}
+
+    regions, codes = usual([label.region for label in rows]), usual([label.code for label in rows])
     return [
         replace(label, region=regions.get(label.key[0], label.region), code=codes.get(label.key[1], label.code))
-        for label in columns
+        for label in labels
     ]
 
 
@@ -193,7 +197,7 @@ def _usable(grid: Grid, rows: list[Label], columns: list[Label], problems: Findi
         twice = [label for label in kept if counts[label.key] > 1]
         repeated = (
             f"These {side}s are repeated: {listing(dict.fromkeys(label.text for label in twice))}.",
-            "Keep one of each, or add them up.",
+            "Keep one of each, or add them up. Check `format` too.",
         )
         for faulty in filter(None, [unknown, twice]):
             message, remedy = repeated if faulty is twice else describe_unknown(unknown, others, side)
@@ -209,12 +213,12 @@ def _numbers(grid: Grid, rows: list[Label], columns: list[Label], problems: Find
     parsed = parse_numbers(cells, decimal=grid.decimal, semicolons=grid.semicolons, context=lambda: cells)
     flows = np.outer([label.role != "output" for label in rows], [label.role != "output" for label in columns])
     for faulty, problem, remedy in (
-        (parsed.wrong & flows, "are no numbers", "Write plain numbers, and leave a cell empty for 0."),
+        (parsed.wrong & flows, "hold no number", "Write plain numbers, and leave a cell empty for 0."),
         (parsed.ambiguous & flows, "have a mark that could be for decimals or thousands", DECIMAL_REMEDY),
     ):
         if faulty.any():
             shown = listing((f"'{cells[r, c]:.40}' under {columns[c].text}" for r, c in np.argwhere(faulty)[:3]))
-            message = f"{faulty.sum():,} of the cells {problem}, such as {shown}."
+            message = f"Cells {problem}: {shown}{f' and {faulty.sum() - 3:,} more' * int(faulty.sum() > 3)}."
             numbers = np.sort(grid.rows[row_at][faulty.any(axis=1)])
             problems.add("error", message, file=grid.file, rows=numbers, remedy=remedy)
     return np.nan_to_num(parsed.values) + 0.0

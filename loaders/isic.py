@@ -5,6 +5,7 @@ import re
 from functools import cache
 from importlib.resources import files
 from statistics import geometric_mean
+from typing import Any
 
 
 @cache
@@ -25,14 +26,14 @@ def _covered(code: str) -> list[dict[str, str]]:
     return rows if rows and match[1] in ("", "D", rows[0]["section"]) else []
 
 
-def isic_sector(code: str) -> dict[str, str | float]:
+def isic_sector(code: str) -> dict[str, Any]:
     """`name`, `type` and, for goods, `usd_per_ton` and `cargo`; nothing for a code that is not ISIC."""
     rows = _covered(code.upper())
     if not rows:
         return {}
     goods = [row for row in rows if row["usd_per_ton"]]
     main = (goods or rows)[0]
-    facts: dict[str, str | float] = {"name": "; ".join(row["name"] for row in rows), "type": main["type"]}
+    facts: dict[str, Any] = {"name": "; ".join(row["name"] for row in rows), "type": main["type"]}
     if goods:
         facts["usd_per_ton"] = float(f"{geometric_mean(float(row['usd_per_ton']) for row in goods):.2g}")
         facts["cargo"] = main["cargo"]

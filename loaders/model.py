@@ -10,7 +10,8 @@ from graphsim.loaders.disruptsc import folder_settings, is_disruptsc_folder
 from graphsim.loaders.freight import read_freight_economy
 from graphsim.loaders.geofiles import source_files
 from graphsim.loaders.inputs import EconomyInputs
-from graphsim.loaders.lines import TransportInputs, read_transport
+from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.loaders.lines import read_transport
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
 from graphsim.loaders.table_economy import read_table_economy
 from graphsim.loaders.transactions import read_observed_economy

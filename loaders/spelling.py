@@ -36,22 +36,32 @@ def parse_numbers(cells: Texts, *, decimal: str | None, semicolons: bool, contex
     """Unless it is declared, the decimal mark is the one that the cells show, else that of their whole table."""
     empty = np.logical_or.reduce([cells == mark for mark in _NOTHING])
     nowhere = np.zeros(cells.shape, bool)
-    if decimal == "." or (decimal is None and not semicolons):
+    if decimal == "." or (decimal is None and not semicolons and not _only_groups_of_three(cells)):
         with suppress(ValueError), np.errstate(over="ignore"):
             values = (np.where(empty, "nan", cells) if empty.any() else cells).astype(np.float64)
             return _finite(values, empty, nowhere)
 
     text = _plain(cells)
     fits = _fits(text)
-    mark = decimal or _shown_mark(fits) or _shown_mark(_fits(_plain(context())))
-    ambiguous = nowhere.ravel()
+    own = decimal or _shown_mark(fits)
+    mark = own or _shown_mark(_fits(_plain(context())))
     if mark is None:
-        mark = "."
-        ambiguous = fits["."] & fits[","] & text.str.contains("[.,]" if semicolons else ",").to_numpy()
+        mark, doubted = ".", "[.,]" if semicolons else ","
+    else:
+        # In a workbook, 1.234 may be a true number beside another column's text 1,5.
+        doubted = "[.]" if mark == "," and not (own or semicolons) else ""
+    ambiguous = fits["."] & fits[","] & text.str.contains(doubted).to_numpy() if doubted else nowhere.ravel()
     digits = text.where(fits[mark] & ~ambiguous, "nan").str.replace(_SPACES, "", regex=True)
     digits = digits.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
     values = np.array(digits.tolist(), np.float64).reshape(cells.shape)
     return _finite(values, empty, ambiguous.reshape(cells.shape))
+
+
+def _only_groups_of_three(cells: Texts) -> bool:
+    """Whether there are points, and each could be one between thousands."""
+    point = np.strings.rfind(cells, ".")
+    could = ((np.strings.str_len(cells) - point == 4) & ~np.strings.startswith(cells, "0"))[point >= 0]
+    return bool(could.size and could.all())
 
 
 def _finite(values: Floats, empty: Flags, ambiguous: Flags) -> Parsed:

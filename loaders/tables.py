@@ -79,7 +79,7 @@ def column_numbers(
             problems.add("error", message, file=file, rows=table.index[where], remedy=remedy)
 
     if cells.dtype.kind in "iuf":
-        values = cells.to_numpy(np.float64, na_value=np.nan, copy=True)
+        values: Floats = cells.to_numpy(np.float64, na_value=np.nan, copy=True)
         wrong = np.isinf(values)
         missing = np.isnan(values)
     else:
@@ -99,4 +99,5 @@ def column_numbers(
         refuse(values < minimum, f"holds {{}}, which is below {minimum:g}", "Correct it, or remove the row.")
     problems.raise_errors()
     values[missing] = empty
-    return values + 0.0  # Turns -0 into 0.
+    values += 0.0  # Turns -0 into 0.
+    return values

@@ -1,9 +1,11 @@
 """Checking a model and a scenario without running them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from graphsim.engine.engine import Engine
+from graphsim.engine.setup import Setup
 from graphsim.errors import LimitError
 from graphsim.findings import Finding, Findings
 from graphsim.loaders.lines import read_transport
@@ -14,6 +16,7 @@ from graphsim.model.build import build_model
 from graphsim.model.built import BuiltModel
 from graphsim.network.build import build_network
 from graphsim.settings.model import ModelSettings
+from graphsim.settings.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -35,21 +38,32 @@ def validate(
     model: Path | str, scenario: Path | str | None = None, *, overrides: Mapping[str, object] | None = None
 ) -> Validation:
     """Read and build all that can be, and return every problem met. Bad input raises nothing."""
-    findings = Findings()
+    findings, of_scenario = Findings(), Findings()  # An error in the scenario is no reason not to build the model.
     counts: dict[str, int] = {}
     try:
         with findings.collecting():
-            of_model = split_overrides(overrides or {})[0]
-            with findings.collecting():
-                _, of_model = read_scenario(scenario, overrides, findings)
-            _build(read_model_settings(model, of_model, findings), findings, counts)
+            case, (of_model, changes) = None, split_overrides(overrides or {})
+            with of_scenario.collecting():
+                case, of_model = read_scenario(scenario, overrides, of_scenario)
+            if built := _build(read_model_settings(model, of_model, findings), findings, counts):
+                counts["links"] = len(built.suppliers.links)
+                if case and (scenario or changes):
+                    _start(built, case, str(scenario or ""), of_scenario)
     except LimitError as error:
         findings.add("error", str(error))
 
     def of_level(level: str) -> tuple[Finding, ...]:
-        return tuple(finding for finding in findings.items if finding.level == level)
+        return tuple(finding for finding in findings.items + of_scenario.items if finding.level == level)
 
     return Validation(of_level("error"), of_level("warning"), of_level("repair"), counts)
+
+
+def _start(built: BuiltModel, scenario: Scenario, file: str, findings: Findings) -> None:
+    """Set up step 0, which resolves every selector."""
+    met = Findings()
+    with met.collecting():
+        met.items += Engine(Setup(built, scenario)).findings.items
+    findings.items += [replace(finding, file=finding.file or file) for finding in met.items]
 
 
 def _build(settings: ModelSettings, findings: Findings, counts: dict[str, int]) -> BuiltModel | None:
@@ -64,11 +78,6 @@ def _build(settings: ModelSettings, findings: Findings, counts: dict[str, int]) 
             economy = read_economy(settings.economy, findings)
             kinds = economy.agents["kind"]
             counts.update(firms=int((kinds == "firm").sum()), households=int((kinds == "household").sum()))
-    if network is None or economy is None:
+    if network is None or economy is None or findings.errors:
         return None
-    own = Findings()  # An error in the scenario is no reason not to build.
-    with own.collecting():
-        built = build_model(ModelInputs(settings, transport, economy, ()), own, network)
-        counts["links"] = len(built.suppliers.links)
-    findings.items += [finding for finding in own.items if finding not in findings.items]
-    return None if own.errors else built
+    return build_model(ModelInputs(settings, transport, economy, ()), findings, network)

@@ -183,6 +183,12 @@ def test_regions_that_are_not_at_home_become_countries(tmp_path):
         load_table(tmp_path, TWO_REGIONS, **REGIONAL, home="SE")
 
 
+def test_one_label_in_another_letter_case_is_no_new_region(tmp_path):
+    table = ",,H,h,H,H\n,,AGR,man,IMP2,FD\nH,AGR,1,2,0,3\nh,MAN,4,5,0,6\nH,IMP2,0,0,0,0\n"
+    cells = sales(load_table(tmp_path, table, format="mrio")[0])
+    assert (cells["AGR", "MAN"], cells["MAN", "AGR"], cells["MAN", "H"]) == (2, 4, 6)
+
+
 def test_merged_cells_and_a_title(tmp_path):
     merged = "Table 1\n,,NA,,NO,,X\n,,01,final_demand,01,final_demand,exports\nregion,sector\n"
     table = merged + TWO_REGIONS.split("exports\n")[1] + "Total,,9,27,12,94,26\n"

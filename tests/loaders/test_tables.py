@@ -77,6 +77,17 @@ def test_a_mark_that_could_be_either_is_refused_until_declared(tmp_path):
     assert numbers(tmp_path, ["1.234"], decimal=".") == [1.234]
 
 
+def test_points_between_thousands_beside_a_column_of_decimal_commas(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text('share;people\n"0,5";195.278\n')
+    assert column_numbers(read_table(path), "people", file=path).tolist() == [195278]
+    path.write_text('share,people\n"0,5",195.278\n')
+    with pytest.raises(InputError, match="decimals or thousands"):
+        column_numbers(read_table(path), "people", file=path)
+    path.write_text("share,people\n5,195.278\n")
+    assert column_numbers(read_table(path), "people", file=path).tolist() == [195.278]
+
+
 @pytest.mark.parametrize("cell", ["nan", "1e999", "12 t", "#REF!", "1,5"])
 def test_what_is_no_number_is_refused(tmp_path, cell):
     with pytest.raises(InputError, match="row 4"):
