@@ -1,0 +1,110 @@
+"""What the three studies find. Money is in the model's unit.
+
+A run that failed has its cause in `error` and NaN for every figure, and so has each mean, quantile and expected loss
+that it would have been part of. In a `summary` such a figure is None.
+
+Every `summary` has `unit`, `money_unit`, `step`, `draws`, `runs`, `failed_runs`, `seconds` and `findings`.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from graphsim.engine.records import LOSS_PARTS
+from graphsim.findings import Finding
+from graphsim.model.built import BuiltModel
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.base import Settings
+from graphsim.settings.scenario import Scenario
+
+FIGURES = ("total_loss", *LOSS_PARTS, "extra_freight", "production_loss", "value_added_loss", "undelivered_tons")
+"""The totals of a run. A table of runs has these, then `loss_per_step`, `steps`, `settled`, `warnings` and `error`."""
+QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
+SPREAD = ("mean", "std", "min", *QUANTILES, "max")
+
+
+@dataclass(frozen=True, repr=False)
+class Basis:
+    """What a study was computed from."""
+
+    network: TransportNetwork
+    built: BuiltModel | None
+    """None for the exposure of a network with no economy."""
+    scenario: Scenario
+    settings: dict[str, Settings]
+    """The study's own, by their key in `run.json`."""
+    hashes: dict[str, str]
+    """The SHA-256 of each file that was read besides the model's."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Study:
+    _basis: Basis
+    summary: dict[str, Any]
+    """The headline figures, as in `summary.json`."""
+    runs: pd.DataFrame
+    """A row per simulation, with its `seed`, its totals, its `warnings` and, if it failed, its `error`."""
+    findings: tuple[Finding, ...]
+    """The warnings and repairs of the inputs and of the runs. Those of level `error` name the runs that failed."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class HazardTables(Study):
+    """`summary` has `events` (the table), `simulated` (False for exposure alone), `expected_annual_loss`,
+    `expected_annual_loss_at_least`, `expected_annual` (each of a run's totals), `expected_annual_loss_over_draws`
+    (mean, quantiles and extremes) and `integration` (the rule, in words). `runs` has `event`.
+    """
+
+    events: pd.DataFrame
+    """A row per map, from frequent to rare: `event`, `return_period`, `exposed_edges`, `exposed_lines`, `exposed_km`,
+    `not_covered_km`, `exposed_firms`, `exposed_output` and `not_covered_firms`. If simulated, also `disrupted_edges`,
+    `disrupted_firms`, `total_loss` and the other totals (means over the draws), `weight` and `annual_loss`, which is
+    `weight` x `total_loss` and adds up to the expected annual loss."""
+    edges: gpd.GeoDataFrame
+    """A row per event and edge that is not known to be dry: `event`, `return_period`, `id`, `line`, `name`, `mode`,
+    `km`, `status` (exposed, partly_covered or not_covered), `intensity` (the highest value that it touches),
+    `exposed_km`, `not_covered_km`, `effect` (in words; empty for none) and, with an economy, `baseline_tons` a year."""
+    firms: gpd.GeoDataFrame
+    """The same for firms: `event`, `return_period`, `id`, `name`, `sector`, `output` (a year), `status`, `intensity`
+    and `effect`. It is empty without an economy."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ComparisonTables(Study):
+    """`summary` has `interventions` (the table), `measure` (`total_loss` or `expected_annual_loss`), `baseline_loss`
+    and `valuation` (how benefit and cost are counted, in words). `runs` has `intervention`, and `event` for a hazard.
+    """
+
+    interventions: pd.DataFrame
+    """The row `baseline`, then one per intervention: `intervention`, `loss` and `loss_avoided` (means over the draws),
+    `avoided_share`, `avoided_min`, `avoided_median`, `avoided_max`, `draws_better`, `undelivered_tons_avoided`,
+    `baseline_freight_saved` (a year, with nothing disrupted), `benefit`, `cost`, `net_benefit`, `benefit_cost_ratio`
+    and `failed_runs`."""
+    draws: pd.DataFrame
+    """A row per intervention and draw: `intervention`, `seed`, `loss` and `loss_avoided`."""
+    edges: gpd.GeoDataFrame
+    """What each intervention does to the network: `intervention`, `change` (protected or added), `id`, `name`, `mode`
+    and `km`."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class EnsembleTables(Study):
+    """`summary` has `varied` (the keys of the grid) and `cases` (their number). For a scenario it has `total_loss`
+    (`mean`, `std`, `min`, `p05`, `p25`, `median`, `p75`, `p95` and `max` over all runs) and `quantiles` (the rows of
+    that table for `total_loss`). For a sweep it has `of` and `top` (the first rows of `ranking`).
+
+    `runs` has `case` (a point of the grid, from 0), a column per varied key, `seed` and `shock_seed`. A sweep's rows
+    have `first` and `first_loss`, the element that ranks first and its loss, in place of the totals.
+    """
+
+    quantiles: pd.DataFrame
+    """A row per case and total: `case`, the varied keys, `figure`, `runs`, `failed_runs`, `mean`, `std`, `min`, `p05`,
+    `p25`, `median`, `p75`, `p95` and `max`. It is empty for a sweep."""
+    timeseries: pd.DataFrame
+    """The same statistics of `total_loss`, by `case` and `step`. It is empty for a sweep."""
+    ranking: gpd.GeoDataFrame | None
+    """For a sweep, a row per element and duration, the most often in the top ten first: `id`, `duration`,
+    `top_ten_share`, `median_rank`, `best_rank`, `worst_rank`, `failed_runs`, and the statistics of its `total_loss`
+    as `loss_mean`, `loss_p05` and so on."""

@@ -1,0 +1,144 @@
+"""A hazard: its maps, and what their depths or classes do to edges and firms."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption
+from graphsim.settings.transport import Mode
+
+
+class HazardMap(Settings):
+    """Polygons or a raster. A bare path stands for one event with no return period."""
+
+    path: InputPath
+    """A file of polygons, or a raster such as a GeoTIFF."""
+    return_period: float | str | None = None
+    """Years, 1 or more; or the column of the polygons that holds them, which makes an event of each value."""
+    name: str | None = Field(None, min_length=1)
+    """What results call the event; by default its return period, or else the file's name."""
+    column: str | None = None
+    """The column of the polygons that holds the depth or class. Without it, every polygon counts as exposed."""
+    where: dict[str, Any] = Field(default_factory=dict)
+    """A value or a list of values per column, to take only some of the polygons."""
+    layer: str | None = None
+    """The layer of polygons, where the file has several."""
+    band: int | None = Field(None, ge=1)
+    """The band of a raster, from 1, where it has several."""
+    crs: str | None = None
+    """The coordinate system, where the file has none or a wrong one."""
+    no_data: float | None = None
+    """A value that means "not known", besides the one that a raster declares and a polygon's empty cell."""
+    no_data_is_dry: bool = False
+    """For maps that leave dry land empty. Otherwise what lies on no data is reported as not covered."""
+
+    @field_validator("return_period", mode="before")
+    @classmethod
+    def _years_or_a_column(cls, value: Any) -> Any:
+        try:
+            years = float(value)
+        except (TypeError, ValueError):
+            return value
+        if not 1 <= years < float("inf"):
+            raise ValueError(f"Give years, 1 or more, not {value}. A yearly chance of 0.01 is 100 years.")
+        return years
+
+
+def _check_effect(effect: TimedDisruption) -> None:
+    if effect.every is not None or effect.probability is not None:
+        raise ValueError("An event strikes once. Its chance comes from the map's return_period.")
+    rebuilt = isinstance(effect, FirmDisruption) and effect.capacity is None and effect.reconstruction
+    stock_alone = (
+        isinstance(effect, FirmDisruption)
+        and effect.stock_destroyed is not None
+        and (effect.capacity, effect.capital_destroyed) == (None, None)
+    )
+    if not (effect.ends or rebuilt or stock_alone):
+        raise ValueError("Give duration_days or duration: damage that never ends has no loss per event.")
+
+
+class EdgeEffect(EdgeDisruption):
+    """A row of the table for edges: a disruption of those that reach a depth or class."""
+
+    at_least: float | str | None = None
+    """The depth, or the class, from which it holds; all that is exposed by default."""
+
+    @model_validator(mode="after")
+    def _strikes_once_and_ends(self) -> Self:
+        _check_effect(self)
+        return self
+
+
+class FirmEffect(FirmDisruption):
+    """A row of the table for firms: a disruption of those that reach a depth or class."""
+
+    at_least: float | str | None = None
+    """The depth, or the class, from which it holds; all that is exposed by default."""
+
+    @model_validator(mode="after")
+    def _strikes_once_and_ends(self) -> Self:
+        _check_effect(self)
+        return self
+
+
+def _as_maps(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [{"path": item} if isinstance(item, str | PathLike) else item for item in items]
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | Mapping | Settings) else value
+
+
+class Hazard(Settings):
+    """What a hazard file holds. With no `duration_days`, `edges` or `firms`, it gives exposure alone."""
+
+    maps: Annotated[tuple[HazardMap, ...], BeforeValidator(_as_maps)]
+    """One for each event."""
+    threshold: float = 0.0
+    """What touches a value above this is exposed."""
+    classes: dict[str, float] = Field(default_factory=dict)
+    """A number for each class of the maps, higher for worse, such as `{dry: 0, low: 1, high: 2}`."""
+    modes: Annotated[tuple[Mode, ...] | None, BeforeValidator(_as_list)] = None
+    """The modes that can be exposed. By default all but sea, waterway and air, if the network has others."""
+    duration_days: float | None = Field(None, gt=0)
+    """Every exposed edge is closed for this long. It is short for a table `edges` of one row."""
+    edges: Annotated[tuple[EdgeEffect, ...], BeforeValidator(_as_list)] = ()
+    """The effects on edges. Of the rows that an edge meets, that with the highest `at_least` holds, then the later."""
+    firms: Annotated[tuple[FirmEffect, ...], BeforeValidator(_as_list)] = ()
+    """The effects on firms, chosen in the same way."""
+    no_loss_return_period: float | None = Field(None, ge=1)
+    """An event this frequent costs nothing. Without it, nothing more frequent than the first map counts."""
+
+    @property
+    def edge_effects(self) -> tuple[EdgeEffect, ...]:
+        return self.edges if self.duration_days is None else (EdgeEffect(duration_days=self.duration_days),)
+
+    @property
+    def has_effects(self) -> bool:
+        return bool(self.edge_effects or self.firms)
+
+    def lowest_value(self, effect: EdgeEffect | FirmEffect) -> float:
+        """The value on the maps from which an effect holds."""
+        if effect.at_least is None:
+            return -float("inf")
+        name = effect.at_least if isinstance(effect.at_least, str) else f"{effect.at_least:g}"
+        try:
+            return self.classes[name] if name in self.classes else float(effect.at_least)
+        except ValueError:
+            raise ValueError(f"at_least: '{name}' is no number, and is not among the `classes`.") from None
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        if not self.maps:
+            raise ValueError("Give at least one map under `maps`.")
+        if self.duration_days is not None and self.edges:
+            raise ValueError("Give duration_days, or a table of `edges` with a duration in each row, not both.")
+        for name, effects in ("edges", self.edges), ("firms", self.firms):
+            rows = [(self.lowest_value(effect), effect.where, effect.within, effect.near) for effect in effects]
+            if twice := [number for number, row in enumerate(rows) if row in rows[:number]]:
+                raise ValueError(f"{name}.{twice[0]} has the at_least and selector of an earlier row. Only one holds.")
+        return self

@@ -1,0 +1,83 @@
+"""The interventions of a comparison, and how their benefit is valued."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from graphsim.settings.base import Settings
+from graphsim.settings.disruptions import Selector
+from graphsim.settings.transport import LayerSettings
+
+BASELINE = "baseline"
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | PathLike | Mapping | Settings) else value
+
+
+def _as_layers(value: Any) -> Any:
+    items = _as_list(value)
+    if not isinstance(items, list | tuple):
+        return items
+    return [{"path": item} if isinstance(item, str | PathLike) else item for item in items]
+
+
+class Intervention(Settings):
+    """A change to the model or to the scenario. Its parts combine."""
+
+    name: str = Field(min_length=1)
+    """What results call it."""
+    protect: Annotated[tuple[Selector, ...], BeforeValidator(_as_list)] = ()
+    """Edges that no disruption of edges touches any more."""
+    add: Annotated[tuple[LayerSettings, ...], BeforeValidator(_as_layers)] = ()
+    """Files of new lines, given like the model's layers. A bare path is a file of roads."""
+    extra_stock_days: float | None = Field(None, gt=0)
+    """Days of use that firms hold of every input, on top of the scenario's."""
+    suppliers_per_input: int | None = Field(None, ge=1)
+    """The number of suppliers from which each buyer takes each input."""
+    set: dict[str, Any] = Field(default_factory=dict)
+    """Any other setting of the model or the scenario, by its dotted key."""
+    cost: float | None = Field(None, ge=0)
+    """What it costs at the start, in the model's money."""
+    yearly_cost: float | None = Field(None, ge=0)
+    """What it costs each year after that."""
+
+    _folder: Path | None = PrivateAttr(None)
+    """Where the paths under `set` start."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        self._folder = context.get("folder") if context else None
+
+    @model_validator(mode="after")
+    def _changes_something_comparable(self) -> Self:
+        if not (self.protect or self.add or self.extra_stock_days or self.suppliers_per_input or self.set):
+            raise ValueError("It changes nothing. Give protect, add, extra_stock_days, suppliers_per_input or set.")
+        for key in "seed", "economy.money_unit":
+            if key in self.set:
+                raise ValueError(f"It cannot set {key}: all are compared on the same draws, in the same money.")
+        return self
+
+
+class Comparison(Settings):
+    """What a file of interventions holds."""
+
+    interventions: Annotated[tuple[Intervention, ...], BeforeValidator(_as_list)]
+    """Each is compared with the model and scenario as they are."""
+    return_period: float | None = Field(None, gt=0)
+    """The mean years between events like the scenario. Without it or a hazard, the benefit is that of one event."""
+    years: int = Field(30, ge=1, le=1000)
+    """The years over which benefits and yearly costs are counted."""
+    discount_rate: float = Field(0.05, ge=0, lt=1)
+    """Per year, such as 0.05."""
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        names = [BASELINE, *(intervention.name for intervention in self.interventions)]
+        if len(names) == 1:
+            raise ValueError("Give at least one intervention.")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"The name '{twice[0]}' is taken. Give each intervention its own.")
+        return self
