@@ -1,12 +1,15 @@
 """What a facility costs a step, and whether that grows with their number."""
 
+import logging
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from measure import show
 
+import graphsim as gs
 from graphsim.facilities import AgentModel
 
 STEPS = 240
@@ -69,5 +72,32 @@ def on_their_own() -> None:
     tracemalloc.stop()
 
 
+def on_the_network() -> None:
+    """The demo's hurricane, without facilities and with a hundred hospitals that each have two depots."""
+    model, storm = gs.load_case(gs.demo_folder() / "model.yaml", gs.demo_folder() / "scenario.yaml")
+    towns = model.suppliers.agents.query("kind == 'household'").sort_values(["lon", "lat"])
+    places = towns[["lon", "lat"]].to_numpy().tolist()
+    agents: dict[str, Any] = {}
+    for number in range(50):
+        agents[f"depot {number}"] = {"prototypes": "oxygen_depot", "location": places[4 * number]}
+    for number in range(100):
+        oxygen = {"connections": [f"depot {number // 2}", f"depot {(number // 2 + 1) % 50}", "self"]}
+        flows = {"in": {"oxygen": oxygen, "electricity": None}}
+        agents[f"hospital {number}"] = {"prototypes": "hospital", "location": places[2 * number + 1], "flows": flows}
+    without = storm.model_copy(update={"steps": 26, "stop_when_settled": False})
+    scenarios = without, without.model_copy(update={"facilities": {"agents": agents}})
+    model.run(without)
+    plain, joined = (min(cpu_seconds(partial(model.run, each)) for _ in range(2)) for each in scenarios)
+    show(
+        "On the demo network, with routes and the undisrupted run",
+        (joined - plain) / (26 * 168 * 150) * 1e6,
+        "us a step",
+    )
+    spent = model.run(without).summary["seconds"].get("facilities", 0.0)
+    show("Time for facilities in a scenario that has none", spent, "s", at_most=0)
+
+
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     on_their_own()
+    on_the_network()

@@ -31,6 +31,17 @@ def _rows(records: Mapping[str, Any], columns: Iterable[Column], count: int, bla
     return [value for row in zip(*map(values, columns), strict=True) for value in row] if count else []
 
 
+def _lists(columns: NDArray[Any]) -> list[list[Any]]:
+    """Most columns never change after the initial state. Repeating one number saves three quarters of their memory."""
+    steps = columns.shape[1] - 1
+    steady = (columns[:, 2:] == columns[:, 1:2]).all(axis=1).tolist()
+    changing = iter(columns[np.logical_not(steady)].tolist())
+    starts = columns[:, :2].tolist()
+    return [
+        start[:1] + start[1:] * steps if same else next(changing) for start, same in zip(starts, steady, strict=True)
+    ]
+
+
 class History:
     """A row for the initial state and for each step, across all agents. It continues `rows` rows of `earlier` records.
 
@@ -100,7 +111,7 @@ class History:
             for agent in self._agents
         }
         table, first_count, width = self._table().T, len(self._places) - len(self._agents), len(self._other_columns)
-        lists = table[:first_count].tolist() + table[first_count:].astype(np.int64).tolist()
+        lists = _lists(table[:first_count]) + _lists(table[first_count:].astype(np.int64))
         lists += [self._others[place::width] for place in range(width)]
         for (*parents, key), values in zip([*self._places, *self._other_columns], lists, strict=True):
             level = records

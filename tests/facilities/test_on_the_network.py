@@ -137,7 +137,8 @@ def test_a_stated_capacity_cuts_only_when_the_edge_is_full(model, tmp_path):
     layer = json.loads(path.read_text())
     layer["features"][1]["properties"]["capacity"] = 4 * load
     path.write_text(json.dumps(layer))
-    stated, changes = gs.load(tmp_path / "model"), {f"{OXYGEN}.connections": ["east", "self"]}
+    stated = gs.load(tmp_path / "model", overrides={"transport.layers.0.columns.capacity": "capacity"})
+    changes = {f"{OXYGEN}.connections": ["east", "self"]}
     assert taken(stated.run(scenario(roads(1, capacity=0.5), changes=changes)), 25) == {"east": 10}
     assert taken(stated.run(scenario(roads(1, capacity=0.1), changes=changes)), 25) == {"east": 4, "clinic": 6}
 
@@ -157,15 +158,16 @@ def test_a_rationed_market_gives_its_share(model):
 
 
 def test_a_run_goes_on_while_a_tank_drains_and_counts_to_its_last_step(model):
-    # The economy does not need road 3, so only the clinic keeps this run from settling.
+    # The economy hardly feels a road that is 1% slower, but it takes the clinic's supplier out of reach.
     changes = {
         f"{OXYGEN}.connections": ["west", "self"],
         "agents.west.location": D,
-        "agents.clinic.max_hours": 5.5,
+        "agents.clinic.location": A,
+        "agents.clinic.max_hours": 1.61,
         "agents.clinic.capacity.oxygen": 9600,
         "agents.clinic.storage.oxygen": 9600,
     }
-    summary = model.run(scenario(roads(2, 3), changes=changes, steps=500)).summary
+    summary = model.run(scenario(roads(2, speed=0.99), changes=changes, steps=500)).summary
     assert summary["settled"]
     assert 41 < summary["steps"] < 500
     assert (summary["facility_hours_lost"], summary["facility_hours_counted"]) == (500 * 24 - 987, 500 * 24)
@@ -193,14 +195,17 @@ def test_facilities_leave_the_economy_alone(model):
 
 
 def test_a_resumed_run_equals_an_uninterrupted_one(model, tmp_path):
-    case = scenario(roads(0, 1, capacity=0.4), steps=8, checkpoint_every=2)
+    path = tmp_path / "clinic.json"
+    path.write_text(json.dumps(CLINIC))
+    case = scenario(roads(0, 1, capacity=0.4), steps=8, checkpoint_every=2, facilities=path)
     whole = model.run(case, out=tmp_path / "whole")
     simulation = gs.Simulation(model, case, out=tmp_path / "parts")
     for _ in range(3):
         simulation.step()
+    path.write_text(json.dumps(apply_overrides(CLINIC, {f"{OXYGEN}.value": 11})))
     with pytest.raises(gs.InputError, match="other facilities"):
-        other = case.model_copy(update={"facilities": apply_overrides(CLINIC, {f"{OXYGEN}.value": 11})})
-        gs.Simulation(model, other, out=tmp_path / "parts", resume=True)
+        gs.Simulation(model, case, out=tmp_path / "parts", resume=True)
+    path.write_text(json.dumps(CLINIC))
     resumed = gs.Simulation(model, case, out=tmp_path / "parts", resume=True)
     assert resumed.state.step == 2
     resumed.run()
