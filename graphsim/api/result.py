@@ -10,6 +10,7 @@ import geopandas as gpd
 import pandas as pd
 
 from graphsim.analysis import results
+from graphsim.analysis.explain import explain
 from graphsim.engine.history import History
 from graphsim.export.folder import output_folder
 from graphsim.export.run_files import write_run
@@ -88,6 +89,10 @@ class Result:
         """
         step = self._history.first_disrupted_step or 0 if step is None else step
         return results.flows(self._history.engine_at(step), product, cargo)
+
+    def explain(self) -> dict[str, Any]:
+        """The causal chains behind the loss, as in `explanation.json`. The run is played again to find them."""
+        return explain(self._history)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim run`, whole or not at all."""

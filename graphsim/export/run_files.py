@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.analysis import results
+from graphsim.analysis.explain import Explainer
 from graphsim.engine.history import History
 from graphsim.export.geojson import write_geojson
 from graphsim.export.tables import write_csv, write_json
@@ -13,7 +14,7 @@ from graphsim.settings.scenario import Scenario
 
 RUN_FILES = (
     *("summary.json", "run.json", "timeseries.csv", "markets.csv", "firms.csv", "countries.csv", "sectors.csv"),
-    *("flows.geojson", "losses.geojson"),
+    *("flows.geojson", "losses.geojson", "explanation.json"),
 )
 _RUN_FORMAT = 1
 
@@ -48,4 +49,9 @@ def write_records(history: History, folder: Path) -> None:
 
 def write_run(history: History, folder: Path) -> None:
     write_records(history, folder)
-    write_geojson(results.flows(history.engine_at(history.first_disrupted_step or 0)), folder / "flows.geojson")
+    explainer = Explainer(history)
+    for engine in history.replay():
+        explainer.observe(engine)
+        if engine.step == (history.first_disrupted_step or 0):
+            write_geojson(results.flows(engine), folder / "flows.geojson")
+    write_json(explainer.explanation(), folder / "explanation.json")

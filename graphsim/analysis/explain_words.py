@@ -1,0 +1,175 @@
+"""The names and sentences of an explanation."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from graphsim.analysis.explain_causes import NO_CAUSE, Kind
+from graphsim.arrays import Floats, Ints, sum_by
+from graphsim.engine.engine import Engine
+from graphsim.settings.disruptions import NetworkDisruption
+from graphsim.units import figure, money_name
+
+_OPENINGS = {
+    Kind.CUT_OFF: "{cause} left no route for {amount} of {product} {when}.",
+    Kind.GIVEN_UP: "{cause} left only routes that were too dear for {amount} of {product} {when}.",
+    Kind.BARRED: "{cause} barred {amount} of {product} from being sent {when}.",
+    Kind.NO_ROOM: "{cause} left no room on the network for {amount} of {product} {when}.",
+    Kind.DELAYED: "{cause} kept {product} longer on the way, so that stocks of it ran low {when}.",
+    Kind.HALTED: "{cause} kept makers of {product} from filling {amount} of orders {when}.",
+    Kind.STOCK_DESTROYED: "{cause} destroyed about {amount} of stocks at makers of {product} {when}.",
+    Kind.MORE_DEMAND: "{cause} raised the orders for {product} by {amount} {when}.",
+    Kind.REBUILDING: "Rebuilding after {inner_cause} added {amount} to the orders for {product} {when}.",
+    Kind.PRICED_OUT: "Prices or freight were higher {when}, so households chose to order less.",
+}
+_WORTH_NAMING = 0.05  # Of the amount that a sentence breaks down.
+
+
+def series(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _some(names: list[str], noun: str) -> str:
+    return series(names) if 0 < len(names) <= 2 else f"{len(names):,} {noun}"
+
+
+class Words:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._layout, suppliers = engine, engine.layout, engine.built.suppliers
+        self._agents, self._products = suppliers.agents, suppliers.products
+        self._unit, self._step = money_name(suppliers.money_unit), engine.scenario.step
+        self._valued = suppliers.valued
+
+    def money(self, amount: float) -> str:
+        return f"{figure(amount)} {self._unit}"
+
+    def goods(self, amount: float) -> str:
+        return self.money(amount) if self._valued else f"{figure(amount)} t"
+
+    def when(self, first: int, last: int) -> str:
+        return f"in {self._step} {first}" if first == last else f"in {self._step}s {first} to {last}"
+
+    def product(self, row: int) -> str:
+        product, products = self._products.iloc[row], self._products
+        name = product["name"] or product["sector"]
+        if product["imported"] and self._layout.firm_count:
+            seller = int(self._layout.vendors.agent[np.argmax(self._layout.vendors.product == row)])
+            origin = self.place(seller) if self._agents["id"].iat[seller] == product["region"] else product["region"]
+            return f"{'imports' if product['type'] == 'imports' else name} from {origin}"
+        alike = (products["sector"] == product["sector"]) & (products["imported"] == product["imported"])
+        return f"{name} from {product['region']}" if alike.sum() > 1 else str(name)
+
+    def place(self, row: int) -> str:
+        agent = self._agents.iloc[row]
+        return str(agent["name"] or agent["place"] or agent["id"])
+
+    def agent(self, row: int) -> str:
+        agent, place = self._agents.iloc[row], self.place(row)
+        if agent["kind"] == "household":
+            return f"households in {place}"
+        if agent["kind"] != "firm":
+            return place
+        return str(agent["id"]) if place in agent["id"] else f"{agent['id']} ({place})"
+
+    def link(self, row: int) -> str:
+        links, layout = self._layout.links, self._layout
+        seller, buyer = layout.vendors.agent[links.vendor[row]], layout.needs.buyer[links.need[row]]
+        return f"from {self.agent(seller)} to {self.agent(buyer)}"
+
+    def cause(self, cause: int) -> str:
+        """What to call it within a sentence."""
+        if cause == NO_CAUSE:
+            return "more traffic than the network can carry"
+        entry, network = self._engine.schedule.entries[cause - 1], self._engine.built.transport
+        hit = entry.disruption
+        if hit.name:
+            return f"“{hit.name}”"
+        if isinstance(hit, NetworkDisruption):
+            table = (network.edges if hit.type == "edges" else network.nodes).iloc[entry.rows]
+            names = table["id"].tolist()
+            if hit.type == "edges" and (table["name"].fillna("") != "").all() and table["name"].nunique() <= 2:
+                names = sorted(set(table["name"]))
+            closes = 0 in (hit.speed, hit.capacity) or (hit.capacity, hit.speed, hit.cost) == (None, None, None)
+            subject = _some(names, hit.type)
+            subject = f"the node at {subject}" if hit.type == "nodes" and len(names) == 1 else subject
+            return f"the {'closure of' if closes else 'damage to'} {subject}"
+        if hit.type == "firms":
+            return f"the damage to {_some(self._agents['id'].iloc[entry.rows].tolist(), 'firms')}"
+        if hit.type == "links":
+            return f"the bar on {len(entry.rows):,} supplier link{'s' * (len(entry.rows) != 1)}"
+        return f"the change in demand ({entry.name})"
+
+    def label(self, cause: int) -> str:
+        """What to call it in a table."""
+        if cause == NO_CAUSE:
+            return "No single disruption"
+        return self._engine.schedule.entries[cause - 1].disruption.name or _capital(self.cause(cause))
+
+    def opening(self, cause: int, kind: Kind, product: int, amount: float, when: str, example: int) -> list[str]:
+        inner = self.cause(cause)
+        sentences = [
+            _OPENINGS[kind].format(
+                cause=_capital(inner),
+                inner_cause=inner,
+                amount=self.goods(amount),
+                product=self.product(product),
+                when=when,
+            )
+        ]
+        if kind in (Kind.HALTED, Kind.STOCK_DESTROYED):
+            sentences.append(f"The firm hit hardest was {self.agent(example)}.")
+        elif kind <= Kind.DELAYED:
+            sentences.append(f"The largest such order was {self.link(example)}.")
+        return sentences
+
+    def stage(self, stage: dict[str, Any], lacking: int, made: int, firm: int) -> str:
+        output = stage["lowest_output_share"]
+        fate = "stopped" if output < 0.005 else f"fell to {percent(output)} of its usual output"
+        fate = "could not keep up with its orders" if output > 0.995 else fate
+        lack = f"ran short of {self.product(lacking)}"
+        if stage["firms"] == 1:
+            maker = f"{self.agent(firm)}, which makes {self.product(made)},"
+            return f"The firm {maker} {lack} in {self._step} {stage['first_step']} and {fate}."
+        return (
+            f"From {self._step} {stage['first_step']}, {stage['firms']:,} makers of {self.product(made)} {lack}; "
+            f"{self.agent(firm)}, which mattered most, {fate}."
+        )
+
+    def largest(self, amounts: Floats, name: Callable[[int], str]) -> str:
+        """The largest few, with their shares."""
+        total, order = amounts[amounts > 0].sum(), np.argsort(-amounts, kind="stable")[:3].tolist()
+        if amounts[order[0]] >= total * 0.995:
+            return name(order[0])
+        named = [row for row in order if row == order[0] or amounts[row] >= total * _WORTH_NAMING]
+        return series([f"{name(row)} ({percent(amounts[row] / total)})" for row in named])
+
+    def _by(self, of_need: Ints, amounts: Floats) -> Floats:
+        return sum_by(of_need[self._layout.final_needs], amounts, 1)
+
+    def losers(self, amounts: Floats, *, paying: bool) -> list[str]:
+        """Who lost, given the amount of each final need."""
+        layout, sentences = self._layout, []
+        home = np.arange(len(amounts)) < layout.household_need_count
+        for buyers, theirs in ("Households", amounts * home), ("Buyers abroad", amounts * ~home):
+            if theirs.sum() > abs(amounts.sum()) * 1e-3:
+                buyers = "Buyers" if buyers == "Households" and not layout.firm_count else buyers
+                lost = f"paid {self.money(theirs.sum())} more for" if paying else ""
+                lost = lost or f"went without {self.goods(theirs.sum())} of"
+                goods = self.largest(self._by(layout.needs.product, theirs), self.product)
+                places = self.largest(self._by(layout.needs.buyer, theirs), self.place)
+                if goods.endswith("%)"):
+                    goods = f"goods and services, led by {goods}"
+                if places.endswith("%)"):
+                    sentences.append(f"{buyers} {lost} {goods}. Most affected: {places}.")
+                else:
+                    sentences.append(f"{buyers.removesuffix(' abroad')} in {places} {lost} {goods}.")
+        return sentences
