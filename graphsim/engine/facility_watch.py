@@ -49,7 +49,7 @@ class FacilityWatch:
         if shares != self.shares or len(low) != len(self.lowest):
             self.last_change = step
         else:
-            margin = _TOLERANCE * (high - low)
+            margin = _TOLERANCE * np.abs(high)
             if (low < self.lowest - margin).any() or (high > self.highest + margin).any():
                 self.last_change = step
             low, high = np.minimum(low, self.lowest), np.maximum(high, self.highest)

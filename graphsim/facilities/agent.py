@@ -116,7 +116,7 @@ class BaseAgent:
     def static_fields(self) -> dict[str, Any]:
         """What does not change from step to step, as a configuration would give it."""
         written = self.settings.model_dump(mode="json", exclude_defaults=True, exclude={"storage", "attributes"})
-        fields = {"flows": {}, "thresholds": {}} | written
+        fields: dict[str, Any] = {"flows": {}, "thresholds": {}, **written}
         fields |= {"agent_class": self.agent_class, "amount": self.amount, "capacity": dict(self.capacity)}
         fields["properties"] = copy.deepcopy(self.properties)
         if type(self) is not BaseAgent or self.agent_class in CLASSES:
@@ -128,7 +128,7 @@ def class_of(name: str, settings: AgentSettings) -> type[BaseAgent]:
     """The Python class of an agent in a configuration."""
     if settings.python_class is None:
         return CLASSES.get(settings.agent_class or "", BaseAgent)
-    known = {"BaseAgent": BaseAgent, **CLASSES}
+    known: dict[str, type[BaseAgent]] = {"BaseAgent": BaseAgent, **CLASSES}
     if settings.python_class not in known:
         raise InputError(
             f"agents.{name}.python_class: No subclass of BaseAgent is called '{settings.python_class}'."

@@ -1,6 +1,7 @@
 """Reading configurations, and completing them from prototypes and the bundled library."""
 
 import copy
+import itertools
 import logging
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -142,8 +143,7 @@ def complete(config: Mapping[str, Any], file: str, findings: Findings) -> Facili
     used = {
         currency
         for agent in settings.agents.values()
-        for currencies in (agent.capacity, agent.storage, *agent.flows.values())
-        for currency in currencies
+        for currency in itertools.chain(agent.capacity, agent.storage, *agent.flows.values())
     }
     # A currency of the user's own stands as written: the library's weight would not suit another unit.
     used -= {*settings.currencies, *(currency.category for currency in settings.currencies.values())}

@@ -12,6 +12,7 @@ CURRENCIES = {"x": {"category": "mix"}, "y": {"category": "mix"}, "z": {}}
 STEPS = 20
 amounts = st.integers(0, 300).map(lambda tenths: tenths / 10)
 limits = st.sampled_from(["<", "<=", "=", "!=", ">=", ">"])
+route_shares = st.just([]) | st.lists(st.sampled_from([1, 0.7, 0.1, 0]), min_size=4, max_size=4)
 curves = st.fixed_dictionaries({"type": st.sampled_from(["norm", "clipped", "sigmoid", "switch"])})
 
 
@@ -62,16 +63,18 @@ def configurations(draw):
     }
 
 
-def finished(config):
+def finished(config, shares=()):
     model = AgentModel.from_config(**config)
+    for flow in (flow for agent in model.agents.values() for flow in agent.wiring.flows if shares):
+        flow.hinder(shares[: len(flow.links)], {frozenset([0, 1]): max(shares)})
     model.run(max_steps=STEPS)
     return model
 
 
 @settings(max_examples=50)
-@given(configurations())
-def test_every_stock_changes_by_its_recorded_flows_and_stays_within_bounds(config):
-    records = finished(config).get_records()["agents"]
+@given(configurations(), route_shares)
+def test_every_stock_changes_by_its_recorded_flows_and_stays_within_bounds(config, shares):
+    records = finished(config, shares).get_records()["agents"]
     for name, agent in records.items():
         for currency, stocks in agent["storage"].items():
             net = np.zeros(STEPS + 1)
@@ -87,15 +90,15 @@ def test_every_stock_changes_by_its_recorded_flows_and_stays_within_bounds(confi
             assert max(stocks) <= room[0]
 
 
-@given(configurations())
-def test_what_a_plain_flow_wants_is_either_moved_or_recorded_as_unmet(config):
+@given(configurations(), route_shares)
+def test_what_a_plain_flow_wants_is_either_moved_or_recorded_as_unmet(config, shares):
     for agent in config["agents"].values():
         agent["thresholds"] = {}
         agent["flows"]["in"].pop("mix", None)
         for by_currency in agent["flows"].values():
             for currency, flow in by_currency.items():
                 by_currency[currency] = {key: flow[key] for key in ("value", "connections")}
-    for name, agent in finished(config).get_records()["agents"].items():
+    for name, agent in finished(config, shares).get_records()["agents"].items():
         for direction, unmet in ("in", "shortfall"), ("out", "discarded"):
             for currency, flow in config["agents"][name]["flows"][direction].items():
                 total = np.sum([*agent["flows"][direction][currency].values(), agent[unmet][currency]], axis=0)
