@@ -1,0 +1,39 @@
+"""The colours and classes of the report and of the figures. All can be told apart with any colour blindness."""
+
+import numpy as np
+
+from graphsim.arrays import Floats
+
+INK, MUTED, LAND, SEA, NETWORK = "#1c2530", "#5d6875", "#f6f5f1", "#dde7ee", "#c3c8cd"
+LOSS = "#7b3294"
+SERIES = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7")
+"""From Okabe and Ito's set."""
+LOSS_PARTS = {
+    "household_shortfall": "Households went without",
+    "household_extra_spending": "Households paid more",
+    "export_shortfall": "Exports not delivered",
+    "export_extra_spending": "Export buyers paid more",
+}
+
+CHANGE_BREAKS = (-0.5, -0.05, 0.05, 0.5)
+CHANGE_CLASSES = {
+    "down over 50%": "#08519c",
+    "down 5–50%": "#5ba3d4",  # noqa: RUF001
+    "within 5%": "#a9afb6",
+    "up 5–50%": "#f2a23c",  # noqa: RUF001
+    "up over 50%": "#c2410c",
+}
+RANK_COLOURS = ("#e9c46a", "#ee9440", "#d1495b", "#8c2981", "#2d1160")
+"""From least to most, ever darker."""
+
+
+def rank_breaks(values: Floats) -> Floats:
+    """The round values at which `RANK_COLOURS` change. Losses span magnitudes, so each is 3 or 10 times the last."""
+    positive = values[np.isfinite(values) & (values > 0)]
+    if not len(positive):
+        return np.empty(0)
+    power = np.floor(np.log10(positive.max()))
+    wide = positive.max() > 300 * np.median(positive)
+    ladder = np.outer(10.0 ** np.arange(power - 4, power + 1), [1] if wide else [1, 3]).ravel()
+    breaks: Floats = ladder[(ladder > positive.min()) & (ladder < positive.max())][1 - len(RANK_COLOURS) :]
+    return breaks

@@ -1,0 +1,1 @@
+"""`report.html`: one page that leads with the answer, and works offline."""

@@ -1,0 +1,120 @@
+"""What a result rests on, in words: the model, the behaviour, the disruptions, and the repairs to the data."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from graphsim.analysis.results import counts
+from graphsim.arrays import Flags
+from graphsim.disruptions.schedule import Entry
+from graphsim.export.report.words import Measure, counted, percent, plain
+from graphsim.findings import Finding
+from graphsim.model.built import BuiltModel
+from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
+
+_NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
+_MOST_SPELLS = 4
+
+
+def money_of(built: BuiltModel) -> Measure:
+    return Measure("USD", built.suppliers.money_unit)
+
+
+def spells(acting: Flags) -> list[tuple[int, int]]:
+    """The first and last step of each unbroken stretch."""
+    turns = np.flatnonzero(np.diff(acting, prepend=False, append=False)).reshape(-1, 2)
+    return [(first, after - 1) for first, after in turns.tolist()]
+
+
+def _effect(hit: Disruption, money: Measure) -> str:
+    if isinstance(hit, DemandDisruption):
+        return f"at {percent(hit.factor)} of normal"
+    if isinstance(hit, LinkDisruption):
+        return f"held to {percent(hit.capacity)} of orders" if hit.capacity else "barred"
+    stopped = "halted" if isinstance(hit, FirmDisruption) else "closed"
+    effects = [] if hit.capacity is None else [f"at {percent(hit.capacity)} of capacity" if hit.capacity else stopped]
+    if isinstance(hit, FirmDisruption):
+        if capital := hit.capital_destroyed:
+            amount = money(capital.money or 0) if capital.share is None else percent(capital.share)
+            effects.append(f"losing {amount} of capital")
+        if hit.stock_destroyed is not None:
+            effects.append(f"losing {percent(hit.stock_destroyed)} of stocks")
+    elif hit.speed == 0:
+        return stopped
+    else:
+        effects += [f"at {percent(hit.speed)} of speed"] if hit.speed else []
+        effects += [f"at {plain(hit.cost)} times the cost"] if hit.cost else []
+    return " and ".join(effects) or stopped
+
+
+def disruption_in_words(entry: Entry, step_name: str, steps: int, money: Measure) -> tuple[str, str]:
+    """Its name if it was given one, and what it did when."""
+    level = entry.timing.level[: steps + 1]
+    full = spells(level == 1)
+    spans = ", ".join(str(a) if a == b else f"{a}\N{EN DASH}{b}" for a, b in full[:_MOST_SPELLS])
+    when = f"in {step_name}{'s' * (int((level == 1).sum()) > 1)} {spans}"
+    if not full:
+        when = "at no time in this run"
+    elif len(full) > _MOST_SPELLS:
+        when += f" and {counted(len(full) - _MOST_SPELLS, 'more time')}"
+    elif not entry.disruption.ends and full == [(full[0][0], steps)]:
+        when = f"from {step_name} {full[0][0]} on"
+    if ((level > 0) & (level < 1)).any():
+        when += f", then recovering over {counted(entry.disruption.recovery_steps, step_name)}"
+    hit = entry.disruption
+    chosen = hit.where.get("name")
+    name = hit.name or (chosen if isinstance(chosen, str) else "")
+    return name, f"{counted(len(entry.rows), _NOUNS[hit.type])} {_effect(hit, money)} {when}"
+
+
+def _flat(settings: Any, prefix: str = "") -> dict[str, str]:
+    if not isinstance(settings, Mapping):
+        return {prefix[:-1]: str(settings)}
+    return {key: text for name, value in settings.items() for key, text in _flat(value, f"{prefix}{name}.").items()}
+
+
+def _behaviour(built: BuiltModel, scenario: Scenario) -> dict[str, str]:
+    behaviour, spot = scenario.behaviour, scenario.markets.spot_share
+    days = {"default": DEFAULT_STOCK_DAYS["default"]} | (behaviour.stock_days or DEFAULT_STOCK_DAYS)
+    products = built.suppliers.products
+    names = {sector: name for sector, name in zip(products["sector"], products["name"], strict=True) if name}
+    usual = days.pop("default")
+    others = "".join(f"; {names.get(key, key)}: {value:g}" for key, value in days.items())
+    served = (
+        "Households are served first" if behaviour.rationing == "households_first" else "All buyers get the same share"
+    )
+    return {
+        "Stocks": f"Firms hold {usual:g} days of each input{others}. They refill over {behaviour.restock_days:g} days.",
+        "Production": f"Firms normally run at {percent(behaviour.utilization)} of capacity. An input worth "
+        f"{percent(behaviour.critical_share)} of output or more has no substitute"
+        f"{', unless a table rates it otherwise' * bool(behaviour.input_criticality)}.",
+        "Shortages": f"{served}, and unfilled orders lapse. "
+        + (f"Buyers take {percent(spot)} of them to other sellers." if spot else "There is no spot market."),
+        "Detours": "Goods take the best open route, and buyers pay the extra freight"
+        + ("." if behaviour.give_up is None else f", up to {percent(behaviour.give_up)} of the goods' value."),
+    }
+
+
+def assumptions(built: BuiltModel, scenario: Scenario, findings: Iterable[Finding]) -> dict[str, Any]:
+    size = counts(built)
+    model = (
+        f"{counted(size['firms'], 'firm')}, households in {counted(size['households'], 'place')} and "
+        f"{counted(size['countries'], 'trading partner')}, joined by {counted(size['links'], 'supply link')} over "
+        f"{counted(size['edges'], 'transport segment')}."
+    )
+    statements = {"Model": model}
+    if built.settings.economy.io_table:
+        statements["Suppliers"] = (
+            f"Who buys from whom is drawn at random (seed {built.settings.seed}) to fit the input-output table. "
+            "Another draw gives another loss."
+        )
+    return {
+        "statements": statements | _behaviour(built, scenario),
+        "settings": _flat(
+            scenario.model_dump(mode="json", exclude_defaults=True, exclude={"disruptions", "facilities"})
+        ),
+        "findings": list(findings),
+        "sources": built.sources,
+    }

@@ -1,0 +1,98 @@
+"""Charts as shapes in a square of 100 by 100, which the page stretches to any width."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphsim.arrays import Floats
+from graphsim.export.palette import SERIES
+from graphsim.export.report.words import plain
+
+_MOST_READINGS = 400
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Floats
+
+    @classmethod
+    def over(cls, values: Floats, *, whole: bool = False) -> "Axis":
+        """From zero, with round ticks. A `whole` one counts steps, and ends where they do."""
+        low, high = min(0.0, float(values.min())), max(0.0, float(values.max()))
+        high = high if high - low > 1e-9 else low + 1
+        rough = max((high - low) / (6 if whole else 4), float(whole))
+        gap = min(size for size in np.array([1, 2, 5, 10]) * 10.0 ** math.floor(math.log10(rough)) if size >= rough)
+        ticks = np.arange(math.floor(low / gap + 1e-9), math.ceil(high / gap - 1e-9) + 1) * gap
+        return cls(low - 0.5, high + 0.5, ticks[ticks <= high]) if whole else cls(ticks[0], ticks[-1], ticks)
+
+    def place(self, values: ArrayLike) -> Floats:
+        return np.round(100 * (np.asarray(values, np.float64) - self.low) / (self.high - self.low), 2)
+
+    @property
+    def labels(self) -> list[tuple[float, str]]:
+        return [(float(self.place(tick)), plain(tick)) for tick in self.ticks]
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    unit: str
+    x_title: str
+    x: Axis
+    y: Axis
+    shapes: list[tuple[str, str, str, bool]]
+    """Label, colour, SVG path, and whether it is filled."""
+    bands: list[tuple[float, float]]
+    """Left edge and width of what is shaded."""
+    readings: list[tuple[float, float, str]]
+    """Left edge, width and tooltip."""
+
+
+def _path(x: Floats, y: Floats) -> str:
+    return "M" + "L".join(f"{left:g},{100 - up:.4g}" for left, up in zip(x.tolist(), y.tolist(), strict=True))
+
+
+def _columns(left: Floats, right: Floats, bottom: Floats, top: Floats) -> str:
+    corners = zip(*(part[top != bottom].tolist() for part in (left, right, 100 - bottom, 100 - top)), strict=True)
+    return "".join(f"M{x1:g},{y1:.4g}H{x2:g}V{y2:.4g}H{x1:g}z" for x1, x2, y1, y2 in corners)
+
+
+def over_time(
+    title: str,
+    unit: str,
+    step_name: str,
+    series: Mapping[str, Floats],
+    *,
+    shaded: Iterable[tuple[int, int]] = (),
+    stacked: bool = False,
+) -> Chart:
+    """Lines, or stacked columns, of values from step 0. `shaded` holds first and last steps."""
+    values = np.array(list(series.values()))
+    steps = np.arange(values.shape[1], dtype=np.float64)
+    # What is below zero is stacked downwards, so that it hides nothing.
+    tops = np.where(values < 0, np.minimum(values, 0).cumsum(axis=0), np.maximum(values, 0).cumsum(axis=0))
+    x, y = Axis.over(steps, whole=True), Axis.over(tops if stacked else values)
+    paths = [
+        _columns(x.place(steps - 0.42), x.place(steps + 0.42), y.place(top - row), y.place(top))
+        if stacked
+        else _path(x.place(steps), y.place(row))
+        for row, top in zip(values, tops, strict=True)
+    ]
+    width = 100 / len(steps)
+    readings = [
+        (step * width, width, _reading(f"{step_name.capitalize()} {step}, {unit}", list(series), values[:, step]))
+        for step in range(len(steps) if len(steps) <= _MOST_READINGS else 0)
+    ]
+    bands = [(first * width, (last - first + 1) * width) for first, last in shaded]
+    shapes = [(label, colour, path, stacked) for label, colour, path in zip(series, cycle(SERIES), paths, strict=False)]
+    return Chart(title, unit, step_name, x, y, shapes, bands, readings)
+
+
+def _reading(heading: str, labels: Sequence[str], values: Floats) -> str:
+    return "\n".join([heading, *(f"{label}: {plain(value)}" for label, value in zip(labels, values, strict=True))])
