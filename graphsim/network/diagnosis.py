@@ -17,6 +17,7 @@ _DETACHED_SHARE = 0.05
 def log_near_misses(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, log: RepairLog) -> None:
     """Record the dead ends that stop a little short of a line of their mode. `edges` has a row for each path."""
     settings = inputs.settings
+    reach_m = max(settings.near_miss_m, 4 * settings.snap_m)
     ends = edges[["source", "target"]].to_numpy()
     is_dead = np.bincount(ends.ravel())[ends] == 1
     end_points = paths.point[np.column_stack([paths.first, paths.last])]
@@ -28,9 +29,11 @@ def log_near_misses(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
         chosen = paths.take(rows)
         mesh = Mesh(Paths(chosen.point, chosen.path, rows))
         dead = np.searchsorted(mesh.points, np.unique(end_points[rows][is_dead[rows]]))
-        gaps = mesh.gaps(dead, max(settings.near_miss_m, 2 * settings.snap_m))
+        gaps = mesh.gaps(dead, reach_m)
         apart = component[mesh.line_at[gaps.query]] != component[mesh.line_of[gaps.segment]]
-        gaps = gaps.take(apart | ~np.isin(gaps.query, gaps.query[apart])).nearest()
+        # At the rim of the search, a line of the same component only seems cut off: its link lies just outside.
+        short_cut = (gaps.metres <= reach_m / 2) & ~np.isin(gaps.query, gaps.query[apart])
+        gaps = gaps.take(apart | short_cut).nearest()
         # Two ends that face each other are one gap, and a narrow one is already listed as a repair not made.
         spans = np.sort(np.column_stack([mesh.points[gaps.query], gaps.foot]), axis=1)
         gaps = gaps.take(np.unique(spans, axis=0, return_index=True)[1])

@@ -46,8 +46,7 @@ def join_lines(inputs: TransportInputs, repair: bool, log: RepairLog, findings: 
     if not meshes:
         raise refusal("No line has any length.", file=inputs.files[0], remedy="Check the coordinates and `crs`.")
 
-    links, transfers = [], drawn.take(np.flatnonzero(mode == TRANSFER))
-    between_modes = []
+    links, between_modes, transfers = [], [], drawn.take(np.flatnonzero(mode == TRANSFER))
     if len(transfers.line) and is_graph and not repair:
         between_modes.append(_within_mode(transfers, TRANSFER))
     elif len(transfers.line):
@@ -92,7 +91,7 @@ def _log_splits(mesh: Mesh, is_node: Flags, log: RepairLog) -> None:
     """Record each junction inside a line, unless the repair that made it is on record."""
     paths = mesh.paths
     at_node = np.flatnonzero(is_node[mesh.vertex])
-    inner = np.setdiff1d(at_node, np.append(paths.first, paths.last))
+    inner = at_node[(at_node != paths.first[paths.path[at_node]]) & (at_node != paths.last[paths.path[at_node]])]
     inner = inner[least_of_each(mesh.vertex[inner], inner)]
     inner = inner[~np.isin(paths.point[inner], log.points(("snap", "crossing")))]
     line = paths.line[paths.path]

@@ -121,8 +121,8 @@ class TransportSettings(Settings):
     """Where modes meet, besides the layers of mode `transfer`."""
     snap_m: float = Field(10.0, ge=0, le=50_000)
     """A gap of at most this many metres between a line's end and another line is closed."""
-    near_miss_m: float = Field(200.0, ge=0, le=50_000)
-    """Wider gaps are listed as near misses, up to this many metres or twice `snap_m`, whichever is more."""
+    near_miss_m: float = Field(250.0, ge=0, le=50_000)
+    """Wider gaps are listed as near misses, up to this many metres or 4 x `snap_m`, whichever is more."""
     split_crossings: bool = False
     """Join lines that cross without a shared vertex, unless a `bridge`, `tunnel` or `layer` column sets them apart."""
     repair: bool = True

@@ -89,6 +89,13 @@ def test_a_wider_gap_is_a_near_miss_that_says_what_it_would_connect(roads):
     assert shape(roads(*lines, settings={"snap_m": 60})[0]) == (3, 2, 1)
 
 
+def test_a_gap_in_a_loop_is_a_near_miss_and_a_cul_de_sac_is_not(roads):
+    loop = metres((50, 0), (3000, 0), (3000, 3000), (-3000, 3000), (-3000, 0), (0, 0))
+    network, notes = roads(loop, metres((3000, 3000), (2960, 2960)))
+    assert repairs(network, "near_miss")[["metres", "joins_km"]].values.tolist() == [[approx(50, abs=0.02), 0]]
+    assert "warning" not in notes
+
+
 @pytest.mark.parametrize("origin", ORIGINS)
 def test_crossing_lines_join_only_when_asked(roads, origin):
     lines = metres((-500, 0), (500, 0), origin=origin), metres((-100, -300), (100, 300), origin=origin)
@@ -131,8 +138,15 @@ def test_straight_lines_with_different_stated_lengths_are_different_lines(roads)
 
 @pytest.mark.parametrize(
     ("second", "oneway", "still_oneway"),
-    [(1, ["no", "no"], False), (-1, ["no", "no"], False), (-1, ["yes", "yes"], False), (1, ["yes", "yes"], True), (1, ["yes", "no"], False), (1, ["yes", "-1"], False)],
-)  # fmt: skip
+    [
+        (1, ["no", "no"], False),
+        (-1, ["no", "no"], False),
+        (-1, ["yes", "yes"], False),
+        (1, ["yes", "yes"], True),
+        (1, ["yes", "no"], False),
+        (1, ["yes", "-1"], False),
+    ],
+)
 def test_a_line_stored_twice_is_one_edge_under_both_ids(roads, second, oneway, still_oneway):
     line = metres((0, 0), (400, 300), (800, 0))
     network, _ = roads(line, line[::second], oneway=oneway, id=["a", "b"])
