@@ -8,13 +8,15 @@ from graphsim.analysis import results
 from graphsim.analysis.explain import Explainer
 from graphsim.engine.history import History
 from graphsim.export.geojson import write_geojson
+from graphsim.export.report.frames import Frames
+from graphsim.export.report.run import write_run_report
 from graphsim.export.tables import write_csv, write_json
 from graphsim.model.built import BuiltModel
 from graphsim.settings.scenario import Scenario
 
 RUN_FILES = (
     *("summary.json", "run.json", "timeseries.csv", "markets.csv", "firms.csv", "countries.csv", "sectors.csv"),
-    *("flows.geojson", "losses.geojson", "explanation.json"),
+    *("flows.geojson", "losses.geojson", "explanation.json", "report.html"),
 )
 _RUN_FORMAT = 1
 
@@ -49,9 +51,12 @@ def write_records(history: History, folder: Path) -> None:
 
 def write_run(history: History, folder: Path) -> None:
     write_records(history, folder)
-    explainer = Explainer(history)
+    explainer, frames = Explainer(history), Frames(history)
     for engine in history.replay():
         explainer.observe(engine)
+        frames.observe(engine)
         if engine.step == (history.first_disrupted_step or 0):
             write_geojson(results.flows(engine), folder / "flows.geojson")
-    write_json(explainer.explanation(), folder / "explanation.json")
+    explanation = explainer.explanation()
+    write_json(explanation, folder / "explanation.json")
+    write_run_report(history, frames, explanation["chains"], folder)
