@@ -14,6 +14,7 @@ from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
 from graphsim.engine.monitor import peak_memory_mb
 from graphsim.engine.records import LOSS_PARTS, SERIES
+from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.units import money_name
 
@@ -42,6 +43,10 @@ def counts(built: BuiltModel) -> dict[str, int]:
     }
 
 
+def findings_as_data(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    return [asdict(finding) | {"rows": list(finding.rows)} for finding in findings]
+
+
 def summary(history: History) -> dict[str, Any]:
     built, series = history.setup.built, timeseries(history)
     figures = {name: float(series[name].sum()) for name in (*_TOTALS, "extra_ton_km") if name in series}
@@ -61,9 +66,7 @@ def summary(history: History) -> dict[str, Any]:
         "seconds": {"build": built.build_seconds, "simulate": sum(history.seconds.values()), **history.seconds},
         "peak_memory_mb": peak_memory_mb(),
         "route_cache": history.cache,
-        "findings": [
-            asdict(finding) | {"rows": list(finding.rows)} for finding in (*built.findings, *history.findings)
-        ],
+        "findings": findings_as_data([*built.findings, *history.findings]),
     }
 
 

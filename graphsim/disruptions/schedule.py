@@ -1,5 +1,6 @@
 """The disruptions of one run, tied to the model's rows and to the clock."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,9 +33,9 @@ class Schedule:
         self._network, self._layout, self._scenario, self._findings = network, layout, scenario, findings
         self._seed = seed if scenario.seed is None else scenario.seed
         self.capital: Floats = layout.output * (STEPS_PER_YEAR[scenario.step] * scenario.behaviour.capital_ratio)
-        self._protected = np.zeros(len(network.edges), np.bool_)
+        self.protected = np.zeros(len(network.edges), np.bool_)
         for number, selector in enumerate(scenario.protected):
-            self._protected[targets("edges", selector, network, layout.suppliers, f"protected.{number}", findings)] = (
+            self.protected[targets("edges", selector, network, layout.suppliers, f"protected.{number}", findings)] = (
                 True
             )
         self._latest: tuple[list[float], Damage] = [], Damage()
@@ -47,7 +48,7 @@ class Schedule:
         if rows is None:
             rows = targets(disruption.type, disruption, self._network, self._layout.suppliers, name, self._findings)
         if disruption.type == "edges":
-            rows = rows[~self._protected[rows]]
+            rows = rows[~self.protected[rows]]
         stream = random_stream(self._seed, f"shocks:{disruption.name or self._identity(disruption)}")
         timing = timing_of(disruption, self._scenario.step, self._scenario.last_step, stream, name, self._findings)
         return Entry(name, disruption, rows, timing, self._capital_share(disruption, rows, name))
@@ -70,6 +71,11 @@ class Schedule:
             )
             self._findings.add("warning", message, remedy="Check that it is in the model's money unit.")
         return np.full(len(rows), loss.share if loss.money is None else min(1.0, loss.money / capital))
+
+    def copy(self) -> "Schedule":
+        twin = copy(self)
+        twin.entries = list(self.entries)
+        return twin
 
     def lift(self, name: str, step: int) -> None:
         """End a disruption, so that it no longer acts in `step`."""

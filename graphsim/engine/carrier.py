@@ -1,5 +1,6 @@
 """The transport network as the economy meets it in one step: routes, their extra cost and lead, and room."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -91,11 +92,17 @@ class Capacities:
 class Carrier:
     def __init__(self, built: BuiltModel, capacities: Capacities) -> None:
         self._router, self._capacities = built.router, capacities
+        self._lanes = replace(built.lanes, forests=())
+        self._foreseen: dict[str, Routes] = {}
         self._latest: tuple[str, Layout, Passage] | None = None
+
+    def foresee(self, condition: Condition, lanes: Ints, totals: Floats) -> None:
+        """Take detours that are known already. They have no edges, so they serve neither capacities nor maps."""
+        self._foreseen[condition.key] = self._lanes.replaced(lanes, Routes(self._lanes.trips.take(lanes), (), totals))
 
     def passage(self, layout: Layout, condition: Condition) -> Passage:
         if self._latest is None or self._latest[:2] != (condition.key, layout):
-            routes = self._router.rerouted(layout.lanes, condition)
+            routes = self._foreseen.get(condition.key) or self._router.rerouted(layout.lanes, condition)
             baseline = np.where(np.isfinite(layout.lanes.cost), layout.lanes.cost, 0.0)
             extra_cost = np.maximum(0.0, routes.cost - baseline)
             # A lane that nothing can afford must not make the ring of arrivals longer.

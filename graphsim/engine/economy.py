@@ -30,11 +30,11 @@ class Economy:
     restored = False
     """Whether the state is from a checkpoint, so that `shipping` is not that of its step."""
 
-    def __init__(self, setup: Setup, stopwatch: Stopwatch) -> None:
+    def __init__(self, setup: Setup, stopwatch: Stopwatch, state: State | None = None) -> None:
         self._setup, self._stopwatch, self._horizon = setup, stopwatch, setup.scenario.last_step
         self.carrier = Carrier(setup.built, setup.capacities)
         self._adopt(setup.layout)
-        self.state = baseline_state(self.layout, self._rivals, self._horizon)
+        self.state = state or baseline_state(self.layout, self._rivals, self._horizon)
 
     def _adopt(self, layout: Layout) -> None:
         self.layout, self._spot = layout, self._setup.spot_market(layout)

@@ -1,5 +1,6 @@
 """One run: the economy, what goes wrong in it, and the records."""
 
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -62,12 +63,26 @@ class Engine:
         self.ledger = Ledger.empty(self.layout, self.scenario.last_step)
         self.ledger.record(0, self.layout, self.outcome, self.normal)
         self.watch = Watch.start(self.layout, self.economy.state, self.outcome, bool(self.twin))
+        self._join_facilities()
+
+    def _join_facilities(self) -> None:
         self.companion: Companion | None = None
         if self.scenario.facilities is not None:
             from graphsim.engine.facilities import join
 
             self.companion = join(self)
             self.companion_baseline = self.companion.edge_tons().copy()
+
+    def fork(self) -> "Engine":
+        """Another run from this one's baseline, which is quicker than making it anew. This one has no disruptions."""
+        other = copy(self)
+        other.stopwatch, other.schedule, other.watch = Stopwatch(), self.schedule.copy(), self.watch.copy()
+        other.economy = Economy(self.setup, other.stopwatch, self.economy.state.copy())
+        other.twin = self.twin and Economy(self.setup, other.stopwatch, self.twin.state.copy())
+        other.ledger = self.ledger.until(0).copy().with_room(self.scenario.last_step)
+        other._reconstruction = Reconstruction(self.built, other.economy, other.schedule)
+        other._join_facilities()
+        return other
 
     @property
     def layout(self) -> Layout:
@@ -123,6 +138,13 @@ class Engine:
     def settled(self) -> bool:
         quiet = self.step >= LEAST_STEPS and self.watch.quiet_for(self.step) >= QUIET_STEPS
         return quiet and not self.pending and not (self.companion and self.companion.busy)
+
+    @property
+    def losses_go_on(self) -> bool:
+        losses = self.ledger.column("total_loss", self.step)
+        return bool(
+            abs(losses[-1]) > 100 * self.scenario.tolerance * abs(losses.sum()) + 1e-12 * self.outcome.wanted.sum()
+        )
 
     @property
     def finished(self) -> bool:

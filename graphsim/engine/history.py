@@ -63,8 +63,7 @@ def _closing_warnings(engine: Engine) -> Iterator[Finding]:
             f"Deadlocked, each lacking another's product: {listing(names)}.",
             remedy="Larger stocks, more suppliers per input or a spot market can break the deadlock.",
         )
-    accruing = abs(losses[-1]) > engine.scenario.tolerance * abs(losses.sum()) + 1e-12 * engine.outcome.wanted.sum()
-    if accruing:
+    if engine.losses_go_on:
         state = "settled, but losses go on" if engine.settled else "was cut short while losses still accrue"
         yield Finding(
             "warning",

@@ -1,0 +1,177 @@
+"""The passes of a sweep, from the cheap one that settles most outages to the simulation of the rest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from graphsim.analysis.sweep import tasks
+from graphsim.analysis.sweep.calm import has_fixed_orders
+from graphsim.analysis.sweep.outages import FIGURES, Outage, figures_of
+from graphsim.analysis.sweep.screening import Screened, closed_edges
+from graphsim.analysis.workers import Failure, Workers
+from graphsim.arrays import Flags, Floats, Ints, sum_by
+from graphsim.engine.engine import Engine
+from graphsim.errors import SimulationError
+from graphsim.routing.detours import Groups
+
+
+class Journal(Protocol):
+    """Keeps the answers of finished tasks, so that an interrupted sweep goes on where it was."""
+
+    def open(self, sweep: dict[str, Any]) -> None:
+        """Told what the answers depend on, before any other call."""
+
+    def get(self, task: str) -> Floats | None: ...
+
+    def put(self, task: str, answer: Floats) -> None: ...
+
+
+@dataclass
+class Answers:
+    """By outage."""
+
+    screened: Screened
+    figures: Floats
+    """Durations x outages x `FIGURES`."""
+    simulated: Flags
+    """Durations x outages."""
+    days_to_shortage: Floats
+    errors: dict[tuple[int | None, int], str]
+    """By position of the duration (None for `days_to_shortage`) and outage."""
+
+
+class Passes:
+    def __init__(
+        self,
+        job: tasks.Job,
+        baseline: Engine,
+        workers: Workers[tasks.Job],
+        journal: Journal | None,
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        self._job, self._baseline, self._workers, self._journal = job, baseline, workers, journal
+        self._progress, self._done, self._total = progress, 0, 0
+        self._count = len(job.outages.first) - 1
+
+    def _each(
+        self, work: Callable[[tasks.Job, Any], Floats], todo: Sequence[Any], names: Sequence[str] | None
+    ) -> Iterator[tuple[int, Floats | Failure]]:
+        """Answers in the order of the tasks, so that sums do not depend on which worker was first."""
+        journal = self._journal if names else None
+        keys = [f"{work.__name__} {name}" for name in names or ()]
+        known = [journal.get(key) for key in keys] if journal else [None] * len(todo)
+        ready: dict[int, Floats | Failure] = {row: answer for row, answer in enumerate(known) if answer is not None}
+        missing = [row for row in range(len(todo)) if row not in ready]
+        self._total, self._done = self._total + len(todo), self._done + len(ready)
+        finishing = self._workers.map(work, [todo[row] for row in missing])
+        for row in range(len(todo)):
+            while row not in ready:
+                position, answer = next(finishing)
+                ready[missing[position]] = answer
+                if journal and not isinstance(answer, Failure):
+                    journal.put(keys[missing[position]], answer)
+                self._done += 1
+                if self._progress:
+                    self._progress(self._done, self._total)
+            yield row, ready.pop(row)
+
+    def _all(
+        self, work: Callable[[tasks.Job, Any], Floats], todo: Sequence[Any], names: Sequence[str] | None
+    ) -> Iterator[Floats]:
+        """For tasks without which no outage has an answer."""
+        for _, answer in self._each(work, todo, names):
+            if isinstance(answer, Failure):
+                raise SimulationError(f"The search for detours failed: {answer.message}")
+            yield answer
+
+    def _screen(self) -> Screened:
+        job, tools = self._job, self._job.tools
+        rows = np.zeros((tools.screen.row_count, self._count))
+        batches = range(len(tools.batches))
+        for answer in self._all(tasks.screen, batches, [str(batch) for batch in batches]):
+            rows[:, answer[0].astype(np.int64)] += answer[1:]
+        if job.sweep.of == "firms":
+            layout, (outage, firm) = self._baseline.layout, job.outages.pairs(np.arange(self._count))
+            shipped = sum_by(
+                layout.links.vendor, layout.links.quantity * (layout.links.lane > 0), len(layout.vendors.sales)
+            )
+            rows[0] = (
+                sum_by(outage, (shipped * layout.vendors.tons_per_usd)[firm], self._count) * layout.suppliers.money_unit
+            )
+        return Screened.from_rows(rows)
+
+    def _outages(self, chosen: Ints, with_detours: bool) -> dict[int, Outage]:
+        job = self._job
+        batches = [(batch, chosen) for batch in range(len(job.tools.batches))] if with_detours and len(chosen) else []
+        found = np.vstack([np.empty((0, 6)), *self._all(tasks.list_detours, batches, None)])
+        detours = Groups.of(found[:, 0].astype(np.int64), np.arange(len(found)), len(chosen))
+        outages = {}
+        for position, outage in enumerate(chosen.tolist()):
+            own = found[detours.member[detours.first[position] : detours.first[position + 1]]]
+            rows = job.outages.member[job.outages.first[outage] : job.outages.first[outage + 1]]
+            outages[outage] = Outage(rows, own[:, 1].astype(np.int32), own[:, 2:].copy(), None)
+        return outages
+
+    def _meets_facilities(self) -> Flags:
+        companion, job = self._baseline.companion, self._job
+        if not companion or job.sweep.of == "firms":
+            return np.zeros(self._count, np.bool_)
+        outage, edge = closed_edges(job.built, job.sweep.of, job.outages).pairs(np.arange(self._count))
+        return np.bincount(outage[np.isin(edge, companion.edges_in_use())], minlength=self._count) > 0
+
+    def _never_linear(self, screened: Screened) -> Flags:
+        """The outages that change more than freight costs and lead times, however short they are."""
+        setup, used = self._baseline.setup, screened.tons > 0
+        if self._job.sweep.of == "firms":
+            return np.ones(self._count, np.bool_)
+        never = screened.refused > 0 if has_fixed_orders(setup) else used
+        if setup.capacities.limited:
+            unsure = np.flatnonzero(used & ~never)
+            outages = list(self._outages(unsure, with_detours=False).values())
+            for row, answer in self._each(tasks.check_room, outages, [str(outage) for outage in unsure]):
+                never[unsure[row]] = isinstance(answer, Failure) or bool(answer[0])
+        return never
+
+    def _linear_figures(self, screened: Screened) -> Floats:
+        job, undisturbed = self._job, self._baseline.fork()
+        while undisturbed.companion and not undisturbed.finished:
+            undisturbed.advance()
+        figures = np.tile(figures_of(undisturbed, np.zeros(2), False), (len(job.sweep.durations), self._count, 1))
+        steps = np.minimum(job.sweep.durations, job.scenario.last_step)
+        figures[..., FIGURES.index("household_extra_spending")] = screened.household_spending
+        figures[..., FIGURES.index("export_extra_spending")] = screened.export_spending
+        figures[..., FIGURES.index("extra_freight")] = np.outer(steps, screened.extra_freight)
+        unpaid = (
+            np.outer(steps, screened.extra_freight) * (1 - 1e-4)
+            > screened.household_spending + screened.export_spending
+        )
+        figures[..., FIGURES.index("unfinished")] = unpaid | (
+            (steps < job.sweep.durations)[:, None] & (screened.extra_freight > 0)
+        )
+        return figures
+
+    def run(self) -> Answers:
+        durations, screened = self._job.sweep.durations, self._screen()
+        never = self._never_linear(screened)
+        simulated = never | self._meets_facilities() | (screened.run_down_stocks > 0)
+        at_once = screened.refused_to_final_buyers > 0
+        answers = Answers(screened, self._linear_figures(screened), simulated, np.where(at_once, 0.0, np.nan), {})
+        to_time = (never | (screened.outlast_stocks > 0)) & ~at_once
+        chosen = np.flatnonzero(simulated.any(axis=0) | to_time)
+        outages = self._outages(chosen, with_detours=not self._baseline.setup.capacities.limited)
+        runs: list[tuple[int | None, int]] = [
+            (position, outage) for position, outage in np.argwhere(simulated).tolist()
+        ]
+        runs += [(None, outage) for outage in np.flatnonzero(to_time).tolist()]
+        todo = [outages[outage]._replace(duration=None if k is None else durations[k]) for k, outage in runs]
+        for row, answer in self._each(tasks.simulate, todo, [str(run) for run in runs]):
+            position, outage = runs[row]
+            if isinstance(answer, Failure):
+                answers.errors[position, outage], answer = answer.message, np.array([np.nan])
+            if position is None:
+                answers.days_to_shortage[outage] = answer[0]
+            else:
+                answers.figures[position, outage] = answer
+        return answers

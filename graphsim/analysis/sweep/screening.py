@@ -1,0 +1,118 @@
+"""The first pass of a sweep: each outage's detours, what they cost, and whether anything could run short."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphsim.agents.layout import Layout
+from graphsim.analysis.sweep.pass_through import PassThrough
+from graphsim.arrays import Floats, Ints, sum_by
+from graphsim.model.built import BuiltModel
+from graphsim.routing.detours import DetourFinder, Detours, Groups
+from graphsim.routing.router import NO_ROUTE, batches
+
+_ORIGINS_PER_TASK = 4
+_MARGIN = 1e-9
+
+
+class Screened(NamedTuple):
+    """A sum over the lanes that each outage touches. The last three have a row per duration."""
+
+    tons: Floats
+    cut_off_tons: Floats
+    extra_freight: Floats
+    refused: Floats
+    """Lanes on which something is not sent."""
+    refused_to_final_buyers: Floats
+    outlast_stocks: Floats
+    """Lanes whose delay is longer than a buyer's stock, if the outage goes on."""
+    run_down_stocks: Floats
+    household_spending: Floats
+    export_spending: Floats
+
+    @classmethod
+    def from_rows(cls, rows: Floats) -> "Screened":
+        return cls(*rows[:6], *np.split(rows[6:], 3))
+
+
+def closed_edges(built: BuiltModel, of: str, outages: Groups) -> Groups:
+    if of == "edges":
+        return outages
+    weights, count = built.router.weights, len(outages.first) - 1
+    edges = np.tile(np.arange(len(weights.source)), 2)
+    outage, node = outages.pairs(np.arange(count))
+    member, edge = Groups.of(np.r_[weights.source, weights.target], edges, len(weights.arcs.passing)).pairs(node)
+    return Groups.of(outage[member], edge, count)
+
+
+def lane_batches(built: BuiltModel) -> list[Ints]:
+    """All lanes on the network, a few origins at a time. The first batch has those that start where they end."""
+    trips = built.lanes.trips
+    return [
+        np.flatnonzero((trips.origin == trips.destination) & (trips.origin >= 0)),
+        *batches(trips, _ORIGINS_PER_TASK),
+    ]
+
+
+class OutageDetours:
+    """The detours of lanes around outages of edges or of nodes."""
+
+    def __init__(self, built: BuiltModel, of: str, outages: Groups) -> None:
+        self.count, self._trips = len(outages.first) - 1, built.lanes.trips
+        self._finder = DetourFinder(built.router, closed_edges(built, of, outages))
+        outage, node = outages.pairs(np.arange(self.count if of == "nodes" else 0))
+        self._of_node = Groups.of(node, outage, len(built.transport.nodes))
+
+    def of_batch(self, lanes: Ints) -> Detours:
+        profile, origin, destination = self._trips.take(lanes)
+        if (origin == destination).all():
+            position, outage = self._of_node.pairs(origin)
+            return Detours(outage, lanes[position], np.tile(NO_ROUTE, (len(outage), 1)))
+        parts = []
+        for rows in np.split(np.arange(len(lanes)), np.flatnonzero(np.diff(origin)) + 1):
+            found = self._finder.from_origin(int(profile[0]), int(origin[rows[0]]), destination[rows].astype(np.int64))
+            parts.append(found._replace(trip=lanes[rows][found.trip]))
+        return Detours(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _least_by_lane(layout: Layout, links: slice, values: Floats) -> Floats:
+    least = np.full(len(layout.lanes), np.inf)
+    np.minimum.at(least, layout.links.lane[links], values[links])
+    return least
+
+
+class Screen:
+    def __init__(self, layout: Layout, pass_through: PassThrough, durations: tuple[int, ...]) -> None:
+        self._layout, self._durations, links, inputs = layout, durations, layout.links, layout.inputs
+        to_firms = int(layout.accounts[layout.firm_count])
+        dearest = layout.vendors.dearest[links.vendor]
+        self._dearest = _least_by_lane(layout, slice(None), dearest)
+        self._dearest_final = _least_by_lane(layout, slice(to_firms, None), dearest)
+        spare_steps = (inputs.stock / inputs.baseline - 1)[links.need[:to_firms]]
+        self._spare_steps = _least_by_lane(layout, slice(to_firms), spare_steps) - _MARGIN
+        tons = links.quantity * layout.vendors.tons_per_usd[links.vendor] * layout.suppliers.money_unit
+        self._tons = sum_by(links.lane, tons, len(layout.lanes))
+        self._paid = [pass_through.per_lane(duration) for duration in durations]
+
+    @property
+    def row_count(self) -> int:
+        return 6 + 3 * len(self._durations)
+
+    def add_up(self, detours: Detours, count: int) -> Floats:
+        """The rows of `Screened` for these detours."""
+        layout, lane = self._layout, detours.trip
+        usual = layout.lanes.totals[lane]
+        extra, tons = np.maximum(0.0, detours.totals[:, 0] - usual[:, 0]), self._tons[lane]
+        cut_off, delay, spare = (
+            np.isinf(extra),
+            layout.lead(detours.totals[:, 1] - usual[:, 1]),
+            self._spare_steps[lane],
+        )
+        charged, outlasts = np.where(cut_off, 0.0, extra), (delay > 0) & (delay > spare)
+        rows = [
+            *(tons, tons * cut_off, tons * charged / layout.suppliers.money_unit),
+            *(extra > self._dearest[lane], extra > self._dearest_final[lane], outlasts),
+            *(outlasts & (duration > spare) for duration in self._durations),
+            *(charged * paid[lane, buyers] for buyers in (0, 1) for paid in self._paid),
+        ]
+        return np.array([sum_by(detours.closure, values, count) for values in rows])

@@ -1,0 +1,38 @@
+"""A sweep with its files."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from graphsim.analysis.criticality import Ranking, rank
+from graphsim.export.folder import check_replaceable, output_folder
+from graphsim.export.journal import SweepJournal
+from graphsim.export.ranking_files import RANKING_FILES, write_ranking
+from graphsim.findings import log_findings
+from graphsim.model.built import BuiltModel
+from graphsim.settings.scenario import Scenario
+from graphsim.settings.sweep import Sweep
+
+
+def rank_and_save(
+    built: BuiltModel,
+    scenario: Scenario,
+    sweep: Sweep,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Callable[[int, int], None] | None,
+) -> Ranking:
+    if out is None:
+        ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, progress=progress)
+    else:
+        check_replaceable(out, RANKING_FILES)
+        with closing(SweepJournal(out)) as journal:
+            ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, journal=journal, progress=progress)
+        with output_folder(out) as staging:
+            write_ranking(ranking, staging)
+        # With failures the journal stays, so that the same command tries only those again.
+        if ranking.table["error"].isna().all():
+            journal.remove()
+    log_findings(ranking.findings)
+    return ranking

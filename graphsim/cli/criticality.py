@@ -1,0 +1,105 @@
+"""`graphsim criticality`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from graphsim.cli.console import (
+    Console,
+    JobsOption,
+    JsonOption,
+    ModelArgument,
+    OutOption,
+    QuietOption,
+    ScenarioArgument,
+    SchedulerOption,
+    SetOption,
+)
+from graphsim.errors import InputError, SimulationError
+
+if TYPE_CHECKING:
+    from graphsim.analysis.criticality import Ranking
+
+_SHOWN = 10
+
+
+def _where(items: list[str]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for item in items:
+        column, equals, value = item.partition("=")
+        if not equals:
+            raise InputError(f"--where {item}: write it as COLUMN=VALUE, such as mode=road.")
+        where.setdefault(column.strip(), []).append(value)
+    return where
+
+
+def _near(text: str | None) -> dict[str, str] | None:
+    if text is not None and text.count(",") != 2:
+        raise InputError(f"--near {text}: write it as LON,LAT,KM, such as -95.3,29.7,100.")
+    return None if text is None else dict(zip(("lon", "lat", "km"), text.split(","), strict=True))
+
+
+def _show(console: Console, ranking: "Ranking") -> None:
+    from graphsim.units import figure, money_name
+
+    def cell(value: Any) -> str:
+        return figure(value) if value == value else ""
+
+    step, unit = ranking.scenario.step, money_name(ranking.built.suppliers.money_unit)
+    losses = {"total_loss": f"loss, {unit}"}
+    if ranking.sweep.rank_by and ranking.sweep.rank_by not in losses:
+        losses = {ranking.sweep.rank_by: ranking.sweep.rank_by.replace("_", " ")} | losses
+    columns = losses | {"baseline_tons": f"t a {step}", "cut_off_tons": "t cut off"}
+    for duration, table in ranking.table.groupby("duration"):
+        console.say(f"The {ranking.sweep.of} whose failure for {duration} {step}{'s' * (duration > 1)} costs most:")
+        rows = [
+            [str(row["rank"]), row["id"], name if isinstance(name := row.get("name"), str) else ""]
+            + [cell(row[column]) for column in columns]
+            + [f"{days:.0f}" if (days := row["days_to_shortage"]) == days else "never"]
+            for row in table.head(_SHOWN).to_dict("records")
+        ]
+        console.table(["rank", "id", "name", *columns.values(), "days to shortage"], rows, text_columns=3)
+
+
+def criticality(
+    model: ModelArgument,
+    out: OutOption,
+    scenario: ScenarioArgument = None,
+    of: Annotated[str, typer.Option(metavar="edges|nodes|firms", help="What fails.")] = "edges",
+    duration: Annotated[list[int] | None, typer.Option(metavar="N", help="Steps; 1 by default. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank only these. Repeatable.")
+    ] = None,
+    within: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank only what touches these polygons.")] = None,
+    near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Rank only what is in this circle.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fail together all that share a value.")] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Such as facility_hours_lost.")] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+    quiet: QuietOption = False,
+) -> None:
+    """Rank every edge, node or firm by the loss that its failure causes. Run it again to resume.
+
+    Example: graphsim criticality model.yaml --out ranking --where mode=road --duration 2
+    """
+    from graphsim.api.criticality import rank_and_save
+    from graphsim.api.loading import load_case
+    from graphsim.export.tables import records
+    from graphsim.loaders.overrides import parse_overrides
+    from graphsim.settings.sweep import Sweep
+
+    console = Console(as_json, quiet)
+    selection = {"where": _where(where or []), "within": within, "near": _near(near)}
+    sweep = Sweep.parse({"of": of, "durations": duration or [1], "by": by, "rank_by": rank_by, **selection})
+    loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+    with console.progress("Ranking") as progress:
+        ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)
+    _show(console, ranking)
+    console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")
+    if as_json:
+        console.result(records(ranking.table))
+    if failed := int(ranking.table["error"].notna().sum()):
+        raise SimulationError(f"{failed:,} rows failed; see the column `error` in {out / 'criticality.csv'}.")

@@ -1,0 +1,38 @@
+"""The files of a criticality sweep."""
+
+from pathlib import Path
+from typing import Any
+
+from graphsim.analysis.criticality import Ranking
+from graphsim.analysis.results import counts, findings_as_data
+from graphsim.engine.monitor import peak_memory_mb
+from graphsim.export.geojson import write_geojson
+from graphsim.export.run_files import provenance
+from graphsim.export.tables import write_csv, write_json
+from graphsim.units import money_name
+
+RANKING_FILES = ("criticality.csv", "criticality.geojson", "summary.json", "run.json")
+
+
+def ranking_summary(ranking: Ranking) -> dict[str, Any]:
+    built, table = ranking.built, ranking.table
+    return {
+        **table.attrs,
+        "unit": money_name(built.suppliers.money_unit),
+        "durations": list(ranking.sweep.durations),
+        "ranked": len(table) // len(ranking.sweep.durations),
+        "failed": int(table["error"].notna().sum()),
+        "methods": {method: int((table["method"] == method).sum()) for method in ("unused", "linear", "simulated")},
+        "counts": counts(built),
+        "seconds": {"build": built.build_seconds, "sweep": ranking.seconds},
+        "peak_memory_mb": peak_memory_mb(),
+        "findings": findings_as_data([*built.findings, *ranking.findings]),
+    }
+
+
+def write_ranking(ranking: Ranking, folder: Path) -> None:
+    write_csv(ranking.table, folder / "criticality.csv")
+    write_geojson(ranking.table, folder / "criticality.geojson")
+    write_json(ranking_summary(ranking), folder / "summary.json")
+    sweep = {"sweep": ranking.sweep.model_dump(mode="json")}
+    write_json(provenance(ranking.built, ranking.scenario) | sweep, folder / "run.json")

@@ -1,0 +1,20 @@
+"""What a criticality sweep fails, and for how long."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from graphsim.settings.disruptions import Selector
+
+
+class Sweep(Selector):
+    """The selector picks what to rank; without one, everything is ranked."""
+
+    of: Literal["edges", "nodes", "firms"] = "edges"
+    """What fails."""
+    durations: tuple[Annotated[int, Field(ge=1)], ...] = Field((1,), min_length=1)
+    """How many steps each failure lasts. Each duration gets its own ranking."""
+    by: str | None = None
+    """Fail together all that share a value in this column, such as a road's `name`."""
+    rank_by: str | None = None
+    """The column of losses to rank by: `total_loss` by default, and `undelivered_tons` for flows without values."""
