@@ -20,6 +20,10 @@ class Companion(Protocol):
     def busy(self) -> bool:
         """Whether it is still changing, so that the run must not stop as settled."""
 
+    @property
+    def fingerprint(self) -> str:
+        """A name for its configuration as it was read, which the scenario may hold only as a path."""
+
     def advance(self) -> None:
         """Run through the step that the economy has just made."""
 
