@@ -58,6 +58,7 @@ class _Plan:
 
         self._lock, self._watch = threading.Lock(), FacilityWatch()
         self._undisturbed, self._steps_undisturbed = model, 0
+        self.usual_edges = self.routes.edges_needed(INTACT)
         self.usual_tons = self.routes.edge_tons(INTACT, self._advance_undisturbed())
 
     def model_from(self, config: dict[str, Any]) -> AgentModel:
@@ -113,11 +114,15 @@ class NetworkFacilities:
         self.model = plan.model_from(plan.start)
         self._watch = FacilityWatch()
         self._tons = plan.usual_tons
-        self._edges = np.unique(plan.routes.baseline.edge_lists(plan.routes.edge_count)[1])
+        self._edges = plan.usual_edges
 
     @property
     def busy(self) -> bool:
         return self._watch.busy(self.model, self._engine.step)
+
+    @property
+    def fingerprint(self) -> str:
+        return self._plan.fingerprint
 
     def advance(self) -> None:
         engine, plan, model = self._engine, self._plan, self.model
@@ -130,7 +135,7 @@ class NetworkFacilities:
         row, condition = model.step_num, engine.damage.condition
         self._tons = plan.routes.edge_tons(condition, plan.run_step(model, engine.step))
         if condition.key != INTACT.key:
-            self._edges = np.union1d(self._edges, plan.routes.routes(condition).edge_lists(plan.routes.edge_count)[1])
+            self._edges = np.union1d(self._edges, plan.routes.edges_needed(condition))
         self._watch.look(model, engine.step, row)
 
     def _hindrances(self) -> dict[FlowKey, Hindrance]:
@@ -212,5 +217,5 @@ def join(engine: "Engine") -> Companion:
         if engine.setup not in _PLANS:
             _PLANS[engine.setup] = _Plan(engine.setup)
         plan = _PLANS[engine.setup]
-    engine.findings.items += plan.findings
+    engine.findings.items += [finding for finding in plan.findings if finding not in engine.findings.items]
     return NetworkFacilities(engine, plan)

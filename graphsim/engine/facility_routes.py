@@ -145,6 +145,13 @@ class FacilityRoutes:
         offsets, edges = routes.edge_lists(self.edge_count)
         return np.split(edges, offsets[1:-1]) if self.legs else []
 
+    def edges_needed(self, condition: Condition) -> Ints:
+        """Those of the routes. A leg within one node uses none, and is given those that close with that node."""
+        routes, weights = self.routes(condition), self._weights
+        alone = routes.trips.origin[routes.trips.origin == routes.trips.destination]
+        meeting = np.flatnonzero(np.isin(weights.source, alone) | np.isin(weights.target, alone))
+        return np.union1d(routes.edge_lists(self.edge_count)[1], meeting)
+
     def _offered(self, condition: Condition) -> Floats:
         """The tons that seek each edge in a step: the economy's baseline shipments, and every flow in full, once."""
         built = self._built
