@@ -8,6 +8,7 @@ from graphsim.errors import listing
 from graphsim.findings import refusal
 from graphsim.loaders.inputs import AGENT_KINDS
 from graphsim.loaders.sites import AGENT_COLUMNS, coordinate_names
+from graphsim.loaders.tables import column_text
 
 
 def at_places(sites: pd.DataFrame, kind: str) -> pd.DataFrame:
@@ -36,4 +37,7 @@ def join_agents(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         agents.loc[apart, "place"] = named["place"].where(named["place"] == exact, named["place"] + " " + exact)
     order = agents.assign(kind=agents["kind"].map(AGENT_KINDS.index)).sort_values(["kind", "id"]).index
     own = sorted(set(agents.columns) - set(AGENT_COLUMNS))
+    for name in own:
+        if agents[name].dtype == object:  # Files disagree on its type, and exports need one.
+            agents[name] = column_text(agents[name]).where(agents[name].notna())
     return agents.loc[order, [*AGENT_COLUMNS, *own]].reset_index(drop=True)

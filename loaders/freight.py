@@ -46,7 +46,7 @@ def read_freight_economy(settings: EconomySettings, source: FreightTable, findin
             "value": flows["tons"] * (flows["usd_per_ton"] / settings.money_unit),
         }
     )
-    agents = join_agents([homes[homes["id"].isin(links["buyer"])], sources[sources["id"].isin(links["seller"])]])
+    agents = join_agents([homes.iloc[flows["destination"].unique()], sources.iloc[flows["origin"].unique()]])
     products = _products(flows[keys[:2]].drop_duplicates(), sectors)
     return EconomyInputs(products, agents, links=index_links(links, agents), valued=valued)
 

@@ -110,23 +110,23 @@ def _text_rows(stream: Iterable[str], separator: str, path: Path) -> Iterator[li
 def _stack(lines: Iterable[list[str]], path: Path) -> tuple[Texts, Ints]:
     """Packed a block at a time, since a Python string for every cell would take five times the memory."""
     blocks: list[Texts] = []
-    pending: list[list[str]] = []
+    pending: list[str] = []
     numbers: list[int] = []
     width = 1
 
     def pack() -> None:
         check_limit("table_cells", len(numbers) * width, path)
-        padded = [line + [""] * (width - len(line)) for line in pending]
-        blocks.append(np.strings.strip(np.array(padded, TEXT).reshape(-1, width)))
+        blocks.append(np.strings.strip(np.array(pending, TEXT).reshape(-1, width)))
         pending.clear()
 
     for number, line in enumerate(lines, 1):
         if any(line):
-            pending.append(line)
-            numbers.append(number)
-            width = max(width, len(line))
-            if len(pending) * width > _CELLS_PER_BLOCK:
+            if len(line) > width or len(pending) > _CELLS_PER_BLOCK:
                 pack()
+                width = max(width, len(line))
+            pending += line
+            pending += [""] * (width - len(line))
+            numbers.append(number)
     pack()
     cells = np.zeros((len(numbers), width), TEXT)
     end = len(cells)

@@ -17,6 +17,7 @@ from graphsim.loaders.tables import column_text
 from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
 
 AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
+_ADDED_LATER = ("node", "attached_km", "geometry")
 _Source = PlaceTable | FirmTable | CountryTable
 
 
@@ -139,5 +140,5 @@ def with_own_columns(sites: pd.DataFrame, records: Records, used: Collection[str
         column = records.table[name]
         if ours in sites and (column_text(column).str.casefold() == column_text(sites[ours]).str.casefold()).all():
             continue
-        own[f"source_{name}" if ours in (*AGENT_COLUMNS, *sites.columns) else name] = column
+        own[f"source_{name}" if ours in (*AGENT_COLUMNS, *_ADDED_LATER, *sites.columns) else name] = column
     return pd.concat([sites, pd.DataFrame(own, sites.index)], axis=1)

@@ -59,9 +59,12 @@ def parse_numbers(cells: Texts, *, decimal: str | None, semicolons: bool, contex
 
 def _only_groups_of_three(cells: Texts) -> bool:
     """Whether there are points, and each could be one between thousands."""
-    point = np.strings.rfind(cells, ".")
-    could = ((np.strings.str_len(cells) - point == 4) & ~np.strings.startswith(cells, "0"))[point >= 0]
-    return bool(could.size and could.all())
+    for part in cells[:10], cells:  # The first rows nearly always settle it.
+        point = np.strings.rfind(part, ".")
+        could = ((np.strings.str_len(part) - point == 4) & ~np.strings.startswith(part, "0"))[point >= 0]
+        if not could.all():
+            return False
+    return bool(could.size)
 
 
 def _finite(values: Floats, empty: Flags, ambiguous: Flags) -> Parsed:

@@ -39,9 +39,10 @@ def read_observed_economy(settings: EconomySettings, source: TransactionTable, f
     problems.raise_errors()
 
     firms = _with_final_sales(firms, trades, source.path, findings)
-    countries = countries[countries["id"].isin(trades["seller"]) | countries["id"].isin(trades["buyer"])]
+    sellers, buyers = (set(trades[side].unique().tolist()) for side in ("seller", "buyer"))
+    countries = countries.loc[[name in sellers or name in buyers for name in countries["id"]]]
     made = sorted(set(zip(firms["region"], firms["sector"], strict=True)))
-    imported = [(name, ALL_IMPORTS) for name in countries["id"][countries["id"].isin(trades["seller"])]]
+    imported = [(name, ALL_IMPORTS) for name in countries["id"] if name in sellers]
     products = describe_products(made, imported, sectors, findings).reset_index(drop=True)
     row_of = {key: at for at, key in enumerate(zip(products["region"], products["sector"], strict=True))}
     firms["product"] = [row_of[key] for key in zip(firms["region"], firms["sector"], strict=True)]

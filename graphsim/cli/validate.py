@@ -35,4 +35,4 @@ def validate(
         raise FindingsError(report.errors)
     if report.errors:
         raise InputError(f"{model} cannot run. Errors to correct: {len(report.errors)}.")
-    console.say("No errors. " + ", ".join(f"{count:,} {name}" for name, count in report.counts.items()) + ".")
+    console.say("No errors. " + ", ".join(f"{name}: {count:,}" for name, count in report.counts.items()).capitalize())

@@ -45,6 +45,13 @@ def test_a_column_with_one_of_our_names_is_kept_apart(tmp_path):
     ]
 
 
+def test_a_column_of_different_types_in_two_files_becomes_text(tmp_path):
+    towns = gpd.GeoDataFrame({"population": [1], "code": [7]}, geometry=[shapely.Point(0, 0)], crs=4326)
+    towns.to_file(tmp_path / "towns.geojson")
+    economy, _ = load_table(tmp_path, places={"path": "towns.geojson"}, countries="country,lon,lat,code\nROW,1,0,x\n")
+    assert economy.agents["code"].tolist() == ["7", "7", "7", "x"]
+
+
 @pytest.mark.parametrize(
     ("places", "message"),
     [
