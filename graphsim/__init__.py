@@ -13,12 +13,18 @@ if TYPE_CHECKING:
     from graphsim.api.routes import route as route
     from graphsim.api.scenarios import load_scenario as load_scenario
     from graphsim.api.simulation import Simulation as Simulation
+    from graphsim.api.studies import exposure as exposure
+    from graphsim.api.study_results import ComparisonResult as ComparisonResult
+    from graphsim.api.study_results import EnsembleResult as EnsembleResult
+    from graphsim.api.study_results import HazardResult as HazardResult
     from graphsim.api.validate import validate as validate
     from graphsim.errors import GraphsimError as GraphsimError
     from graphsim.errors import InputError as InputError
     from graphsim.errors import LimitError as LimitError
     from graphsim.errors import OutputError as OutputError
     from graphsim.errors import SimulationError as SimulationError
+    from graphsim.export.figure_maps import plot_ranking as plot_ranking
+    from graphsim.export.gis import save_map as save_map
     from graphsim.routing.query import Route as Route
     from graphsim.settings.disruptions import DemandDisruption as DemandDisruption
     from graphsim.settings.disruptions import EdgeDisruption as EdgeDisruption
@@ -36,8 +42,12 @@ _NAMES = {
     "api.routes": "route",
     "api.scenarios": "load_scenario",
     "api.simulation": "Simulation",
+    "api.studies": "exposure",
+    "api.study_results": "ComparisonResult EnsembleResult HazardResult",
     "api.validate": "validate",
     "errors": "GraphsimError InputError LimitError OutputError SimulationError",
+    "export.figure_maps": "plot_ranking",
+    "export.gis": "save_map",
     "routing.query": "Route",
     "settings.disruptions": "DemandDisruption EdgeDisruption FirmDisruption LinkDisruption NodeDisruption",
     "settings.scenario": "Scenario",

@@ -1,10 +1,10 @@
 """What a run returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import pandas as pd
@@ -15,6 +15,10 @@ from graphsim.engine.history import History
 from graphsim.export.folder import output_folder
 from graphsim.export.run_files import write_run
 from graphsim.findings import Finding
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 class Result:
@@ -93,6 +97,26 @@ class Result:
     def explain(self) -> dict[str, Any]:
         """The causal chains behind the loss, as in `explanation.json`. The run is played again to find them."""
         return explain(self._history)
+
+    def plot(self) -> "Figure":
+        """Loss, production and prices over time, as a matplotlib figure."""
+        from graphsim.export.figures import plot_course
+
+        return plot_course(self._history)
+
+    def plot_flows(
+        self,
+        step: int | None = None,
+        *,
+        product: str | Iterable[str] | None = None,
+        cargo: str | Iterable[str] | None = None,
+        bounds: Sequence[float] | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """A map of `flows`, and of the losses by place. `bounds` are west, south, east and north."""
+        from graphsim.export.figure_maps import plot_flows
+
+        return plot_flows(self._history, step, product, cargo, bounds, ax)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim run`, whole or not at all."""

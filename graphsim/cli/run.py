@@ -51,6 +51,19 @@ def run(
     scenario: ScenarioArgument = None,
     detail: Annotated[bool, typer.Option("--detail", help="Also write Parquet tables of every step.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint in the folder.")] = False,
+    flows: Annotated[
+        list[int] | None, typer.Option(metavar="STEP", help="Also write the flow map of this step. Repeatable.")
+    ] = None,
+    links: Annotated[bool, typer.Option("--links", help="Also write the supplier links as lines.")] = False,
+    product: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this product or sector on those maps. Repeatable.")
+    ] = None,
+    cargo: Annotated[
+        list[str] | None, typer.Option(metavar="CLASS", help="Only this class of cargo on those maps. Repeatable.")
+    ] = None,
+    map_format: Annotated[
+        str | None, typer.Option("--format", metavar="geojson|gpkg|parquet", help="The format of those maps.")
+    ] = None,
     settings: SetOption = None,
     as_json: JsonOption = False,
     quiet: QuietOption = False,
@@ -60,10 +73,14 @@ def run(
     Example: graphsim run model.yaml scenario.yaml --out results --set behaviour.stock_days=14
     """
     from graphsim.api.loading import load_case
+    from graphsim.export.run_maps import RunMaps
     from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
     loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+    maps = RunMaps(flows or None, product or None, cargo or None, links, map_format)
+    maps.check(loaded._built, case, out)
     with console.progress("Simulating") as progress:
         result = loaded.run(case, out=out, detail=detail, resume=resume, progress=progress)
+    maps.write(result._history, out)
     _show(console, result, out)

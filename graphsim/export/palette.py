@@ -1,11 +1,14 @@
 """The colours and classes of the report and of the figures. All can be told apart with any colour blindness."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from graphsim.arrays import Floats
 
 INK, MUTED, LAND, SEA, NETWORK = "#1c2530", "#5d6875", "#f6f5f1", "#dde7ee", "#c3c8cd"
-LOSS = "#7b3294"
+LANE, LOSS = "#c5d2dc", "#7b3294"
 SERIES = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7")
 """From Okabe and Ito's set."""
 LOSS_PARTS = {
@@ -23,17 +26,39 @@ CHANGE_CLASSES = {
     "up 5–50%": "#f2a23c",  # noqa: RUF001
     "up over 50%": "#c2410c",
 }
-RANK_COLOURS = ("#e9c46a", "#ee9440", "#d1495b", "#8c2981", "#2d1160")
-"""From least to most, ever darker."""
+OPEN_MODES = ("sea", "air")
+"""Their lanes span the globe, so they are drawn faintly unless they change, and do not decide what a map shows."""
+_RANK_COLOURS = ("#e9c46a", "#ee9440", "#d1495b", "#8c2981", "#2d1160")
+_RANK_WIDTHS = (1.0, 1.6, 2.6, 3.8, 5.2)
 
 
-def rank_breaks(values: Floats) -> Floats:
-    """The round values at which `RANK_COLOURS` change. Losses span magnitudes, so each is 3 or 10 times the last."""
-    positive = values[np.isfinite(values) & (values > 0)]
-    if not len(positive):
-        return np.empty(0)
-    power = np.floor(np.log10(positive.max()))
-    wide = positive.max() > 300 * np.median(positive)
-    ladder = np.outer(10.0 ** np.arange(power - 4, power + 1), [1] if wide else [1, 3]).ravel()
-    breaks: Floats = ladder[(ladder > positive.min()) & (ladder < positive.max())][1 - len(RANK_COLOURS) :]
-    return breaks
+@dataclass(frozen=True)
+class RankScale:
+    """Classes of positive values, ever darker and wider. A value at a break is in the class above it."""
+
+    breaks: tuple[float, ...]
+
+    @classmethod
+    def of(cls, values: Floats) -> "RankScale":
+        """Losses span magnitudes, so each break is 3 or 10 times the last."""
+        positive = values[np.isfinite(values) & (values > 0)]
+        if not len(positive):
+            return cls(())
+        power = np.floor(np.log10(positive.max()))
+        wide = positive.max() > 300 * np.median(positive)
+        ladder = np.outer(10.0 ** np.arange(power - 4, power + 1), [1] if wide else [1, 3]).ravel()
+        breaks = ladder[(ladder > positive.min()) & (ladder < positive.max())][1 - len(_RANK_COLOURS) :]
+        return cls(tuple(float(f"{limit:.1g}") for limit in breaks))
+
+    @property
+    def colours(self) -> tuple[str, ...]:
+        return _RANK_COLOURS[-1 - len(self.breaks) :]
+
+    @property
+    def widths(self) -> tuple[float, ...]:
+        return _RANK_WIDTHS[-1 - len(self.breaks) :]
+
+    def classes(self, words: Callable[[float], str]) -> list[tuple[str, str, float]]:
+        """Label, colour and width, from least to most."""
+        labels = [f"under {words(self.breaks[0])}" if self.breaks else "above zero"]
+        return list(zip([*labels, *(f"from {words(v)}" for v in self.breaks)], self.colours, self.widths, strict=True))

@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from graphsim.analysis.results import counts
-from graphsim.arrays import Flags
 from graphsim.disruptions.schedule import Entry
-from graphsim.export.report.words import Measure, counted, percent, plain
+from graphsim.export.course import spells
+from graphsim.export.words import Measure, counted, percent, plain
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
@@ -16,16 +14,6 @@ from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
 
 _NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
 _MOST_SPELLS = 4
-
-
-def money_of(built: BuiltModel) -> Measure:
-    return Measure("USD", built.suppliers.money_unit)
-
-
-def spells(acting: Flags) -> list[tuple[int, int]]:
-    """The first and last step of each unbroken stretch."""
-    turns = np.flatnonzero(np.diff(acting, prepend=False, append=False)).reshape(-1, 2)
-    return [(first, after - 1) for first, after in turns.tolist()]
 
 
 def _effect(hit: Disruption, money: Measure) -> str:

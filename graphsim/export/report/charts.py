@@ -1,7 +1,7 @@
 """Charts as shapes in a square of 100 by 100, which the page stretches to any width."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphsim.arrays import Floats
+from graphsim.export.course import Panel
 from graphsim.export.palette import SERIES
-from graphsim.export.report.words import plain
+from graphsim.export.words import plain
 
 _MOST_READINGS = 400
 
@@ -63,21 +64,11 @@ def _columns(left: Floats, right: Floats, bottom: Floats, top: Floats) -> str:
     return "".join(f"M{x1:g},{y1:.4g}H{x2:g}V{y2:.4g}H{x1:g}z" for x1, x2, y1, y2 in corners)
 
 
-def over_time(
-    title: str,
-    unit: str,
-    step_name: str,
-    series: Mapping[str, Floats],
-    *,
-    shaded: Iterable[tuple[int, int]] = (),
-    stacked: bool = False,
-) -> Chart:
-    """Lines, or stacked columns, of values from step 0. `shaded` holds first and last steps."""
-    values = np.array(list(series.values()))
+def over_time(panel: Panel, step_name: str, shaded: Iterable[tuple[int, int]] = ()) -> Chart:
+    """Lines, or stacked columns. `shaded` holds first and last steps."""
+    unit, series, stacked, values, tops = panel.unit, panel.series, panel.stacked, panel.values, panel.tops
     steps = np.arange(values.shape[1], dtype=np.float64)
-    # What is below zero is stacked downwards, so that it hides nothing.
-    tops = np.where(values < 0, np.minimum(values, 0).cumsum(axis=0), np.maximum(values, 0).cumsum(axis=0))
-    x, y = Axis.over(steps, whole=True), Axis.over(tops if stacked else values)
+    x, y = Axis.over(steps, whole=True), Axis.over(tops)
     paths = [
         _columns(x.place(steps - 0.42), x.place(steps + 0.42), y.place(top - row), y.place(top))
         if stacked
@@ -91,7 +82,7 @@ def over_time(
     ]
     bands = [(first * width, (last - first + 1) * width) for first, last in shaded]
     shapes = [(label, colour, path, stacked) for label, colour, path in zip(series, cycle(SERIES), paths, strict=False)]
-    return Chart(title, unit, step_name, x, y, shapes, bands, readings)
+    return Chart(panel.title, unit, step_name, x, y, shapes, bands, readings)
 
 
 def _reading(heading: str, labels: Sequence[str], values: Floats) -> str:

@@ -13,7 +13,7 @@ import jinja2
 
 from graphsim.data import DATA_FOLDER
 from graphsim.export import palette
-from graphsim.export.report.words import counted, percent, plain
+from graphsim.export.words import counted, percent, plain
 
 REPORT = "report.html"
 _HERE = Path(__file__).parent
@@ -49,7 +49,7 @@ def write_page(folder: Path, template: str, script: str | None, data: Mapping[st
     if script:
         scripts = [_maplibre("js"), _static("map.js") + _static(script)]
         styles.insert(0, _maplibre("css"))
-        colours = {name.lower(): getattr(palette, name) for name in ("INK", "LAND", "SEA", "NETWORK", "LOSS")}
+        colours = {name.lower(): getattr(palette, name) for name in ("INK", "LAND", "SEA", "NETWORK", "LANE", "LOSS")}
         text = json.dumps({**data, "colours": colours}, separators=(",", ":"), allow_nan=False)
         # Without a "<", no name in the data can end the element that holds it.
         embedded = {"data": text.replace("<", r"\u003c"), "land": (DATA_FOLDER / "land.geojson").read_text("utf-8")}

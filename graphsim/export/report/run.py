@@ -9,58 +9,34 @@ import pandas as pd
 import shapely
 
 from graphsim.analysis import results
-from graphsim.arrays import ratio
 from graphsim.engine.history import History
 from graphsim.export import palette
 from graphsim.export.backdrop import box_around
+from graphsim.export.course import last_notable
 from graphsim.export.report import shapes
-from graphsim.export.report.assumptions import assumptions, disruption_in_words, money_of, spells
-from graphsim.export.report.charts import Chart, over_time
-from graphsim.export.report.frames import Frames, last_notable, loss_column
+from graphsim.export.report.assumptions import assumptions, disruption_in_words
+from graphsim.export.report.charts import over_time
+from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import write_page
-from graphsim.export.report.words import TONS, Measure
+from graphsim.export.words import TONS, names_of
 
 _WORST = 10
 _MOST_PLACES = 3_000
 
 
-def _charts(history: History, series: pd.DataFrame, frames: Frames) -> list[Chart]:
-    built, step_name = history.setup.built, history.setup.scenario.step
-    shown, shaded = series.iloc[: frames.horizon + 1], spells(frames.disrupted[: frames.horizon + 1])
-
-    def amounts(title: str, measure: Measure, labels: Mapping[str, str]) -> Chart:
-        factor, unit = measure.scale(shown[list(labels)].sum(axis=1).abs().max())
-        values = {label: shown[name].to_numpy() * factor for name, label in labels.items()}
-        return over_time(title, f"{unit} a {step_name}", step_name, values, shaded=shaded, stacked=True)
-
-    if not built.suppliers.valued:
-        return [
-            amounts("Goods not delivered", TONS, {"undelivered_tons": "Not delivered"}),
-            amounts("Extra freight", money_of(built), {"extra_freight": "Extra freight"}),
-        ]
-    lost = shown["production_loss"].to_numpy()
-    production = {"All firms": -100 * ratio(lost, shown["production"].to_numpy() + lost, 0.0)}
-    prices = {"All products": "price_index", "Scarcest product": "highest_price"}
-    rises = {label: 100 * (shown[name].to_numpy() - 1) for label, name in prices.items()}
-    return [
-        amounts("Loss", money_of(built), palette.LOSS_PARTS),
-        over_time("Production", "% against normal", step_name, production, shaded=shaded),
-        over_time("Scarcity prices", "% against normal", step_name, rises, shaded=shaded),
-    ]
-
-
-def _worst(table: pd.DataFrame, labels: pd.Series, column: str) -> list[tuple[str, float]]:
-    top = table[column].nlargest(_WORST)
-    return [(str(labels[row]), value) for row, value in top[top > 1e-6 * top.max()].items() if value > 0]
+def _worst(table: pd.DataFrame, column: str, key: str) -> list[tuple[str, float]]:
+    top = table.nlargest(_WORST, column)
+    top = top[top[column] > max(1e-12, 1e-6 * top[column].max())]
+    return list(zip(names_of(top, key), top[column], strict=True))
 
 
 def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str, Any]:
-    built, column = history.setup.built, loss_column(history)
+    built, column = history.setup.built, frames.course.loss_column
     edges, agents, baseline = built.transport.edges, built.suppliers.agents, frames.items[0].flows
     status = np.array([frame.flows["status"].cat.codes for frame in frames.items])
     most_tons = np.max([frame.flows["tons"] for frame in frames.items], axis=0)
     rows = shapes.foremost(status.any(axis=0), most_tons, edges["km"])
-    usd, loss_size = built.suppliers.money_unit, built.suppliers.money_unit if built.suppliers.valued else 1.0
+    usd, loss_size = built.suppliers.money_unit, frames.course.lost.size
     normal_tons = shapes.rounded(baseline["baseline_tons"].to_numpy()[rows])
     normal_usd = shapes.rounded(baseline["baseline_value"].to_numpy()[rows] * usd)
     drawn = places[places.geometry.notna() & (places[column] > 0)].nlargest(_MOST_PLACES, column)
@@ -83,7 +59,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
             .drop_duplicates()
             .values.tolist(),
             "lossSoFar": shapes.numbers(frame.losses_so_far[drawn.index] * loss_size, 3),
-            "loss": float(history.ledger.column(column, frame.step)[-1] * loss_size),
+            "loss": float(frames.course.losses[frame.step] * loss_size),
         }
 
     packed = [packed_frame(position) for position in range(len(frames.items))]
@@ -93,14 +69,15 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
     return shapes.setting(built) | {
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,
-        "lossUnit": "USD" if built.suppliers.valued else "tons",
+        "lossUnit": frames.course.lost.name,
+        "openModes": palette.OPEN_MODES,
         "changeBreaks": palette.CHANGE_BREAKS,
         "changeColours": list(palette.CHANGE_CLASSES.values()),
         "edges": {name: shapes.texts(edges[name].iloc[rows]) for name in ("id", "name", "mode")}
         | {"km": shapes.numbers(edges["km"].iloc[rows], 3), "shape": shapes.packed(lines[rows])}
         | {"tons": normal_tons.tolist(), "usd": shapes.numbers(normal_usd)},
         "places": {
-            "name": shapes.texts(shapes.place_names(drawn)),
+            "name": names_of(drawn),
             "point": shapely.get_coordinates(drawn.geometry.to_numpy()).round(4).tolist(),
             "loss": shapes.numbers(drawn[column] * loss_size),
             "facts": [(label, shapes.numbers(drawn[name] * usd)) for name, label in facts.items()],
@@ -111,12 +88,10 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
 
 
 def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[str, Any]], folder: Path) -> None:
-    built, scenario, column = history.setup.built, history.setup.scenario, loss_column(history)
-    series, places, sectors = results.timeseries(history), results.places(history), results.sectors(history)
-    money, losses = money_of(built), series[column].to_numpy()
+    built, scenario, course = history.setup.built, history.setup.scenario, frames.course
+    places, sectors = results.places(history), results.sectors(history)
+    money, losses, column = course.money, course.losses, course.loss_column
     data = _map_data(history, frames, places)
-    at_home = places[places["kind"] == "place"]
-    sector_names = sectors["name"].where(sectors["name"].fillna("") != "", sectors["sector"])
     write_page(
         folder,
         "run.html",
@@ -126,20 +101,20 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         valued=built.suppliers.valued,
         money=money,
         tons=TONS,
-        lost=money if built.suppliers.valued else TONS,
+        lost=course.lost,
         loss=float(losses.sum()),
         peak=(int(losses.argmax()), float(losses.max())),
         last_loss_step=last_notable(losses),
-        horizon=frames.horizon,
-        disruptions=[disruption_in_words(entry, scenario.step, history.steps, money) for entry in frames.disruptions],
+        horizon=course.horizon,
+        disruptions=[disruption_in_words(entry, scenario.step, history.steps, money) for entry in course.disruptions],
         warnings=[finding for finding in history.findings if finding.level == "warning"],
         modes=sorted(set(data["edges"]["mode"])),
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],
-        charts=_charts(history, series, frames),
-        worst_goods=_worst(sectors, sector_names, column),
-        worst_producers=_worst(sectors, sector_names, "production_loss") if built.suppliers.valued else [],
-        worst_places=_worst(at_home, shapes.place_names(at_home), column),
+        charts=[over_time(panel, scenario.step, course.disrupted) for panel in course.panels()],
+        worst_goods=_worst(sectors, column, "sector"),
+        worst_producers=_worst(sectors, "production_loss", "sector") if built.suppliers.valued else [],
+        worst_places=_worst(places[places["kind"] == "place"], column, "id"),
         chains=chains,
         facilities=history.facilities.table if history.facilities else None,
         assumptions=assumptions(built, scenario, [*built.findings, *history.findings]),

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from graphsim.arrays import Floats, Ints
 from graphsim.export.backdrop import home_box
+from graphsim.export.words import names_of
 from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.model.built import BuiltModel
 
@@ -62,13 +63,9 @@ def foremost(*importance: ArrayLike) -> Ints:
     return np.sort(np.lexsort([-np.asarray(key, np.float64) for key in reversed(importance)])[:MOST_EDGES])
 
 
-def place_names(agents: pd.DataFrame) -> pd.Series:
-    return agents["name"].where(agents["name"].fillna("") != "", agents["place" if "place" in agents else "id"])
-
-
 def setting(built: BuiltModel) -> dict[str, Any]:
     """The first view of a map, and the places that it may name, largest first."""
     agents = built.suppliers.nodes
     places = agents[(agents["kind"] != "firm") & agents["lon"].notna()].nlargest(_MOST_LABELS, "purchases")
-    labels = zip(texts(place_names(places)), places["lon"].round(4), places["lat"].round(4), strict=True)
+    labels = zip(names_of(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)
     return {"home": home_box(built), "labels": list(labels)}

@@ -26,8 +26,9 @@ function edgeFeature(row) {
   const [now, normal] = [flows.tons[row], edges.tons[row]];
   const change = classOf(now === normal ? 0 : now / normal - 1, data.changeBreaks);
   const width = widthOf(Math.max(now, normal));
-  const colour = now || normal ? data.changeColours[change] : colours.network;
   const changed = change !== UNCHANGED;
+  let colour = now || normal ? data.changeColours[change] : colours.network;
+  if (!changed && data.openModes.includes(edges.mode[row])) colour = colours.lane;
   return feature(shapes[row], { row, colour, width: changed ? Math.max(width, 1) : width, changed, status: flows.status[row] });
 }
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from graphsim.units import figure
 
 _SCALES = (1e12, "trillion "), (1e9, "billion "), (1e6, "million ")
@@ -25,6 +27,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def names_of(table: pd.DataFrame, otherwise: str = "id") -> list[str]:
+    """Each row's name, or its id where it has none."""
+    names = table["name"].astype(object).fillna("") if "name" in table else [""] * len(table)
+    return [str(name or spare) for name, spare in zip(names, table[otherwise], strict=True)]
+
+
 @dataclass(frozen=True)
 class Measure:
     """Turns the model's numbers into words. One of them is `size` of the `name`."""
@@ -40,7 +48,23 @@ class Measure:
 
     def __call__(self, value: float) -> str:
         factor, unit = self.scale(value)
-        return f"{plain(value * factor)}\N{NO-BREAK SPACE}{unit}"
+        return f"{plain(value * factor)}\N{NO-BREAK SPACE}{unit}".strip()
 
 
 TONS = Measure("tons")
+
+
+def money(money_unit: float) -> Measure:
+    return Measure("USD", money_unit)
+
+
+def measure_of(column: str, money_unit: float | None) -> Measure:
+    """The unit of a column of results, by its name. Money in an unknown unit has none."""
+    for word, measure in ("tons", TONS), ("share", Measure("%", 100)), ("rank", Measure("")):
+        if word in column:
+            return measure
+    for word in "hours", "days", "km":
+        if word in column:
+            return Measure(word)
+    is_money = any(word in column for word in ("loss", "shortfall", "spending", "freight", "output"))
+    return money(money_unit) if money_unit and is_money else Measure("")

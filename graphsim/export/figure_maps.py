@@ -1,0 +1,240 @@
+"""Maps of flows and of rankings, as matplotlib figures."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
+
+from graphsim.analysis import results
+from graphsim.arrays import Floats, ratio
+from graphsim.engine.history import History
+from graphsim.errors import InputError, listing, suggest
+from graphsim.export import palette
+from graphsim.export.backdrop import Box, box_around, home_box, land
+from graphsim.export.course import Course
+from graphsim.export.figures import NotebookFigure
+from graphsim.export.words import Measure, counted, measure_of, names_of, plain
+from graphsim.loaders.antimeridian import split_at_antimeridian
+from graphsim.network.transport import TransportNetwork
+
+_WIDEST, _LARGEST = 5.0, 26.0  # Points, for lines and for circles.
+_COAST_DEGREES = 1.0  # On a smaller map the outline of land is too rough to draw.
+_MORE = "\N{HORIZONTAL ELLIPSIS}"
+_HALO = [withStroke(linewidth=2.2, foreground="white")]
+
+
+def _key(label: str, colour: str, width: float = 2.5, **style: Any) -> Line2D:
+    return Line2D([], [], color=colour, linewidth=width, label=label, **style)
+
+
+class _Sheet:
+    """A map in degrees, true to scale at its middle."""
+
+    def __init__(self, title: str, box: Sequence[float], ax: Axes | None) -> None:
+        if len(box) != 4 or box[0] == box[2] or not -90 <= box[1] < box[3] <= 90:
+            raise InputError(f"bounds must be west, south, east and north in degrees, not {box}.")
+        west, south, east, north = box
+        east += 360 * (east < west)
+        stretch = 1 / max(0.2, np.cos(np.radians((south + north) / 2)))
+        self._middle = (west + east) / 2
+        self._crosses = east > 180 or west < -180
+        height = np.clip(7.2 * stretch * (north - south) / (east - west), 3.8, 8)
+        self.ax = ax or NotebookFigure(figsize=(9.6, height + 0.45), layout="compressed").add_subplot()
+        self.figure = cast(Figure, self.ax.get_figure(root=True))
+        self.ax.set(xlim=(west, east), ylim=(south, north), aspect=stretch, xticks=[], yticks=[])
+        self.ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", parse_math=False)
+        self.ax.spines[:].set_color(palette.NETWORK)
+        self.ax.set_facecolor(palette.LAND)
+        if max(east - west, north - south) >= _COAST_DEGREES:
+            self.ax.set_facecolor(palette.SEA)
+            for shift in (-360, 0, 360) if self._crosses else (0,):
+                near = shapely.clip_by_rect(land(), west - shift - 30, south - 30, east - shift + 30, north + 30)
+                rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(near))]
+                outline = Path.make_compound_path(*(Path(ring + np.array([shift, 0]), closed=True) for ring in rings))
+                self.ax.add_artist(PathPatch(outline, facecolor=palette.LAND, linewidth=0, zorder=0))
+
+    def _placed(self, lon: Floats) -> Floats:
+        """What to add to longitudes, so that they fall on this side of the antimeridian."""
+        return 360 * np.round((self._middle - lon) / 360) * self._crosses
+
+    def draw(self, shapes: Any, colours: Any, widths: Any, **style: Any) -> None:
+        """Lines of these widths, and points of three times that across. Later ones lie on top."""
+        parts, row = shapely.get_parts(split_at_antimeridian(shapes), return_index=True)
+        parts, row = parts[~shapely.is_empty(parts)], row[~shapely.is_empty(parts)]
+        colours, widths = (np.broadcast_to(values, len(shapes))[row] for values in (colours, widths))
+        xy, part = shapely.get_coordinates(parts, return_index=True)
+        xy[:, 0] += self._placed(shapely.bounds(parts)[:, ::2].mean(axis=1))[part]
+        is_line = shapely.get_dimensions(parts) == 1
+        if is_line.any():
+            lines = np.split(xy[is_line[part]], np.flatnonzero(np.diff(part[is_line[part]])) + 1)
+            style = {"capstyle": "round", "zorder": 2} | style
+            drawn = LineCollection(lines, colors=colours[is_line].tolist(), linewidths=widths[is_line], **style)
+            self.ax.add_collection(drawn, autolim=False)
+        if not is_line.all():
+            sizes, at = (3 * widths[~is_line]) ** 2, xy[~is_line[part]]
+            self.ax.scatter(*at.T, sizes, colours[~is_line].tolist(), edgecolors="white", linewidths=0.4, zorder=2)
+
+    def spots(self, shapes: Any) -> Floats:
+        """A point on each shape."""
+        points = shapely.point_on_surface(shapes)
+        lines = shapely.get_dimensions(shapes) == 1
+        points[lines] = shapely.line_interpolate_point(split_at_antimeridian(shapes[lines]), 0.5, normalized=True)
+        lon, lat = shapely.get_x(points), shapely.get_y(points)
+        return np.column_stack([lon + self._placed(lon), lat])
+
+    def label(self, names: Sequence[str], spots: Floats, most: int, **style: Any) -> None:
+        """The first names that are on the map and clear of each other."""
+        low, high = np.array([self.ax.get_xlim(), self.ax.get_ylim()]).T
+        taken = np.empty((0, 2))
+        for name, spot, share in zip(names, spots, (spots - low) / (high - low), strict=True):
+            clear = (np.abs(taken - share) > (0.13, 0.06)).any(axis=1).all()
+            if clear and (np.abs(share - 0.5) < (0.45, 0.47)).all() and len(taken) < most:
+                taken = np.vstack([taken, share])
+                self.text(name, spot, **style)
+
+    def text(self, text: str, spot: Floats, **style: Any) -> None:
+        style = {"fontsize": 7.5, "ha": "center", "color": palette.INK, "path_effects": _HALO, "zorder": 6} | style
+        self.ax.annotate(text, (spot[0], spot[1]), (0, 5), textcoords="offset points", parse_math=False, **style)
+
+    def legend(self, groups: dict[str, list[Line2D]]) -> None:
+        keys = [key for title, group in groups.items() if group for key in (_key(title, "none"), *group)]
+        style: dict[str, Any] = {"frameon": False, "fontsize": 8, "labelspacing": 0.6, "borderaxespad": 0}
+        legend = self.ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(1.01, 1), **style)
+        for text in legend.get_texts():
+            text.set(parse_math=False, fontweight="bold" if text.get_text() in groups else "normal")
+
+
+def _with_margin(box: Box) -> Box:
+    west, south, east, north = box
+    margin = 0.05 * max(east - west, north - south)
+    return west - margin, max(-90, south - margin), east + margin, min(90, north + margin)
+
+
+def _round_sizes(largest: float) -> list[float]:
+    return [10.0 ** (np.floor(np.log10(largest)) - less) for less in (0, 1)] if largest > 0 else []
+
+
+def plot_flows(
+    history: History,
+    step: int | None,
+    product: str | Iterable[str] | None,
+    cargo: str | Iterable[str] | None,
+    bounds: Sequence[float] | None,
+    ax: Axes | None,
+) -> Figure:
+    engine = history.engine_at(history.first_disrupted_step or 0 if step is None else step)
+    products, cargoes = ([names] if isinstance(names, str) else list(names or ()) for names in (product, cargo))
+    flows, course = results.flows(engine, products or None, cargoes or None), Course(history, engine)
+    goods = f" ({listing([*products, *cargoes], 4)})" if products or cargoes else ""
+    title = f"Freight{goods} in {course.step_name} {engine.step}"
+    sheet = _Sheet(title, _with_margin(home_box(engine.built)) if bounds is None else bounds, ax)
+    shapes, now, normal = (flows[name].to_numpy() for name in ("geometry", "tons", "baseline_tons"))
+    tons = np.maximum(now, normal)
+    change = np.where((normal == 0) & (now > 0), np.inf, ratio(now, normal, 1.0) - 1)
+    classes, steady = np.searchsorted(palette.CHANGE_BREAKS, change, "right"), len(palette.CHANGE_BREAKS) // 2
+    colours = np.where(tons > 0, np.array(list(palette.CHANGE_CLASSES.values()))[classes], palette.NETWORK)
+    colours = np.where(flows["mode"].isin(palette.OPEN_MODES) & (classes == steady), palette.LANE, colours)
+    widths = np.maximum(np.where(classes == steady, 0.25, 0.6), _WIDEST * np.sqrt(tons / (tons.max() or 1)))
+    order = np.argsort(np.abs(classes - steady), kind="stable")
+    sheet.draw(shapes[order], colours[order], widths[order])
+
+    marks = []
+    for status, marker in ("closed", "X"), ("degraded", "v"):
+        if (hit := (flows["status"] == status).to_numpy()).any():
+            style: dict[str, Any] = {"marker": marker, "markersize": 7, "markeredgecolor": "white", "linestyle": ""}
+            sheet.draw(shapes[hit], palette.INK, 1.3, linestyles="-" if status == "closed" else ":")
+            # One mark in each cell of a grid, or a closed city would be a blot.
+            spots = sheet.spots(shapes[hit])
+            cells = np.floor((spots - spots.min(axis=0)) * 16 / np.ptp(sheet.ax.get_xlim()))
+            spots = spots[np.unique(cells, axis=0, return_index=True)[1]]
+            sheet.ax.plot(*spots.T, color=palette.INK, markeredgewidth=0.6, zorder=5, **style)
+            marks.append(_key(status, palette.INK, **style))
+
+    places = results.places(history).rename(columns={course.loss_column: "loss"})
+    places = places[places.geometry.notna()].sort_values("loss", ascending=False, kind="stable")
+    spots, losses = sheet.spots(places.geometry.to_numpy()), places["loss"].clip(lower=0).to_numpy()
+    most, rim = losses.max(initial=0), {"markerfacecolor": (palette.LOSS, 0.2), "marker": "o", "linestyle": ""}
+    if most > 0:
+        fill: Any = rim["markerfacecolor"]
+        areas = _LARGEST**2 * losses / most
+        sheet.ax.scatter(*spots.T, areas, facecolors=fill, edgecolors=palette.LOSS, linewidths=0.6, zorder=3)
+    sheet.label(names_of(places), spots, 12)
+    grey = list(palette.CHANGE_CLASSES.values())[steady]
+    sheet.legend(
+        {
+            "Against normal": [_key(*item) for item in reversed(palette.CHANGE_CLASSES.items())] + marks,
+            f"Tons a {course.step_name}": [
+                _key(Measure("")(size), grey, _WIDEST * np.sqrt(size / tons.max())) for size in _round_sizes(tons.max())
+            ],
+            "Loss over the whole run": [
+                _key(
+                    course.lost(size),
+                    palette.LOSS,
+                    markersize=_LARGEST * np.sqrt(size / most),
+                    markeredgewidth=0.6,
+                    **rim,
+                )
+                for size in _round_sizes(most / 2)
+            ],
+        }
+    )
+    return sheet.figure
+
+
+def plot_ranking(
+    ranking: gpd.GeoDataFrame,
+    *,
+    column: str | None = None,
+    duration: int | None = None,
+    top: int = 5,
+    network: TransportNetwork | None = None,
+    bounds: Sequence[float] | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """A map of `model.criticality()`, or of an ensemble's `ranking`, with the `top` elements numbered.
+
+    It shows what the table was ranked by, or `column`, for the shortest duration or the one given. Pass
+    `model.transport` as `network` to see the rest of it. `bounds` are west, south, east and north.
+    """
+    column = column or ("top_ten_share" if "top_ten_share" in ranking else ranking.attrs.get("rank_by", "total_loss"))
+    if column not in (figures := ranking.select_dtypes("number").columns):
+        raise InputError(f"The ranking has no figure '{column}'.{suggest(column, figures)}")
+    if ranking.empty or ranking.geometry.isna().all():
+        raise InputError("The ranking has nothing to put on a map.")
+    durations = sorted(set(ranking["duration"]))
+    if duration is not None and duration not in durations:
+        raise InputError(f"The ranking has no duration {duration}, only {listing(durations)}.")
+    table = ranking[(ranking["duration"] == (duration or durations[0])) & ranking.geometry.notna()]
+    table = table.sort_values(column, ascending=False, kind="stable")
+    shapes, values = table.geometry.to_numpy(), table[column].to_numpy(np.float64, na_value=np.nan)
+    measure, span = measure_of(column, ranking.attrs.get("money_unit")), ranking.attrs.get("step", "step")
+
+    inland = ~table["mode"].isin(palette.OPEN_MODES).to_numpy() if "mode" in table else np.ones(len(table), np.bool_)
+    box = box_around(shapes[inland] if inland.any() else shapes)
+    assert box is not None
+    title = f"{column.replace('_', ' ').capitalize()} if each fails alone for {counted(duration or durations[0], span)}"
+    sheet = _Sheet(title, _with_margin(box) if bounds is None else bounds, ax)
+    sheet.draw(network.edges.geometry.to_numpy() if network else shapes, palette.NETWORK, 0.4)
+    scale, shown = palette.RankScale.of(values), np.flatnonzero(values > 0)[::-1]
+    classes = np.searchsorted(scale.breaks, values[shown], "right")
+    sheet.draw(shapes[shown], np.array(scale.colours)[classes], 0.7 * np.array(scale.widths)[classes])
+    keys = [_key(label, colour, 0.7 * width) for label, colour, width in scale.classes(measure)][::-1]
+    if (failed := np.isnan(values)).any():
+        sheet.draw(shapes[failed], palette.SERIES[0], 1.2, linestyles=":")
+        keys.append(_key("no figure", palette.SERIES[0], 1.2, linestyle=":"))
+
+    first = table.iloc[shown[::-1][:top]]
+    for number, spot in enumerate(sheet.spots(first.geometry.to_numpy()), 1):
+        sheet.text(plain(number), spot, fontweight="bold", fontsize=10, zorder=7 - number / (top + 1))
+    listed = [_key(f"{number}  {name if len(name) <= 30 else name[:29] + _MORE}", "none") for number, name in enumerate(names_of(first), 1)]
+    sheet.legend({column.replace("_", " ").capitalize(): keys, "Highest": listed})
+    return sheet.figure
