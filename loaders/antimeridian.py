@@ -48,7 +48,7 @@ def split_at_antimeridian(geometries: Any) -> Geometries:
 def _split_line(line: Any) -> list[Any]:
     xy = shapely.get_coordinates(line)
     pieces, start, head = [], 0, np.empty((0, 2))
-    for last in np.flatnonzero(np.abs(np.diff(xy[:, 0])) > 180):
+    for last in np.flatnonzero(np.abs(np.diff(xy[:, 0])) > 180).tolist():
         (x1, y1), (x2, y2) = xy[last], xy[last + 1]
         side = np.copysign(180.0, x1)
         width = x2 + 2 * side - x1

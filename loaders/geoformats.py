@@ -4,7 +4,7 @@ import json
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -26,6 +26,7 @@ GEO_SUFFIXES = _LAYER_SUFFIXES | _PARQUET_SUFFIXES | {".zip"}
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
 _LEAST_BYTES_A_VERTEX = 6  # "[0,0]," in GeoJSON
 _BATCH_ROWS = 4096
+_TYPED_BYTES = 200_000  # A larger GeoJSON file was written by a program, and is not worth parsing again.
 # Notices of the reader that say nothing about the features as graphsim uses them.
 _HARMLESS = ("user_version", "application_id", "Measured (M)", "Several features with id", "winding order")
 
@@ -95,9 +96,22 @@ def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: 
         frame = pyogrio.read_dataframe(
             chosen.source, force_2d=True, on_invalid="fix", datetime_as_string=True, fid_as_index=True, **options
         )
+        if info["driver"] == "GeoJSON" and path.suffix.lower() != ".zip" and size < _TYPED_BYTES:
+            _require_every_feature(path, len(frame))
         if key and key != "fid":
             frame.insert(0, key, frame.index)
         return frame.reset_index(drop=True)
+
+
+def _require_every_feature(path: Path, count: int) -> None:
+    """The reader passes over a feature with a mistyped `type` without a word."""
+    with suppress(json.JSONDecodeError, UnicodeError):
+        features = json.loads(path.read_bytes()).get("features") or []
+        if len(features) > count:
+            rows = [
+                row for row, item in enumerate(features) if not isinstance(item, dict) or item.get("type") != "Feature"
+            ]
+            raise refusal("Some features cannot be read.", file=path, rows=rows, remedy='Give each "type": "Feature".')
 
 
 @contextmanager

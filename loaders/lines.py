@@ -1,6 +1,6 @@
 """Line layers and terminals, as one checked table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +87,7 @@ class _Layer:
         return rows
 
     def _fill(self) -> None:
-        readers = {
+        readers: dict[str, Callable[[Column], object]] = {
             "name": Column.text,
             "surface": Column.text,
             "km": Column.lengths,
@@ -182,7 +182,7 @@ def _source_columns(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 def read_transport(settings: TransportSettings, findings: Findings) -> TransportInputs:
     """Read every layer. If any has errors, they are added to `findings` and then raised together."""
     own, layers = Findings(), []
-    modes = sorted({layer.mode for layer in settings.layers} - {"transfer"})
+    modes: list[str] = sorted({layer.mode for layer in settings.layers} - {"transfer"})
     features = vertices = 0
     for source in settings.layers:
         with own.collecting():

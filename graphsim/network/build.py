@@ -9,7 +9,7 @@ from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.line_inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.costs import cost_of_time, edge_terms
-from graphsim.network.diagnosis import log_near_misses, warn_of_misfits
+from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
 from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers
 from graphsim.network.paths import Paths, components, joined, to_xy
 from graphsim.network.repairs import RepairLog
@@ -39,6 +39,7 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
     log_near_misses(edges, paths, inputs, log)
     log.report(inputs, findings)
     warn_of_misfits(edges, paths, inputs, findings)
+    warn_of_one_way_traps(edges, nodes, inputs, findings)
 
     ours = edges[[column for column in EDGE_COLUMNS if column != "geometry"]]
     table = pd.concat([ours, inputs.attributes.iloc[paths.line].reset_index(drop=True)], axis=1)
@@ -132,7 +133,11 @@ def _main_network(edges: pd.DataFrame, nodes: int) -> Flags:
     """The strongly connected component with the most road, since firms attach to roads; failing that, the most km."""
     source, target, back = edges["source"].to_numpy(), edges["target"].to_numpy(), ~edges["oneway"].to_numpy()
     label = components(nodes, np.append(source, target[back]), np.append(target, source[back]), "strong")
-    km = np.where(label[source] == label[target], edges["km"], 0.0)
+    inside = (label[source] == label[target]) & (source != target)
+    if not inside.any():
+        # With no round trip anywhere, a single node would draw every place to it, and all freight would be free.
+        label, inside = components(nodes, source, target), np.ones(len(edges), np.bool_)
+    km = np.where(inside, edges["km"], 0.0)
     road_km, all_km = (
         sum_by(label[source], part, nodes).round(6)[label] for part in (km * (edges["mode"] == "road").to_numpy(), km)
     )

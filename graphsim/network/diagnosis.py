@@ -80,3 +80,20 @@ def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
         if not 1 / _LENGTH_MISFIT < misfit < _LENGTH_MISFIT and inputs.settings.conventions == "graphsim":
             message = f"Its km column is typically {misfit:,.4g} times the length of the line."
             findings.add("warning", message, file=file, remedy="If it is in another unit, leave it unmapped.")
+
+
+def warn_of_one_way_traps(
+    edges: pd.DataFrame, nodes: pd.DataFrame, inputs: TransportInputs, findings: Findings
+) -> None:
+    """Warn if one-way lines shut much of a connected network out of the part to which places attach."""
+    main = nodes["main"].to_numpy()
+    connected = edges["component"] == nodes["component"][main].iloc[0]
+    outside = connected & ~(main[edges["source"]] & main[edges["target"]])
+    share = edges["km"][outside].sum() / edges["km"][connected].sum()
+    if share > _DETACHED_SHARE:
+        findings.add(
+            "warning",
+            f"One-way lines leave {share:.0%} of the km with no way there and back, so no place attaches there.",
+            file=inputs.file_of(edges["layer"][outside & edges["oneway"]].mode()[0]),
+            remedy="Check the oneway column, or ignore it with `columns: {oneway: false}`.",
+        )

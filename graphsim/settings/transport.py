@@ -42,7 +42,7 @@ class LineColumns(Settings):
 class _Source(Settings):
     path: InputPath
     """A shapefile, zip, GeoPackage, GeoJSON, FlatGeobuf or GeoParquet file."""
-    name: str | None = Field(None, min_length=1)
+    name: str | None = Field(default=None, min_length=1)
     """What its edges' ids start with. By default `layer`, or else the file's name up to its suffix."""
     layer: str | None = None
     """The layer to read, where the file has several of this geometry."""
@@ -87,7 +87,7 @@ class TerminalColumns(Settings):
 class TerminalSettings(_Source):
     """Points or polygons at which goods may change mode."""
 
-    within_km: float = Field(5.0, gt=0, le=500)
+    within_km: float = Field(default=5.0, gt=0, le=500)
     """A terminal joins the nearest line of each mode that comes this near."""
     serves: dict[Mode, bool | str] = Field(default_factory=dict)
     """For a mode, `false` if no terminal serves it, or a yes/no column that says which do. By default all do."""
@@ -98,17 +98,17 @@ class TerminalSettings(_Source):
 class Rates(Settings):
     """What travel by one mode takes. A key that is left out keeps its default."""
 
-    usd_per_ton_km: float | None = Field(None, ge=0)
+    usd_per_ton_km: float | None = Field(default=None, ge=0)
     """Freight rate."""
-    speed_kmh: float | None = Field(None, gt=0)
+    speed_kmh: float | None = Field(default=None, gt=0)
     """Speed of the lines that state none."""
-    risk_per_1000_km: float | None = Field(None, ge=0, le=10)
+    risk_per_1000_km: float | None = Field(default=None, ge=0, le=10)
     """Reliability is exp(-risk x km / 1,000) on the lines that state none."""
-    fee: float | None = Field(None, ge=0)
+    fee: float | None = Field(default=None, ge=0)
     """USD per ton for each line, whatever its length."""
-    delay_hours: float | None = Field(None, ge=0)
+    delay_hours: float | None = Field(default=None, ge=0)
     """Hours for each line, whatever its length."""
-    risk_per_line: float | None = Field(None, ge=0, le=10)
+    risk_per_line: float | None = Field(default=None, ge=0, le=10)
     """Risk for each line, whatever its length."""
 
 
@@ -119,9 +119,9 @@ class TransportSettings(Settings):
     """The files of lines. Layers of one mode join each other."""
     terminals: TerminalSettings | None = None
     """Where modes meet, besides the layers of mode `transfer`."""
-    snap_m: float = Field(10.0, ge=0, le=50_000)
+    snap_m: float = Field(default=10.0, ge=0, le=50_000)
     """A gap of at most this many metres between a line's end and another line is closed."""
-    near_miss_m: float = Field(250.0, ge=0, le=50_000)
+    near_miss_m: float = Field(default=250.0, ge=0, le=50_000)
     """Wider gaps are listed as near misses, up to this many metres or 4 x `snap_m`, whichever is more."""
     split_crossings: bool = False
     """Join lines that cross without a shared vertex, unless a `bridge`, `tunnel` or `layer` column sets them apart."""
@@ -132,7 +132,7 @@ class TransportSettings(Settings):
     """`disruptsc` takes DisruptSC's rates, and joins ends that agree to five decimals whatever their mode."""
     rates: dict[Mode | Literal["unpaved"], Rates] = Field(default_factory=dict)
     """Changes to the default rates of a mode, or of `unpaved` roads."""
-    cost_of_time: float | None = Field(None, ge=0)
+    cost_of_time: float | None = Field(default=None, ge=0)
     """USD per ton and hour. By default 0.05, and 0.49 under `conventions: disruptsc`."""
 
     @model_validator(mode="before")

@@ -88,3 +88,15 @@ def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
     network = read_network(*sorted(tmp_path.glob("*/roads.geojson")))
     assert network.edges["id"].tolist() == ["north_roads:0", "south_roads:0"]
     assert network.graph.es["id"] == network.edges["id"][network.graph.es["edge"]].tolist()
+
+
+def test_routes_obey_one_way_lines_and_a_copy_closes_the_merged_edge(cli, tmp_path):
+    street = [(0, 0), (0.1, 0)]
+    there, back = ("--from", "0,0", "--to", "0.1,0", "--json"), ("--from", "0.1,0", "--to", "0,0", "--json")
+    path = write_lines(tmp_path / "roads.geojson", [street], oneway=["yes"])
+    assert cli("route", path, *there).json["km"] == pytest.approx(11.132, abs=1e-3)
+    assert not cli("route", path, *back).json["found"]
+    write_lines(path, [street, street[::-1]], oneway=["yes", "yes"])
+    assert cli("route", path, *back).json["found"]
+    for copy in "roads:0", "roads:1":
+        assert not any(cli("route", path, *way, "--close", copy).json["found"] for way in (there, back))

@@ -123,6 +123,13 @@ def test_a_damaged_file_is_refused_by_name(tmp_path, name, content):
         read(tmp_path / name)
 
 
+def test_a_mistyped_feature_is_not_dropped_in_silence(tmp_path):
+    path = write_lines(tmp_path / "roads.geojson", LINES)
+    path.write_text(path.read_text().replace('"Feature"', '"feature"', 1))
+    with pytest.raises(InputError, match="row 0: Some features cannot be read"):
+        read(path)
+
+
 def test_features_of_another_kind_are_left_out_of_lines_and_refused_among_places(tmp_path):
     path = write_lines(tmp_path / "mixed.geojson", [shapely.Point(0, 0), LINES[0]])
     frame, notes = read(path)

@@ -246,9 +246,15 @@ def test_a_town_beside_an_island_attaches_to_the_main_network(roads):
 
 
 def test_the_end_of_a_one_way_spur_is_outside_the_main_network(roads):
-    network, _ = roads([(0, 0), (1, 0)], [(1, 0), (3, 0)], oneway=["no", "yes"])
+    network, notes = roads([(0, 0), (1, 0)], [(1, 0), (3, 0)], oneway=["no", "yes"])
+    assert "One-way lines leave 67% of the km" in notes
     assert network.nodes["main"].tolist() == [True, True, False]
     assert network.nodes["component"].tolist() == [0, 0, 0]
+
+
+def test_places_are_not_all_drawn_to_one_node_where_every_line_is_one_way(roads):
+    network, _ = roads([(0, 0), (1, 0)], [(1, 0), (3, 0)], oneway=["yes", "yes"])
+    assert network.attach([0, 3], [0, 0])[0].tolist() == [0, 2]
 
 
 def test_speeds_are_converted_or_take_the_default(roads):

@@ -97,3 +97,12 @@ def test_cambodia_is_taken_as_the_graph_that_it_is(shared_data):
     assert (network.edges["km"] == network.edges["source_km"]).all()
     assert np.isinf(network.edges["capacity"]).all()
     assert len(network.repairs) and not network.repairs["made"].any()
+
+
+def test_the_route_command_closes_straits_and_draws_the_short_way(shared_data, cli, tmp_path):
+    lanes = "route", shared_data / "networks/marnet_plus_100km.gpkg", "--mode", "sea", "--prefer", "cost=1", "--json"
+    closures = [part for name in ("suez", "northeast", "northwest") for part in ("--close", f"pass={name}")]
+    assert cli(*lanes, "--from", "4.1,51.95", "--to", "103.8,1.2", *closures).json["km"] == pytest.approx(21_871, 0.005)
+    pacific = cli(*lanes, "--from", "139.7,35.4", "--to", "-118.25,33.7", "--out", tmp_path / "route.geojson")
+    assert pacific.json["km"] == pytest.approx(9_165, rel=0.005)
+    assert not gpd.read_file(tmp_path / "route.geojson").intersects(shapely.box(-100, -90, 120, 90)).any()
