@@ -1,18 +1,27 @@
 """Running many tasks on local cores or on a dask.distributed cluster, with the same answers either way."""
 
 import os
+import pickle
+import queue
+import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
 from typing import Any, Generic, TypeVar
 
-from graphsim.errors import InputError, SimulationError
+from graphsim.errors import GraphsimError, InputError, SimulationError
 
 _Shared = TypeVar("_Shared")
 _Task = TypeVar("_Task")
 _Answer = TypeVar("_Answer")
-_CONNECT_SECONDS = 15
+_CONNECT_SECONDS: float = 15
+_WORKER_SECONDS: float = 60
+"""How long a cluster may be without any worker."""
+_OPENING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -22,28 +31,80 @@ class Failure:
     message: str
 
 
+def _failure(error: BaseException) -> Failure:
+    return Failure(str(error) if isinstance(error, GraphsimError) else f"{type(error).__name__}: {error}")
+
+
 def _attempt(work: Callable[[_Shared, _Task], _Answer], shared: _Shared, task: _Task) -> _Answer | Failure:
     try:
         return work(shared, task)
     except Exception as error:
-        return Failure(f"{type(error).__name__}: {error}")
+        return _failure(error)
+
+
+class _Parcel:
+    """What the tasks share, on its way through a cluster.
+
+    Workers hand it on as the bytes that the client made, never as an object whose caches other threads are filling.
+    """
+
+    def __init__(self, release: str, packed: bytes) -> None:
+        self._release, self._packed = release, packed
+        self._opened: list[Any] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._release, self._packed)
+
+    def contents(self) -> Any:
+        with _OPENING:
+            if not self._opened:
+                if (here := version("graphsim-sc")) != self._release:
+                    raise SimulationError(f"A worker has graphsim {here}, not {self._release}. Install the same.")
+                self._opened.append(pickle.loads(self._packed))
+        return self._opened[0]
+
+
+def _attempt_from(work: Callable[[Any, _Task], _Answer], parcel: _Parcel, task: _Task) -> _Answer | Failure:
+    return _attempt(work, parcel.contents(), task)
 
 
 class Workers(Generic[_Shared]):
-    def __init__(self, shared: Any, submit: Callable[..., Any], finished: Callable[..., Any]) -> None:
-        self._shared, self._submit, self._finished = shared, submit, finished
+    def __init__(self, submit: Callable[[Any, Any], Any], check: Callable[[], None] = lambda: None) -> None:
+        self._submit, self._check = submit, check
 
     def map(
         self, work: Callable[[_Shared, _Task], _Answer], tasks: Sequence[_Task]
     ) -> Iterator[tuple[int, _Answer | Failure]]:
         """Yield each task's position with `work(shared, task)`, as they finish. `work` must be importable."""
-        waiting = {self._submit(_attempt, work, self._shared, task): position for position, task in enumerate(tasks)}
-        for future in self._finished(list(waiting)):
+        finished: queue.SimpleQueue[int] = queue.SimpleQueue()
+        waiting = {}
+        for position, task in enumerate(tasks):
+            waiting[position] = self._submit(work, task)
+            waiting[position].add_done_callback(lambda _, position=position: finished.put(position))
+        while waiting:
             try:
-                answer = future.result()
+                position = finished.get(timeout=1)
+            except queue.Empty:
+                self._check()
+                continue
+            try:
+                answer = waiting.pop(position).result()
             except Exception as error:  # The cluster gave up on it, as when it has killed several workers.
-                answer = Failure(f"{type(error).__name__}: {error}")
-            yield waiting.pop(future), answer
+                self._check()
+                answer = _failure(error)
+            yield position, answer
+
+
+def _check_cluster(client: Any, address: str) -> None:
+    """Raise if no task can ever finish."""
+    try:
+        if client.status != "running":
+            raise ConnectionError
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError:
+        raise SimulationError(f"The scheduler has no workers. Start them with `dask worker {address}`.") from None
+    except OSError:
+        raise SimulationError(f"The scheduler at {address} no longer answers. Start it, and run again.") from None
 
 
 @contextmanager
@@ -57,29 +118,34 @@ def _cluster(shared: _Shared, address: str) -> Iterator[Workers[_Shared]]:
     except (OSError, ValueError) as error:
         raise InputError(f"No scheduler answers at {address} ({error}). Start one with `dask scheduler`.") from None
     with client:
-        try:
-            client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
-        except TimeoutError:
-            raise SimulationError(f"The scheduler has no workers. Start them with `dask worker {address}`.") from None
-        (sent,) = client.scatter([shared], broadcast=True, hash=False)
+        _check_cluster(client, address)
+        # A task rather than scattered data, so that the scheduler can make it again if its workers are lost.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            parcel = client.submit(_Parcel, version("graphsim-sc"), pickle.dumps(shared, protocol=5), pure=False)
         yield Workers(
-            sent,
-            lambda *arguments: client.submit(*arguments, pure=False),
-            lambda futures: distributed.as_completed(futures, loop=client.loop),
+            # Bound with `partial`, because dask would look for tasks and keys inside an argument.
+            lambda work, task: client.submit(partial(_attempt_from, work, task=task), parcel, pure=False),
+            partial(_check_cluster, client, address),
         )
+
+
+def check_jobs(jobs: int | None, scheduler: str | None) -> None:
+    if jobs is not None and (jobs < 1 or scheduler):
+        raise InputError("Give jobs as 1 or more, or a scheduler, whose workers have their own number of threads.")
 
 
 @contextmanager
 def workers(shared: _Shared, jobs: int | None, scheduler: str | None) -> Iterator[Workers[_Shared]]:
     """Workers that each get `shared` once. Local jobs are threads, so tasks must not change it."""
-    if jobs is not None and (jobs < 1 or scheduler):
-        raise InputError("Give jobs as 1 or more, or a scheduler, whose workers have their own number of threads.")
+    check_jobs(jobs, scheduler)
     if scheduler:
         with _cluster(shared, scheduler) as cluster:
             yield cluster
         return
-    pool = ThreadPoolExecutor(jobs or os.cpu_count(), thread_name_prefix="graphsim-job")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    pool = ThreadPoolExecutor(jobs or cores, thread_name_prefix="graphsim-job")
     try:
-        yield Workers(shared, pool.submit, as_completed)
+        yield Workers(lambda work, task: pool.submit(_attempt, work, shared, task))
     finally:
         pool.shutdown(cancel_futures=True)

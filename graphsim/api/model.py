@@ -6,12 +6,15 @@ from pathlib import Path
 
 import geopandas as gpd
 
+from graphsim.analysis.batch import Effort
 from graphsim.analysis.results import counts
+from graphsim.api import studies
 from graphsim.api.criticality import rank_and_save
 from graphsim.api.result import Result
 from graphsim.api.routes import Closure, Point, RouteFinder
 from graphsim.api.scenarios import ScenarioLike, as_scenario
 from graphsim.api.simulation import Simulation
+from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.network.suppliers import SupplierNetwork
@@ -98,3 +101,60 @@ class Model:
         sweep = Sweep.parse({"of": of, "durations": durations, "by": by, "rank_by": rank_by, **selection})
         folder = None if out is None else Path(out)
         return rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress).table
+
+    def hazard(
+        self,
+        hazard: studies.HazardLike,
+        scenario: ScenarioLike = None,
+        *,
+        draws: int | None = None,
+        exposure_only: bool = False,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> HazardResult:
+        """What hazard maps expose, the loss of each event, and the expected annual loss.
+
+        `hazard` is a hazard file, its keys, or one map. Losses are means over `draws` of the suppliers, by default 1.
+        """
+        peril, effort = studies.as_hazard(hazard), Effort(jobs, scheduler, progress)
+        return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, draws, effort)
+
+    def compare(
+        self,
+        interventions: studies.InterventionsLike,
+        scenario: ScenarioLike = None,
+        *,
+        hazard: studies.HazardLike | None = None,
+        draws: int | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> ComparisonResult:
+        """The loss of a scenario, or the expected annual loss of a `hazard`, that each intervention avoids.
+
+        `interventions` is a file of them, its keys, or a list. All are run on the same `draws`, by default 5.
+        """
+        comparison, effort = studies.as_comparison(interventions), Effort(jobs, scheduler, progress)
+        peril = None if hazard is None else studies.as_hazard(hazard)
+        return studies.compare_interventions(self._built, comparison, as_scenario(scenario), peril, draws, effort)
+
+    def ensemble(
+        self,
+        scenario: ScenarioLike = None,
+        *,
+        draws: int | None = None,
+        shocks: int = 1,
+        vary: Mapping[str, Iterable[object]] | None = None,
+        sweep: str | Mapping[str, object] | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> EnsembleResult:
+        """A scenario over `draws` of the suppliers (10 by default), each with `shocks` draws of its random disruptions.
+
+        `vary` gives a list of values for each dotted key of a grid. With `sweep`, every run is a ranking: give `edges`,
+        `nodes` or `firms`, or the options of `criticality` as keys.
+        """
+        plan, effort = studies.as_ensemble(draws, shocks, vary), Effort(jobs, scheduler, progress)
+        return studies.run_ensemble(self._built, as_scenario(scenario), plan, studies.as_sweep(sweep), effort)

@@ -1,0 +1,148 @@
+"""What a hazard map does to lines and points: the highest value that each touches, and how much of it is exposed."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from graphsim.arrays import Floats, Ints, ranges, ratio, sum_by
+from graphsim.disruptions.selectors import matching
+from graphsim.findings import Findings, refusal
+from graphsim.loaders import hazard_maps
+from graphsim.loaders.antimeridian import split_at_antimeridian
+from graphsim.loaders.hazard_maps import Event, Polygons
+from graphsim.loaders.rasters import Raster
+from graphsim.network.geodesy import crow_km
+from graphsim.settings.hazard import Hazard
+
+_STRAIGHT_DEGREES = 0.02  # A segment this short is straight in any projection, to some decimetres.
+_SEGMENTS_AT_ONCE = 200_000
+_ROUNDING = 1e-11
+
+
+class Exposure(NamedTuple):
+    intensity: Floats
+    """The highest value that each shape touches; minus infinity where it touches none above the threshold."""
+    exposed: Floats
+    """The share of its length that lies above the threshold."""
+    not_covered: Floats
+    """The share of its length for which the map has no data."""
+
+
+def read_events(hazard: Hazard, findings: Findings) -> list[Event]:
+    """The events of a hazard, from frequent to rare."""
+    events = []
+    for source in hazard.maps:
+        with findings.collecting():
+            if not hazard_maps.is_polygon_map(source):
+                assert not isinstance(source.return_period, str)
+                raster = Raster(source.path, source.band, source.crs, findings)
+                events.append(hazard_maps.event_of(source, raster, source.return_period))
+                continue
+            features = hazard_maps.read_polygons(source, findings)
+            features = features[matching(features, source.where, str(source.path))]
+            if features.empty:
+                raise refusal("No polygon has all the values under `where` at once.", file=source.path)
+            events += hazard_maps.polygon_events(source, features, hazard, findings)
+    findings.raise_errors()
+    return hazard_maps.in_order(events)
+
+
+def exposure(shapes: Any, event: Event, hazard: Hazard) -> Exposure:
+    """The exposure of lines, or of points."""
+    shapes = split_at_antimeridian(shapes)
+    if isinstance(event.layer, Polygons):
+        found = _under_polygons(shapes, event.layer, hazard.threshold)
+    else:
+        found = _on_raster(shapes, event.layer, event, hazard)
+    return Exposure(found.intensity, found.exposed.clip(0, 1).round(9), found.not_covered.clip(0, 1).round(9))
+
+
+def _segments(shapes: Any) -> tuple[Floats, Floats, Ints, Floats]:
+    """The start, end, shape and km of short segments. A point is one segment of no length."""
+    parts, shape_of_part = shapely.get_parts(shapely.segmentize(shapes, _STRAIGHT_DEGREES), return_index=True)
+    xy, part = shapely.get_coordinates(parts, return_index=True)
+    first = np.flatnonzero(part[:-1] == part[1:])
+    lone = np.flatnonzero(np.bincount(part)[part] == 1)
+    first, second = np.r_[first, lone], np.r_[first + 1, lone]
+    return xy[first], xy[second], shape_of_part[part[first]], crow_km(*xy[first].T, *xy[second].T)
+
+
+def _km(shapes: Any) -> Floats:
+    _, _, owner, km = _segments(shapes)
+    return sum_by(owner, km, len(shapes))
+
+
+def _under_polygons(shapes: Any, polygons: Polygons, threshold: float) -> Exposure:
+    areas, values = polygons.shapes, polygons.values
+    telling = np.flatnonzero((values > threshold) | np.isnan(values))
+    area, shape = shapely.STRtree(shapes).query(areas[telling], predicate="intersects")
+    area, intensity = telling[area], np.full(len(shapes), -np.inf)
+    known = ~np.isnan(values[area])
+    np.maximum.at(intensity, shape[known], values[area[known]])
+    shares = (_share_within(shapes, shape[pairs], areas[area[pairs]]) for pairs in (known, ~known))
+    return Exposure(intensity, *shares)
+
+
+def _share_within(shapes: Any, shape: Ints, areas: Any) -> Floats:
+    """The share of each shape that lies in its areas, given as pairs. Where areas overlap, it counts once."""
+    share = np.zeros(len(shapes))
+    shapely.prepare(areas)
+    share[shape[shapely.covers(areas, shapes[shape])]] = 1.0
+    pairs = np.flatnonzero(share[shape] == 0)
+    pairs = pairs[np.argsort(shape[pairs], kind="stable")]
+    cut, first, counts = np.unique(shape[pairs], return_index=True, return_counts=True)
+    outside = shapes[cut]
+    for turn in range(counts.max(initial=0)):
+        left = np.flatnonzero(counts > turn)
+        outside[left] = shapely.difference(outside[left], areas[pairs[first[left] + turn]])
+    share[cut] = 1 - ratio(_km(outside), _km(shapes[cut]), 1.0)
+    return share
+
+
+def _pieces(start: Floats, end: Floats, size: Ints) -> tuple[Ints, Ints, Floats]:
+    """Cut segments where they pass from cell to cell: the segment, cell and share of each piece on the raster."""
+    low, high = np.minimum(start, end), np.maximum(start, end)
+    near = np.flatnonzero(((high >= 0) & (low < size)).all(axis=1))
+    segments, cuts = [near, near], [np.zeros(len(near)), np.ones(len(near))]
+    for axis in 0, 1:
+        first = np.maximum(np.floor(low[near, axis]) + 1, 0).astype(np.int64)
+        last = np.minimum(np.ceil(high[near, axis]) - 1, size[axis]).astype(np.int64)
+        counts = np.maximum(last - first + 1, 0)
+        crossing = np.repeat(near, counts)
+        segments.append(crossing)
+        cuts.append((ranges(first, counts) - start[crossing, axis]) / (end - start)[crossing, axis])
+    segment, cut = np.concatenate(segments), np.concatenate(cuts)
+    order = np.lexsort((cut, segment))
+    segment, cut = segment[order], cut[order]
+    # A line through the corner of a cell does not enter it, whatever rounding says.
+    piece = np.flatnonzero((segment[:-1] == segment[1:]) & (np.diff(cut) > _ROUNDING))
+    segment, middle = segment[piece], (cut[piece] + cut[piece + 1])[:, None] / 2
+    cell = np.floor(start[segment] + middle * (end - start)[segment]).astype(np.int64)
+    inside = ((cell >= 0) & (cell < size)).all(axis=1)
+    return segment[inside], cell[inside], (cut[piece + 1] - cut[piece])[inside]
+
+
+def _crossed_cells(start: Floats, end: Floats, raster: Raster) -> Iterator[tuple[Ints, Ints, Floats]]:
+    # In order of latitude, so that a batch reads a strip of the raster rather than all of it.
+    order = np.argsort(start[:, 1], kind="stable")
+    for batch in np.array_split(order, len(order) // _SEGMENTS_AT_ONCE + 1):
+        for turn in raster.turns:
+            ends = raster.position(start[batch], turn), raster.position(end[batch], turn)
+            segment, cell, share = _pieces(*ends, raster.size)
+            yield batch[segment], cell, share
+
+
+def _on_raster(shapes: Any, raster: Raster, event: Event, hazard: Hazard) -> Exposure:
+    count = len(shapes)
+    start, end, owner, km = _segments(shapes)
+    weight = ratio(km, sum_by(owner, km, count)[owner], 1.0)
+    intensity, exposed, covered = np.full(count, -np.inf), np.zeros(count), np.zeros(count)
+    for segment, cell, share in _crossed_cells(start, end, raster):
+        values = hazard_maps.recoded(raster.values(cell, event.source.no_data), hazard, raster.path)
+        shape, share, wet = owner[segment], share * weight[segment], values > hazard.threshold
+        np.maximum.at(intensity, shape[wet], values[wet])
+        exposed += sum_by(shape, share * wet, count)
+        covered += sum_by(shape, share * (event.source.no_data_is_dry | ~np.isnan(values)), count)
+    return Exposure(intensity, exposed, 1 - covered)

@@ -1,0 +1,188 @@
+"""A hazard study: what each map exposes, what each event costs, and the expected annual loss."""
+
+import time
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from graphsim.analysis import impacts
+from graphsim.analysis.batch import Effort, Run, check_scenario, draw_seeds, run_all, spread, summary_of
+from graphsim.analysis.exposure import read_events
+from graphsim.analysis.impacts import Impact
+from graphsim.analysis.study_tables import FIGURES, Basis, HazardTables
+from graphsim.analysis.variants import Models, file_hashes
+from graphsim.disruptions.selectors import select
+from graphsim.errors import listing
+from graphsim.findings import Finding, Findings
+from graphsim.loaders.hazard_maps import Event, map_files
+from graphsim.model.built import BuiltModel
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.hazard import Hazard
+from graphsim.settings.scenario import Scenario
+
+_FIRM_COLUMNS = ["id", "name", "sector", "output"]
+
+
+def _listed(table: gpd.GeoDataFrame, events: Sequence[Event], found: Sequence[Impact]) -> gpd.GeoDataFrame:
+    """The rows of `table` that each event exposes or does not cover."""
+    parts = []
+    for event, impact in zip(events, found, strict=True):
+        intensity, exposed, not_covered = impact.exposure
+        wet = intensity > -np.inf
+        part = table.iloc[impact.rows].assign(
+            status=np.where(wet, "exposed", np.where(not_covered == 1, "not_covered", "partly_covered")),
+            intensity=np.where(np.isfinite(intensity), intensity, np.nan),
+        )
+        if "km" in part:
+            part = part.assign(exposed_km=exposed * part["km"], not_covered_km=not_covered * part["km"])
+        part["effect"] = np.array([*map(impacts.in_words, impact.effects), ""])[impact.effect]
+        part.insert(0, "return_period", event.return_period or np.nan)
+        part.insert(0, "event", event.name)
+        parts.append(part[wet | (not_covered > 0)])
+    listed = pd.concat(parts, ignore_index=True)
+    return listed[[*listed.columns.drop("geometry"), "geometry"]]
+
+
+def _exposed(event: Event, network: TransportNetwork, edges: pd.DataFrame, firms: pd.DataFrame) -> dict[str, Any]:
+    edges, firms = (table[table["event"] == event.name] for table in (edges, firms))
+    wet_edges, wet_firms = (table[table["status"] == "exposed"] for table in (edges, firms))
+    sources = network.edges[network.edges["id"].isin(wet_edges["id"])]
+    copies = sources["aliases"].explode().dropna().astype("str").str.replace(r"#\d+$", "", regex=True)
+    return {
+        "event": event.name,
+        "return_period": event.return_period or np.nan,
+        "exposed_edges": len(wet_edges),
+        "exposed_lines": len({*sources["line"], *copies}),
+        "exposed_km": edges["exposed_km"].sum(),
+        "not_covered_km": edges["not_covered_km"].sum(),
+        "exposed_firms": len(wet_firms),
+        "exposed_output": float(wet_firms["output"].sum()),
+        "not_covered_firms": len(firms) - len(wet_firms),
+    }
+
+
+def report_gaps(
+    network: TransportNetwork,
+    events: Sequence[Event],
+    on_edges: Sequence[Impact],
+    on_firms: Sequence[Impact],
+    findings: Findings,
+) -> None:
+    """Warn of what the maps say nothing about, and of maps that look misplaced."""
+    for event, edges, firms in zip(events, on_edges, on_firms, strict=True):
+        km, ids = (network.edges[column].to_numpy()[edges.rows] for column in ("km", "id"))
+        unknown, lone = edges.exposure.not_covered, int((firms.exposure.not_covered > 0).sum())
+        if unknown.any() or lone:
+            longest = np.argsort(-unknown * km, kind="stable")[: (unknown > 0).sum()]
+            parts = [f"{unknown @ km:,.1f} of {km.sum():,.1f} km of edges ({listing(ids[longest], 3)})"] * bool(
+                len(longest)
+            )
+            parts += [f"{lone:,} of {len(firms.rows):,} firms"] * bool(lone)
+            message = f"The {event.name} map does not cover {' and '.join(parts)}. No harm is assumed there."
+            remedy = "If the map leaves dry land empty, set no_data_is_dry."
+            findings.add("warning", message, file=event.source.path, remedy=remedy)
+        if not any((impact.exposure.intensity > -np.inf).any() for impact in (edges, firms)):
+            remedy = "If that is a surprise, check its `crs` and `column`, and the `threshold`."
+            findings.add("warning", f"The {event.name} map exposes nothing.", file=event.source.path, remedy=remedy)
+
+
+def _report_inversions(events: pd.DataFrame, findings: Findings) -> None:
+    rated = events[events["return_period"].notna()].to_dict("records")
+    for figure, verb in ("exposed_km", "exposes"), ("total_loss", "costs"):
+        for frequent, rare in pairwise(rated if figure in events else ()):
+            if rare[figure] < frequent[figure] * (1 - 1e-6):
+                message = (
+                    f"The {rare['event']} event {verb} less than the more frequent {frequent['event']} one "
+                    f"({figure} {rare[figure]:,.6g} against {frequent[figure]:,.6g})."
+                )
+                remedy = "Each map must show its whole event, with all that the more frequent ones reach."
+                findings.add("warning", message, remedy=remedy)
+
+
+def _protect(network: TransportNetwork, found: Sequence[Impact], scenario: Scenario, findings: Findings) -> None:
+    for number, selector in enumerate(scenario.protected):
+        rows = select(network.edges, network.edges.geometry, selector, f"protected.{number}", findings)
+        for impact in found:
+            impact.effect[np.isin(impact.rows, rows)] = -1
+
+
+def _with_losses(
+    table: pd.DataFrame, runs: pd.DataFrame, events: Sequence[Event], hazard: Hazard
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The events with their losses, and the yearly figures."""
+    totals = runs[list(FIGURES)].to_numpy().reshape(len(events), -1, len(FIGURES))
+    weight, least = impacts.event_weights(events, hazard)
+    table = table.join(pd.DataFrame(totals.mean(axis=1), columns=FIGURES))
+    table = table.assign(weight=weight, annual_loss=weight * table["total_loss"])
+    if not (rated := ~np.isnan(weight)).any():
+        return table, {}
+    yearly, at_least = ((totals * factor[:, None, None])[rated].sum(axis=0) for factor in (weight, least))
+    return table, {
+        "expected_annual_loss": yearly[:, 0].mean(),
+        "expected_annual_loss_at_least": at_least[:, 0].mean(),
+        "expected_annual_loss_over_draws": spread(yearly[:, :1]).iloc[0],
+        "expected_annual": dict(zip(FIGURES, yearly.mean(axis=0), strict=True)),
+    }
+
+
+def study_hazard(
+    subject: BuiltModel | TransportNetwork,
+    hazard: Hazard,
+    scenario: Scenario,
+    findings: Findings,
+    of_network: Sequence[Finding],
+    *,
+    simulate: bool,
+    draws: int | None,
+    effort: Effort,
+) -> HazardTables:
+    """Exposure, and the losses too if `simulate` is set, which takes a model and effects."""
+    started = time.perf_counter()
+    built, network = (subject, subject.transport) if isinstance(subject, BuiltModel) else (None, subject)
+    events = read_events(hazard, findings)
+    impacts.event_weights(events, hazard)  # Refuses a wrong no_loss_return_period before the slow work.
+    firms = built.suppliers.firms if built else gpd.GeoDataFrame(columns=_FIRM_COLUMNS, geometry=[], crs="EPSG:4326")
+    on_edges = impacts.edge_impacts(network, events, hazard, findings)
+    on_firms = impacts.firm_impacts(
+        firms, events, hazard if built else hazard.model_copy(update={"firms": ()}), findings
+    )
+    _protect(network, on_edges, scenario, findings)
+    report_gaps(network, events, on_edges, on_firms, findings)
+    edges = network.edges[["id", "line", "name", "mode", "km", "geometry"]]
+    if built:
+        edges = edges.assign(baseline_tons=built.lanes.loads(built.lane_tons, len(edges)))
+    edges, firms = _listed(edges, events, on_edges), _listed(firms[[*_FIRM_COLUMNS, "geometry"]], events, on_firms)
+    table = pd.DataFrame([_exposed(event, network, edges, firms) for event in events])
+    runs, yearly = pd.DataFrame(columns=["event", "seed", *FIGURES, "warnings", "error"]), {}
+    if simulate:
+        assert built
+        scenario, models = impacts.calm(scenario, findings), Models(built)
+        check_scenario(built, scenario)
+        seeds = draw_seeds(models, draws, 1, False, findings)
+        planned = [
+            Run({"event": event.name, "seed": seed}, 0, seed, scenario, roads.strikes + plants.strikes)
+            for event, roads, plants in zip(events, on_edges, on_firms, strict=True)
+            for seed in seeds
+        ]
+        runs = run_all(models, planned, effort, findings).table.drop(columns="baseline_freight")
+        for name, found in ("edges", on_edges), ("firms", on_firms):
+            table[f"disrupted_{name}"] = [int((impact.effect >= 0).sum()) for impact in found]
+        table, yearly = _with_losses(table, runs, events, hazard)
+    _report_inversions(table, findings)
+    names = (
+        "expected_annual_loss",
+        "expected_annual_loss_at_least",
+        "expected_annual_loss_over_draws",
+        "expected_annual",
+    )
+    rule = impacts.integration_rule(events, hazard) if simulate else None
+    headline = dict.fromkeys(names) | yearly | {"integration": rule, "simulated": simulate, "events": table}
+    met = (*(built.findings if built else of_network), *findings.items)
+    basis = Basis(network, built, scenario, {"hazard": hazard}, file_hashes(map_files(hazard)))
+    return HazardTables(
+        basis, summary_of(headline, built, scenario, runs, met, started), runs, met, table, edges, firms
+    )

@@ -1,0 +1,139 @@
+"""From a hazard's maps to the disruptions of each event, and from the events' losses to a yearly one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+
+from graphsim.analysis.batch import Strike
+from graphsim.analysis.exposure import Exposure, exposure
+from graphsim.arrays import Floats, Ints
+from graphsim.disruptions.selectors import select
+from graphsim.errors import InputError, listing
+from graphsim.findings import Findings
+from graphsim.loaders.hazard_maps import Event
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.hazard import EdgeEffect, FirmEffect, Hazard
+from graphsim.settings.scenario import Scenario
+
+_AFLOAT_OR_ALOFT = ("sea", "waterway", "air")
+Effect = EdgeEffect | FirmEffect
+
+
+@dataclass(frozen=True)
+class Impact:
+    """One event on the edges, or on the firms."""
+
+    rows: Ints
+    """Those that can be exposed. The other arrays follow them."""
+    exposure: Exposure
+    effects: Sequence[Effect]
+    effect: Ints
+    """The one that holds for each; -1 for none."""
+
+    @property
+    def strikes(self) -> tuple[Strike, ...]:
+        hit = np.unique(self.effect[self.effect >= 0]).tolist()
+        return tuple((self.effects[number], self.rows[self.effect == number]) for number in hit)
+
+
+def exposable_edges(network: TransportNetwork, hazard: Hazard) -> Ints:
+    mode = network.edges["mode"]
+    if hazard.modes is None:
+        on_land = ~mode.isin(_AFLOAT_OR_ALOFT)
+        return np.flatnonzero(on_land | ~on_land.any())
+    if not mode.isin(hazard.modes).any():
+        raise InputError(f"modes: the network has no edge of these. It has {listing(mode.unique())}.")
+    return np.flatnonzero(mode.isin(hazard.modes))
+
+
+def _impacts(
+    table: gpd.GeoDataFrame,
+    rows: Ints,
+    effects: Sequence[Effect],
+    events: Sequence[Event],
+    hazard: Hazard,
+    findings: Findings,
+) -> list[Impact]:
+    names = [f"{effect.type}.{number}" for number, effect in enumerate(effects)]
+    effects = [
+        effect.model_copy(update={"name": effect.name or name}) for effect, name in zip(effects, names, strict=True)
+    ]
+    selected = [np.isin(rows, select(table, table.geometry, effect, str(effect.name), findings)) for effect in effects]
+    for effect, picked in zip(effects, selected, strict=True):
+        if not picked.any():
+            raise InputError(f"{effect.name} selects only edges that cannot be exposed. List their mode under `modes`.")
+    lowest, impacts = [hazard.lowest_value(effect) for effect in effects], []
+    for event in events:
+        found, holding = exposure(table.geometry.to_numpy()[rows], event, hazard), np.full(len(rows), -1)
+        for number in np.argsort(lowest, kind="stable"):
+            holding[selected[number] & (found.intensity > hazard.threshold) & (found.intensity >= lowest[number])] = (
+                number
+            )
+        impacts.append(Impact(rows, found, effects, holding))
+    return impacts
+
+
+def edge_impacts(
+    network: TransportNetwork, events: Sequence[Event], hazard: Hazard, findings: Findings
+) -> list[Impact]:
+    return _impacts(network.edges, exposable_edges(network, hazard), hazard.edge_effects, events, hazard, findings)
+
+
+def firm_impacts(firms: gpd.GeoDataFrame, events: Sequence[Event], hazard: Hazard, findings: Findings) -> list[Impact]:
+    if hazard.firms and firms.empty:
+        raise InputError("The hazard has effects on `firms`, but this model has none. Leave them out.")
+    return _impacts(firms, np.arange(len(firms)), hazard.firms, events, hazard, findings)
+
+
+def in_words(effect: Effect) -> str:
+    keys = ("capacity", "speed", "cost", "stock_destroyed")
+    parts = [f"{key} {getattr(effect, key):g}" for key in keys if getattr(effect, key, None) is not None]
+    if isinstance(effect, FirmEffect) and (lost := effect.capital_destroyed):
+        parts.append(f"capital_destroyed {lost.money if lost.share is None else lost.share:g}")
+    count, unit = (effect.duration, "step") if effect.duration else (effect.duration_days, "day")
+    lasting = f" for {count:g} {unit}{'s' * (count != 1)}" if count else ""
+    return (", ".join(parts) or ("closed" if effect.type == "edges" else "halted")) + lasting
+
+
+def calm(scenario: Scenario, findings: Findings) -> Scenario:
+    """The scenario in which a hazard's events strike."""
+    if scenario.disruptions:
+        message = (
+            f"The scenario's own disruptions ({len(scenario.disruptions)}) are left out, so that each loss is that of "
+            "the hazard alone. Its other settings hold."
+        )
+        findings.add("warning", message)
+    return scenario.model_copy(update={"disruptions": ()})
+
+
+def event_weights(events: Sequence[Event], hazard: Hazard) -> tuple[Floats, Floats]:
+    """What each event's loss counts for in the expected annual loss, and in the least that this can be.
+
+    The first is the trapezoid rule over the yearly chance of an event at least this bad, 1 / return period. The second
+    gives every event between two maps the loss of the milder one. Both are NaN for an event with no return period.
+    """
+    chance = np.array([1 / event.return_period for event in events if event.return_period])
+    harmless = 1 / hazard.no_loss_return_period if hazard.no_loss_return_period else None
+    if harmless and (not len(chance) or harmless <= chance[0]):
+        raise InputError("no_loss_return_period must be shorter than the return_period of the most frequent map.")
+    weights = np.full((2, len(events)), np.nan)
+    if len(chance):
+        gaps = -np.diff(chance)
+        weights[0, : len(chance)] = np.r_[(harmless or chance[0]) - chance[0], gaps] / 2 + np.r_[gaps / 2, chance[-1]]
+        weights[1, : len(chance)] = np.r_[gaps, chance[-1]]
+    return weights[0], weights[1]
+
+
+def integration_rule(events: Sequence[Event], hazard: Hazard) -> str:
+    periods = [event.return_period for event in events if event.return_period]
+    if not periods:
+        return "No map has a return period, so there is no expected annual loss."
+    frequent = f"Events more frequent than the {periods[0]:g}-year one count as no loss."
+    if hazard.no_loss_return_period:
+        frequent = f"The loss falls to nothing at the {hazard.no_loss_return_period:g}-year event."
+    return (
+        "Trapezoid rule over the yearly chance of exceedance, 1 / return period. "
+        f"Events rarer than the {periods[-1]:g}-year one count as that one. {frequent}"
+    )

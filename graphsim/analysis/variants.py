@@ -1,0 +1,160 @@
+"""One model under other settings and other draws of its supplier links."""
+
+import hashlib
+import threading
+import weakref
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from graphsim.errors import InputError, listing
+from graphsim.findings import Findings
+from graphsim.loaders.lines import read_transport
+from graphsim.loaders.model import ModelInputs, inputs_from_settings, read_economy
+from graphsim.loaders.overrides import apply_overrides
+from graphsim.model.build import build_model
+from graphsim.model.built import BuiltModel
+from graphsim.network.build import build_network
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.economy import EconomySettings
+from graphsim.settings.model import ModelSettings
+from graphsim.settings.scenario import Scenario
+
+_DRAW_KEYS = {"distance_decay", "suppliers_per_input"}
+_NEEDS_FILES = "Other draws and other settings of a model are built from its source files"
+
+
+def file_hashes(files: Iterable[Path]) -> dict[str, str]:
+    hashes = {}
+    for path in files:
+        with path.open("rb") as stream:
+            hashes[path.as_posix()] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return hashes
+
+
+def changed_scenario(
+    scenario: Scenario, overrides: Mapping[str, object], label: str, folder: Path | None = None
+) -> Scenario:
+    return Scenario.parse(apply_overrides(scenario.model_dump(), overrides), file=label, folder=folder)
+
+
+def is_drawn(built: BuiltModel) -> bool:
+    """Whether the supplier links depend on the seed."""
+    return bool(built.settings.economy and built.settings.economy.io_table)
+
+
+def _tables(economy: EconomySettings | None) -> object:
+    return economy and economy.model_dump(exclude=_DRAW_KEYS)
+
+
+@dataclass(frozen=True, eq=False)
+class _Variant:
+    inputs: ModelInputs
+    network: TransportNetwork
+
+
+class Models:
+    """Variant 0 is the model itself. Each other variant or draw is built by whichever thread or worker needs it."""
+
+    def __init__(self, built: BuiltModel) -> None:
+        self.base, self.seed = built, built.settings.seed
+        self.hashes: dict[str, str] = {}
+        """Those of the files that only the variants read."""
+        self._variants: list[_Variant] = []
+        self._kept = {(0, self.seed): built}
+        self._start_caches()
+
+    def _start_caches(self) -> None:
+        self._in_use: weakref.WeakValueDictionary[tuple[int, int], BuiltModel] = weakref.WeakValueDictionary()
+        self._locks: dict[tuple[int, int], threading.Lock] = {}
+        self._latest = threading.local()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_in_use", "_locks", "_latest")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_caches()
+
+    def allow_draws(self) -> None:
+        """Read the source files again, which a built model does not hold."""
+        if self._variants:
+            return
+        remedy = "Give the model file rather than a store, or keep to one draw and to settings of the scenario."
+        try:
+            inputs = inputs_from_settings(self.base.settings, Findings())
+        except InputError as error:
+            raise InputError(f"{_NEEDS_FILES}, which cannot be read. {remedy}\n{error}") from None
+        known = set(self.base.sources.values())
+        if changed := [name for name, digest in file_hashes(inputs.files).items() if digest not in known]:
+            raise InputError(f"{_NEEDS_FILES}, and {listing(changed)} changed since. Load or build the model again.")
+        # Workers on other machines have no files to hash.
+        self._variants.append(_Variant(replace(inputs, files=()), self.base.transport))
+
+    def variant(
+        self, overrides: Mapping[str, object], label: str, findings: Findings, folder: Path | None = None
+    ) -> int:
+        """The number of the variant with these settings. What is newly wrong with its files goes to `findings`."""
+        if not overrides:
+            return 0
+        values = self.base.settings.model_dump(exclude_unset=True)
+        if {"transport.snap_m", "transport.split_crossings"} & set(overrides):
+            # In DisruptSC's layout these two switch the repairs on, which were off for lack of them.
+            values["transport"]["repair"] = True
+        settings = ModelSettings.parse(apply_overrides(values, overrides), file=label, folder=folder)
+        if settings == self.base.settings:
+            return 0
+        self.allow_draws()
+        for number, known in enumerate(self._variants):
+            if known.inputs.settings == settings:
+                return number
+        met = Findings()
+        try:
+            self._variants.append(self._read(settings, met))
+        except InputError as error:
+            raise InputError(f"{label}: {error}") from None
+        for item in met.items:
+            if item not in self.base.findings:
+                findings.add(
+                    item.level, f"With {label}: {item.message}", file=item.file, rows=item.rows, remedy=item.remedy
+                )
+        return len(self._variants) - 1
+
+    def _read(self, settings: ModelSettings, findings: Findings) -> _Variant:
+        """Only what no earlier variant has is read and repaired."""
+        lines = next((known for known in self._variants if known.inputs.settings.transport == settings.transport), None)
+        transport = lines.inputs.transport if lines else read_transport(settings.transport, findings)
+        findings.raise_errors()
+        network = lines.network if lines else build_network(transport, findings)
+        same = (
+            known.inputs
+            for known in self._variants
+            if _tables(known.inputs.settings.economy) == _tables(settings.economy)
+        )
+        earlier = next(same, None)
+        economy = earlier.economy if earlier else settings.economy and read_economy(settings.economy, findings)
+        findings.raise_errors()
+        if not lines:
+            known = set(self.base.sources.values())
+            self.hashes |= {
+                name: digest for name, digest in file_hashes(transport.files).items() if digest not in known
+            }
+        return _Variant(ModelInputs(settings, transport, economy, ()), network)
+
+    def keep(self, variant: int) -> BuiltModel:
+        """A variant's first draw, which then goes to the workers ready built."""
+        return self._kept.setdefault((variant, self.seed), self.get(variant, self.seed))
+
+    def get(self, variant: int, seed: int) -> BuiltModel:
+        """A model lives as long as it is the last that some thread asked for."""
+        key = variant, seed if is_drawn(self.base) else self.seed
+        if key in self._kept:
+            return self._kept[key]
+        with self._locks.setdefault(key, threading.Lock()):
+            if (built := self._in_use.get(key)) is None:
+                self._latest.built, source = None, self._variants[variant]
+                inputs = replace(source.inputs, settings=source.inputs.settings.model_copy(update={"seed": key[1]}))
+                built = self._in_use[key] = build_model(inputs, Findings(), source.network)
+        self._latest.built = built
+        return built

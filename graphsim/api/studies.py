@@ -1,0 +1,136 @@
+"""Studies of many runs, from the ways in which a script or the command line can describe them."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from graphsim.analysis.batch import Effort
+from graphsim.analysis.comparison import study_comparison
+from graphsim.analysis.ensemble import study_ensemble
+from graphsim.analysis.hazard import study_hazard
+from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
+from graphsim.errors import InputError
+from graphsim.findings import Finding, Findings
+from graphsim.loaders.overrides import apply_overrides
+from graphsim.loaders.yaml_files import read_keys
+from graphsim.model.built import BuiltModel
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.base import Settings
+from graphsim.settings.ensemble import Ensemble
+from graphsim.settings.hazard import Hazard
+from graphsim.settings.interventions import Comparison
+from graphsim.settings.scenario import Scenario
+from graphsim.settings.sweep import Sweep
+
+HazardLike = Mapping[str, Any] | str | PathLike[str]
+InterventionsLike = Mapping[str, Any] | Iterable[Mapping[str, Any]] | str | PathLike[str]
+_Settings = TypeVar("_Settings", bound=Settings)
+
+
+def _parsed(kind: type[_Settings], given: object, what: str, overrides: Mapping[str, object] | None) -> _Settings:
+    if isinstance(given, str | PathLike):
+        path = Path(given)
+        values = apply_overrides(read_keys(path, f"a file of {what}"), overrides or {})
+        return kind.parse(values, file=path, folder=path.parent.absolute())
+    if not isinstance(given, Mapping):
+        raise InputError(f"Give the {what} as keys or as a file, not {type(given).__name__}.")
+    return kind.parse(apply_overrides(given, overrides or {}), file=what, folder=Path.cwd())
+
+
+def as_hazard(given: HazardLike, overrides: Mapping[str, object] | None = None) -> Hazard:
+    """A hazard from its keys, from its file, or from one map."""
+    if isinstance(given, str | PathLike) and Path(given).suffix.lower() not in (".yaml", ".yml"):
+        given = {"maps": [{"path": given}]}
+    return _parsed(Hazard, given, "hazard settings", overrides)
+
+
+def as_comparison(given: InterventionsLike, overrides: Mapping[str, object] | None = None) -> Comparison:
+    """A comparison from its keys, from its file, or from one or several interventions."""
+    if isinstance(given, list | tuple) or (isinstance(given, Mapping) and "name" in given):
+        given = {"interventions": given}
+    return _parsed(Comparison, given, "interventions", overrides)
+
+
+def as_sweep(given: str | Mapping[str, Any] | None) -> Sweep | None:
+    """A sweep from what it fails, or from the options of `Model.criticality`."""
+    if given is None:
+        return None
+    keys = dict(given) if isinstance(given, Mapping) else {"of": given}
+    if "duration" in keys:
+        duration = keys.pop("duration")
+        keys["durations"] = list(duration) if isinstance(duration, Iterable) else [duration]
+    return Sweep.parse(keys, file="sweep")
+
+
+def _log(findings: Findings) -> None:
+    findings.log()
+    for failure in findings.errors:
+        logging.getLogger("graphsim").error("error: %s", failure)
+
+
+def assess_hazard(
+    subject: BuiltModel | TransportNetwork,
+    hazard: Hazard,
+    scenario: Scenario,
+    exposure_only: bool,
+    draws: int | None,
+    effort: Effort,
+    of_network: tuple[Finding, ...] = (),
+) -> HazardResult:
+    findings = Findings()
+    simulate = not exposure_only and isinstance(subject, BuiltModel) and hazard.has_effects
+    if not simulate and draws not in (None, 1):
+        raise InputError(
+            "draws has no effect on exposure. Losses need a model with an economy, and a hazard's effects."
+        )
+    if not simulate and not exposure_only:
+        if not isinstance(subject, BuiltModel):
+            if hazard.has_effects:
+                findings.add("warning", "There is no economy, so this gives exposure and effects, but no losses.")
+        else:
+            remedy = "For losses, give it duration_days, or a table of `edges` or `firms`."
+            findings.add("warning", "The hazard has no effects, so this gives exposure alone.", remedy=remedy)
+    tables = study_hazard(
+        subject, hazard, scenario, findings, of_network, simulate=simulate, draws=draws, effort=effort
+    )
+    _log(findings)
+    return HazardResult(**vars(tables))
+
+
+def exposure(network: TransportNetwork, hazard: HazardLike) -> HazardResult:
+    """What a hazard's maps expose of a network from `read_network`, which needs no economy.
+
+    `hazard` is a hazard file, its keys, or one map. For losses, and for firms, use `Model.hazard`.
+    """
+    if not isinstance(network, TransportNetwork):
+        raise InputError(f"Give a network, from read_network or a model's `transport`, not {type(network).__name__}.")
+    return assess_hazard(network, as_hazard(hazard), Scenario(), True, None, Effort())
+
+
+def compare_interventions(
+    built: BuiltModel,
+    comparison: Comparison,
+    scenario: Scenario,
+    hazard: Hazard | None,
+    draws: int | None,
+    effort: Effort,
+) -> ComparisonResult:
+    findings = Findings()
+    tables = study_comparison(built, comparison, scenario, findings, hazard=hazard, draws=draws, effort=effort)
+    _log(findings)
+    return ComparisonResult(**vars(tables))
+
+
+def as_ensemble(draws: int | None, shocks: int, vary: Mapping[str, Iterable[object]] | None) -> Ensemble:
+    return Ensemble.parse({"shocks": shocks, "vary": vary or {}} | ({} if draws is None else {"draws": draws}))
+
+
+def run_ensemble(
+    built: BuiltModel, scenario: Scenario, ensemble: Ensemble, sweep: Sweep | None, effort: Effort
+) -> EnsembleResult:
+    findings = Findings()
+    tables = study_ensemble(built, scenario, ensemble, sweep, findings, effort)
+    _log(findings)
+    return EnsembleResult(**vars(tables))

@@ -1,0 +1,84 @@
+"""`graphsim compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graphsim.cli.console import (
+    Console,
+    JobsOption,
+    JsonOption,
+    ModelArgument,
+    OutOption,
+    QuietOption,
+    ScenarioArgument,
+    SchedulerOption,
+    SetOption,
+)
+from graphsim.cli.study_console import cell, finish, take_section
+from graphsim.errors import InputError
+
+
+def _show(console: Console, summary: dict[str, Any]) -> None:
+    rows = summary["interventions"]
+    columns = {"intervention": "intervention", "loss": "loss", "loss_avoided": "avoided"}
+    if summary["draws"] > 1:
+        columns |= {"avoided_min": "worst draw", "avoided_max": "best draw"}
+    if any(row["undelivered_tons_avoided"] for row in rows) and not summary["baseline_loss"]:
+        columns["undelivered_tons_avoided"] = "t more delivered"
+    if any(row["baseline_freight_saved"] for row in rows):
+        columns["baseline_freight_saved"] = "everyday freight saved a year"
+    if priced := any(row["cost"] is not None for row in rows):
+        columns |= {"benefit": "benefit", "cost": "cost", "benefit_cost_ratio": "benefit / cost"}
+    lines = [[cell(row[key], "failed" if row["failed_runs"] else "") for key in columns] for row in rows]
+    lines[0][2:] = [""] * (len(columns) - 2)
+    console.say(f"{summary['measure'].replace('_', ' ').capitalize()}, in {summary['unit']}:")
+    console.table(list(columns.values()), lines)
+    if priced:
+        console.say(summary["valuation"])
+
+
+def compare(
+    model: ModelArgument,
+    interventions: Annotated[Path, typer.Option("--interventions", metavar="FILE", help="What could be done.")],
+    out: OutOption,
+    scenario: ScenarioArgument = None,
+    hazard: Annotated[
+        Path | None, typer.Option("--hazard", metavar="FILE", help="Compare its expected annual loss.")
+    ] = None,
+    draws: Annotated[int | None, typer.Option(metavar="N", help="Draws that all share; 5 by default.")] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+    quiet: QuietOption = False,
+) -> None:
+    """Find the loss that each intervention avoids, and its benefit over its cost.
+
+    Keys of the two files are set with `--set compare.KEY=VALUE` and `--set hazard.KEY=VALUE`.
+
+    Example: graphsim compare model.yaml scenario.yaml --interventions interventions.yaml --out comparison
+    """
+    from graphsim.analysis.batch import Effort
+    from graphsim.api.loading import load_case
+    from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
+    from graphsim.export.folder import check_replaceable
+    from graphsim.export.study_files import COMPARISON_FILES
+    from graphsim.loaders.overrides import parse_overrides
+
+    console, overrides = Console(as_json, quiet), parse_overrides(settings or [])
+    comparison, of_hazard = (
+        as_comparison(interventions, take_section(overrides, "compare")),
+        take_section(overrides, "hazard"),
+    )
+    if of_hazard and hazard is None:
+        raise InputError(f"--set hazard.{next(iter(of_hazard))} has no effect without --hazard.")
+    peril = None if hazard is None else as_hazard(hazard, of_hazard)
+    check_replaceable(out, COMPARISON_FILES)
+    loaded, case = load_case(model, scenario, overrides)
+    with console.progress("Simulating") as progress:
+        result = compare_interventions(loaded._built, comparison, case, peril, draws, Effort(jobs, scheduler, progress))
+    result.save(out)
+    _show(console, result.summary)
+    finish(console, result, out)

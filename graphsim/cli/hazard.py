@@ -1,0 +1,93 @@
+"""`graphsim hazard`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graphsim.cli.console import (
+    Console,
+    JobsOption,
+    JsonOption,
+    OutOption,
+    QuietOption,
+    ScenarioArgument,
+    SchedulerOption,
+    SetOption,
+)
+from graphsim.cli.study_console import cell, finish, take_section
+from graphsim.errors import InputError
+
+
+def _show(console: Console, summary: dict[str, Any]) -> None:
+    columns = {"event": "event", "exposed_lines": "lines exposed", "exposed_km": "km exposed"}
+    columns["not_covered_km"] = "km not covered"
+    if summary["unit"]:
+        columns["exposed_firms"] = "firms exposed"
+    if summary["simulated"]:
+        columns["total_loss"] = f"loss, {summary['unit']}"
+        if any(event["undelivered_tons"] and not event["household_shortfall"] for event in summary["events"]):
+            columns["undelivered_tons"] = "t not delivered"
+    console.table(list(columns.values()), [[cell(event[key]) for key in columns] for event in summary["events"]])
+    if (loss := summary["expected_annual_loss"]) is not None:
+        draws = summary["expected_annual_loss_over_draws"]
+        span = f" (from {cell(draws['min'])} to {cell(draws['max'])} over the draws)" * (summary["draws"] > 1)
+        console.say(f"Expected annual loss: {cell(loss)} {summary['unit']}{span}.")
+    if summary["integration"]:
+        console.say(summary["integration"])
+
+
+def hazard(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A model or a store; for exposure alone, a file of lines.")
+    ],
+    maps: Annotated[
+        Path, typer.Option("--maps", metavar="FILE", help="A hazard.yaml, or one map: polygons or a raster.")
+    ],
+    out: OutOption,
+    scenario: ScenarioArgument = None,
+    column: Annotated[str | None, typer.Option(metavar="NAME", help="The polygons' depth or class.")] = None,
+    return_period: Annotated[str | None, typer.Option(metavar="YEARS", help="A number, or the column of them.")] = None,
+    threshold: Annotated[float | None, typer.Option(metavar="X", help="Exposed is above this; 0 by default.")] = None,
+    duration_days: Annotated[float | None, typer.Option(metavar="N", help="Close exposed edges this long.")] = None,
+    exposure_only: Annotated[bool, typer.Option("--exposure-only", help="List what is exposed; run nothing.")] = False,
+    draws: Annotated[int | None, typer.Option(metavar="N", help="Supplier draws to average; 1 by default.")] = None,
+    mode: Annotated[
+        str | None, typer.Option("--mode", metavar="M", help="For a file of lines; road by default.")
+    ] = None,
+    crs: Annotated[str | None, typer.Option("--crs", metavar="CRS", help="For a file of lines that has none.")] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+    quiet: QuietOption = False,
+) -> None:
+    """Find what hazard maps expose, the loss of each event, and the expected annual loss.
+
+    Keys of the hazard are set with `--set hazard.KEY=VALUE`.
+
+    Example: graphsim hazard model.yaml --maps flood.geojson --column depth_m --return-period return_period
+    --duration-days 14 --out flood
+    """
+    from graphsim.analysis.batch import Effort
+    from graphsim.api.hazard_subject import load_subject
+    from graphsim.api.studies import as_hazard, assess_hazard
+    from graphsim.export.folder import check_replaceable
+    from graphsim.export.study_files import HAZARD_FILES
+    from graphsim.loaders.overrides import parse_overrides
+
+    console, overrides = Console(as_json, quiet), parse_overrides(settings or [])
+    if maps.suffix.lower() in (".yaml", ".yml") and (column or return_period):
+        raise InputError(f"--column and --return-period are for one map. In {maps}, give them under `maps`.")
+    options = {"maps.0.column": column, "maps.0.return_period": return_period}
+    given = options | {"threshold": threshold, "duration_days": duration_days}
+    peril = as_hazard(
+        maps, {key: value for key, value in given.items() if value is not None} | take_section(overrides, "hazard")
+    )
+    check_replaceable(out, HAZARD_FILES)
+    subject, case, met = load_subject(model, scenario, overrides, mode, crs)
+    with console.progress("Simulating") as progress:
+        result = assess_hazard(subject, peril, case, exposure_only, draws, Effort(jobs, scheduler, progress), met)
+    result.save(out)
+    _show(console, result.summary)
+    finish(console, result, out)

@@ -1,0 +1,44 @@
+"""What the commands hazard, compare and ensemble share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphsim.cli.console import Console
+from graphsim.errors import SimulationError
+
+if TYPE_CHECKING:
+    from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
+
+
+def take_section(overrides: dict[str, object], section: str) -> dict[str, object]:
+    """Remove the overrides that start with `<section>.`, and return them without that start."""
+    keys = [key for key in overrides if key.startswith(f"{section}.")]
+    return {key.removeprefix(f"{section}."): overrides.pop(key) for key in keys}
+
+
+def cell(value: Any, missing: str = "failed") -> str:
+    """A value of a summary's table, for people."""
+    from graphsim.units import figure
+
+    if value is None or isinstance(value, str):
+        return missing if value is None else value
+    return f"{value:,}" if isinstance(value, int) else figure(value)
+
+
+def finish(console: Console, result: "HazardResult | ComparisonResult | EnsembleResult", out: Path) -> None:
+    """Say where the results are. A study in which a run failed ends as a failure, with its files written."""
+    summary = result.summary
+    if summary["runs"]:
+        runs, draws = summary["runs"], summary["draws"]
+        seconds = summary["seconds"]["study"]
+        console.say(f"{runs:,} run{'s' * (runs > 1)} on {draws} draw{'s' * (draws > 1)}, in {seconds:.1f} s.")
+    console.say(
+        f"Results are in {out}." + f" Open {out / 'report.html'} in a browser." * (out / "report.html").exists()
+    )
+    console.result(summary)
+    if summary["failed_runs"]:
+        first = next(error for error in result.runs["error"] if error)
+        raise SimulationError(
+            f"{summary['failed_runs']:,} of {summary['runs']:,} runs failed, and the figures that need them are empty. "
+            f"See the column `error` in {out / 'runs.csv'}. The first: {first}"
+        )

@@ -1,0 +1,141 @@
+"""The maps of a hazard, as events from frequent to rare."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphsim.arrays import Floats
+from graphsim.errors import listing, suggest
+from graphsim.findings import Findings, FindingsError, refusal
+from graphsim.loaders.columns import find_column
+from graphsim.loaders.geofiles import GEO_SUFFIXES, read_features, source_files
+from graphsim.loaders.rasters import Raster, as_typed
+from graphsim.loaders.tables import column_numbers, column_text
+from graphsim.settings.hazard import Hazard, HazardMap
+
+
+@dataclass(frozen=True)
+class Polygons:
+    shapes: Any
+    values: Floats
+    """NaN where it is not known. On a map with no column of values, all are infinite."""
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str
+    return_period: float | None
+    source: HazardMap
+    layer: Polygons | Raster
+
+
+def is_polygon_map(source: HazardMap) -> bool:
+    """Whether a map is a file of polygons rather than a raster. Keys that belong to the other kind are refused."""
+    polygons = source.path.suffix.lower() in GEO_SUFFIXES
+    foreign = [key for key in (("band",) if polygons else ("column", "where", "layer")) if getattr(source, key)]
+    if not polygons and isinstance(source.return_period, str):
+        raise refusal("A raster has no columns.", file=source.path, remedy="Give its return_period in years.")
+    if foreign:
+        kind = "polygons" if polygons else "a raster"
+        raise refusal(f"`{foreign[0]}` has no effect on {kind}.", file=source.path, remedy="Leave it out.")
+    return polygons
+
+
+def read_polygons(source: HazardMap, findings: Findings) -> pd.DataFrame:
+    return read_features(source.path, geometry="polygon", findings=findings, layer=source.layer, crs=source.crs)
+
+
+def event_of(source: HazardMap, layer: Polygons | Raster, return_period: float | None) -> Event:
+    years = f"{return_period:.10g}-year" if return_period else None
+    if isinstance(source.return_period, str):
+        return Event(" ".join(filter(None, [source.name, years])), return_period, source, layer)
+    return Event(source.name or years or source.path.stem, return_period, source, layer)
+
+
+def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> list[Event]:
+    shapes, values = features.geometry.to_numpy(), _values(source, features, hazard, findings)
+    if source.no_data_is_dry:
+        values = np.where(np.isnan(values), -np.inf, values)
+    if not isinstance(source.return_period, str):
+        return [event_of(source, Polygons(shapes, values), source.return_period)]
+    column = str(find_column(features.columns, source.return_period, file=source.path))
+    periods = column_numbers(features, column, file=source.path, minimum=1)
+    return [
+        event_of(source, Polygons(shapes[periods == years], values[periods == years]), years)
+        for years in np.unique(periods).tolist()
+    ]
+
+
+def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> Floats:
+    if source.column is None:
+        _check_needs_no_values(source, features, hazard, findings)
+        return np.full(len(features), np.inf)
+    column = str(find_column(features.columns, source.column, file=source.path))
+    if features[column].dtype == np.float32:
+        features = features.assign(**{column: as_typed(features[column].to_numpy())})
+    if hazard.classes and features[column].dtype.kind not in "iuf":
+        text = column_text(features[column])
+        if source.no_data is not None:
+            text = text.replace(f"{source.no_data:.10g}", "")
+        return class_values(text, hazard, source.path)
+    try:
+        values = column_numbers(features, column, file=source.path, empty=np.nan)
+    except FindingsError as error:
+        hint = "Or, if these are classes, give each a number under `classes`, such as {dry: 0, low: 1, high: 2}."
+        raise FindingsError(replace(item, remedy=f"{item.remedy} {hint}") for item in error.findings) from None
+    return recoded(np.where(values == source.no_data, np.nan, values), hazard, source.path)
+
+
+def _check_needs_no_values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> None:
+    others = [str(name) for name in features.columns if name != "geometry"]
+    effects = (*hazard.edges, *hazard.firms)
+    graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in effects)
+    if graded or source.no_data is not None or source.no_data_is_dry:
+        remedy = f"Give the `column` that holds it. There are: {listing(others, 30) or 'none'}."
+        raise refusal("The hazard's settings need a depth or class for each polygon.", file=source.path, remedy=remedy)
+    unused = [name for name in others if name.casefold() not in map(str.casefold, [*source.where, "id", "fid"])]
+    if zeros := [name for name in unused if features[name].dtype.kind in "iuf" and (features[name] == 0).any()]:
+        message = (
+            f"Every polygon counts as exposed, also the {(features[zeros[0]] == 0).sum():,} where {zeros[0]} is 0."
+        )
+        findings.add("warning", message, file=source.path, remedy="If those are dry, give it as the `column`.")
+
+
+def class_values(text: pd.Series, hazard: Hazard, path: Path) -> Floats:
+    """The number of each class, in any letter case; NaN for an empty one."""
+    numbers = {name.strip().casefold(): number for name, number in hazard.classes.items()}
+    values: Floats = text.str.casefold().map(numbers).to_numpy(np.float64)
+    if len(unknown := text[np.isnan(values) & (text != "")].unique()):
+        remedy = f"Give each a number under `classes`.{suggest(unknown[0], hazard.classes)}"
+        raise refusal(f"These classes are not known: {listing(unknown)}.", file=path, remedy=remedy)
+    return values
+
+
+def recoded(values: Floats, hazard: Hazard, path: Path) -> Floats:
+    """A map's numbers, or with `classes` the numbers that its codes stand for."""
+    if not hazard.classes:
+        return values
+    distinct, position = np.unique(values, return_inverse=True)
+    codes = pd.Series(["" if np.isnan(code) else f"{code:.10g}" for code in distinct], dtype="str")
+    return class_values(codes, hazard, path)[position]
+
+
+def in_order(events: list[Event]) -> list[Event]:
+    """From frequent to rare, and then those with no return period."""
+    for key, remedy in {
+        "return_period": "Merge the tiles of one event into one file, and study each kind of hazard on its own.",
+        "name": "Give each its own `name`.",
+    }.items():
+        for position, event in enumerate(events):
+            value = getattr(event, key)
+            if value is not None and any(getattr(other, key) == value for other in events[:position]):
+                shown = f"{value:g}" if key == "return_period" else f"'{value}'"
+                raise refusal(f"Another map has the {key} {shown} too.", file=event.source.path, remedy=remedy)
+    return sorted(events, key=lambda event: event.return_period or np.inf)
+
+
+def map_files(hazard: Hazard) -> list[Path]:
+    return list(dict.fromkeys(file for source in hazard.maps for file in source_files(source.path)))

@@ -1,0 +1,100 @@
+"""One band of a raster, read only where it is asked for, so that its size does not matter."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyproj
+
+from graphsim.arrays import Floats, Ints
+from graphsim.errors import suggest
+from graphsim.findings import Findings, refusal
+from graphsim.loaders.geofiles import WGS84, _system
+
+_TILE = 1024
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not path.is_file():
+        near = suggest(path.name, [entry.name for entry in path.parent.glob("*")])
+        raise refusal("There is no such file.", file=path, remedy="Check the path." + near)
+    try:
+        import rasterio
+    except ImportError:
+        raise refusal("Rasters need rasterio.", file=path, remedy="Run: pip install 'graphsim-sc[raster]'") from None
+    try:
+        with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
+            dataset = rasterio.open(path.absolute())
+        with dataset:
+            yield dataset
+    except rasterio.errors.RasterioError as error:
+        remedy = "Give a whole GeoTIFF, or polygons in a shapefile, GeoPackage or GeoJSON file."
+        raise refusal(f"It cannot be read as a raster: {error.__cause__ or error}", file=path, remedy=remedy) from None
+
+
+class Raster:
+    def __init__(self, path: Path, band: int | None, crs: str | None, findings: Findings) -> None:
+        with _opened(path) as dataset:
+            if not 1 <= (band or 1) <= dataset.count or (band is None and dataset.count > 1):
+                remedy = "Give `band`, from 1." if dataset.count else "Save the variable to use as a GeoTIFF."
+                raise refusal(f"It has {dataset.count} band{'s' * (dataset.count != 1)}.", file=path, remedy=remedy)
+            if dataset.transform.is_identity or dataset.transform.is_degenerate:
+                remedy = "Save it as a GeoTIFF, or put its world file beside it."
+                raise refusal("Nothing says where its cells lie.", file=path, remedy=remedy)
+            stored = pyproj.CRS.from_wkt(dataset.crs.to_wkt()) if dataset.crs else None
+            self._to_cells = np.array((~dataset.transform)[:6]).reshape(2, 3)
+            self.size, bounds = np.array([dataset.width, dataset.height]), np.abs(dataset.bounds)
+        self.path, self._band = path, band or 1
+        system = _system(stored, crs, path)
+        if (system is None or system.is_geographic) and (bounds > np.array([361, 91, 361, 91])).any():
+            claim = "It has no coordinate system" if system is None else f"Its coordinate system is {system.name}"
+            remedy = "Give the right `crs`, such as EPSG:32648."
+            raise refusal(f"{claim}, and its corners are then no longitudes and latitudes.", file=path, remedy=remedy)
+        if system is None:
+            message = "It has no coordinate system, and was read as WGS84 longitude and latitude."
+            findings.add("warning", message, file=path, remedy="Set `crs` to confirm or change that.")
+        try:
+            self._projection = pyproj.Transformer.from_crs(WGS84, system or WGS84, always_xy=True)
+        except pyproj.exceptions.ProjError:
+            raise refusal("It cannot be converted to WGS84.", file=path, remedy="Give the right `crs`.") from None
+        past_180 = (system is None or system.is_geographic) and bounds.max() > 180
+        self.turns = (0.0, 360.0, -360.0) if past_180 else (0.0,)
+        """What may have to be added to a longitude to find it on the raster."""
+
+    def position(self, lon_lat: Floats, turn: float) -> Floats:
+        """Rows of column and row, with their fractions; NaN where the raster's projection does not reach."""
+        x, y = self._projection.transform(*lon_lat.T.tolist() if len(lon_lat) == 1 else lon_lat.T)
+        xy = np.column_stack([np.add(x, turn), y])
+        xy[~np.isfinite(xy).all(axis=1)] = np.nan
+        position: Floats = xy[:, :1] * self._to_cells[:, 0] + xy[:, 1:] * self._to_cells[:, 1] + self._to_cells[:, 2]
+        return position
+
+    def values(self, cells: Ints, no_data: float | None) -> Floats:
+        """The values at rows of column and row, which must be on the raster; NaN for no data."""
+        values = np.full(len(cells), np.nan)
+        tile = (cells[:, 1] // _TILE) * self.size[0] + cells[:, 0] // _TILE
+        order = np.argsort(tile, kind="stable")
+        with _opened(self.path) as dataset:
+            for group in np.split(order, np.flatnonzero(np.diff(tile[order])) + 1) if len(cells) else ():
+                (left, top), (right, bottom) = cells[group].min(axis=0), cells[group].max(axis=0) + 1
+                window = dataset.read(self._band, window=((top, bottom), (left, right)), masked=True)
+                found = window[cells[group, 1] - top, cells[group, 0] - left]
+                known = ~np.ma.getmaskarray(found) & np.isfinite(found.data)
+                if no_data is not None:
+                    known &= ~np.isclose(found.data.astype(np.float64), no_data, rtol=1e-7, atol=0)
+                values[group[known]] = as_typed(found.data[known])
+            scale, offset = dataset.scales[self._band - 1], dataset.offsets[self._band - 1]
+        return values if (scale, offset) == (1, 0) else np.round(values * scale + offset, 9)
+
+
+def as_typed(values: Any) -> Floats:
+    """Numbers as they were written: a depth of 0.7 in single precision must not fall short of a limit of 0.7."""
+    if values.dtype != np.float32:
+        return np.asarray(values, np.float64)
+    distinct, position = np.unique(values, return_inverse=True)
+    typed: Floats = distinct.astype(str).astype(np.float64)[position]
+    return typed
