@@ -235,6 +235,9 @@ def plot_ranking(
     first = table.iloc[shown[::-1][:top]]
     for number, spot in enumerate(sheet.spots(first.geometry.to_numpy()), 1):
         sheet.text(plain(number), spot, fontweight="bold", fontsize=10, zorder=7 - number / (top + 1))
-    listed = [_key(f"{number}  {name if len(name) <= 30 else name[:29] + _MORE}", "none") for number, name in enumerate(names_of(first), 1)]
+    listed = [
+        _key(f"{number}  {name if len(name) <= 30 else name[:29] + _MORE}", "none")
+        for number, name in enumerate(names_of(first), 1)
+    ]
     sheet.legend({column.replace("_", " ").capitalize(): keys, "Highest": listed})
     return sheet.figure

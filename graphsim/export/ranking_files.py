@@ -7,11 +7,12 @@ from graphsim.analysis.criticality import Ranking
 from graphsim.analysis.results import counts, findings_as_data
 from graphsim.engine.monitor import peak_memory_mb
 from graphsim.export.geojson import write_geojson
+from graphsim.export.report.ranking import write_ranking_report
 from graphsim.export.run_files import provenance
 from graphsim.export.tables import write_csv, write_json
 from graphsim.units import money_name
 
-RANKING_FILES = ("criticality.csv", "criticality.geojson", "summary.json", "run.json")
+RANKING_FILES = ("criticality.csv", "criticality.geojson", "summary.json", "run.json", "report.html")
 
 
 def ranking_summary(ranking: Ranking) -> dict[str, Any]:
@@ -36,3 +37,4 @@ def write_ranking(ranking: Ranking, folder: Path) -> None:
     write_json(ranking_summary(ranking), folder / "summary.json")
     sweep = {"sweep": ranking.sweep.model_dump(mode="json")}
     write_json(provenance(ranking.built, ranking.scenario) | sweep, folder / "run.json")
+    write_ranking_report(ranking, folder)

@@ -6,6 +6,7 @@ from typing import Any
 
 from graphsim.analysis.study_tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.export.geojson import write_geojson
+from graphsim.export.report.studies import write_comparison_report, write_ensemble_report, write_hazard_report
 from graphsim.export.run_files import provenance
 from graphsim.export.tables import write_csv, write_json
 
@@ -32,6 +33,7 @@ def _write_common(study: Study, folder: Path) -> None:
 
 def write_hazard(study: HazardTables, folder: Path) -> None:
     _write_common(study, folder)
+    write_hazard_report(study, folder)
     write_csv(study.events, folder / "events.csv")
     tables = {"edges": study.edges} | ({"firms": study.firms} if study._basis.built else {})
     for name, table in tables.items():
@@ -41,6 +43,7 @@ def write_hazard(study: HazardTables, folder: Path) -> None:
 
 def write_comparison(study: ComparisonTables, folder: Path) -> None:
     _write_common(study, folder)
+    write_comparison_report(study, folder)
     write_csv(study.interventions, folder / "interventions.csv")
     write_csv(study.draws, folder / "draws.csv")
     if len(study.edges):
@@ -49,6 +52,7 @@ def write_comparison(study: ComparisonTables, folder: Path) -> None:
 
 def write_ensemble(study: EnsembleTables, folder: Path) -> None:
     _write_common(study, folder)
+    write_ensemble_report(study, folder)
     if study.ranking is None:
         write_csv(study.quantiles, folder / "quantiles.csv")
         write_csv(study.timeseries, folder / "timeseries.csv")

@@ -12,8 +12,16 @@ from graphsim.model.built import BuiltModel
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
 from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
 
-_NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
+NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
 _MOST_SPELLS = 4
+_LOSS = (
+    "What households and export buyers wanted and were not sent, at normal prices, plus the extra freight that they "
+    "paid. Households stand for all final demand at home, which can include government and investment. Damage to "
+    "assets is not counted."
+)
+_UNVALUED_LOSS = (
+    "The goods have no value per ton, so a loss in money is extra freight alone. What is missed is in tons."
+)
 
 
 def _effect(hit: Disruption, money: Measure) -> str:
@@ -54,7 +62,7 @@ def disruption_in_words(entry: Entry, step_name: str, steps: int, money: Measure
     hit = entry.disruption
     chosen = hit.where.get("name")
     name = hit.name or (chosen if isinstance(chosen, str) else "")
-    return name, f"{counted(len(entry.rows), _NOUNS[hit.type])} {_effect(hit, money)} {when}"
+    return name, f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money)} {when}"
 
 
 def _flat(settings: Any, prefix: str = "") -> dict[str, str]:
@@ -85,24 +93,26 @@ def _behaviour(built: BuiltModel, scenario: Scenario) -> dict[str, str]:
     }
 
 
-def assumptions(built: BuiltModel, scenario: Scenario, findings: Iterable[Finding]) -> dict[str, Any]:
+def _model(built: BuiltModel, draws: int) -> dict[str, str]:
     size = counts(built)
     model = (
         f"{counted(size['firms'], 'firm')}, households in {counted(size['households'], 'place')} and "
         f"{counted(size['countries'], 'trading partner')}, joined by {counted(size['links'], 'supply link')} over "
         f"{counted(size['edges'], 'transport segment')}."
     )
-    statements = {"Model": model}
-    if built.settings.economy.io_table:
-        statements["Suppliers"] = (
-            f"Who buys from whom is drawn at random (seed {built.settings.seed}) to fit the input-output table. "
-            "Another draw gives another loss."
-        )
-    return {
-        "statements": statements | _behaviour(built, scenario),
-        "settings": _flat(
-            scenario.model_dump(mode="json", exclude_defaults=True, exclude={"disruptions", "facilities"})
-        ),
-        "findings": list(findings),
-        "sources": built.sources,
-    }
+    drawn = f"Who buys from whom is drawn at random (seed {built.settings.seed}) to fit the input-output table."
+    drawn += " Another draw gives another loss." if draws < 2 else f" The {draws} draws count up from that seed."
+    return {"Model": model} | ({"Suppliers": drawn} if built.settings.economy.io_table else {})
+
+
+def assumptions(
+    built: BuiltModel | None, scenario: Scenario | None, findings: Iterable[Finding], draws: int = 1
+) -> dict[str, Any]:
+    """There is no scenario where nothing was simulated, and no model for a bare network."""
+    about = {"statements": {}, "settings": {}, "findings": list(findings), "sources": built.sources if built else {}}
+    if not (built and scenario):
+        return about
+    changed = scenario.model_dump(mode="json", exclude_defaults=True, exclude={"disruptions", "facilities"})
+    statements = {"Loss": _LOSS if built.suppliers.valued else _UNVALUED_LOSS}
+    statements |= _model(built, draws) | _behaviour(built, scenario)
+    return about | {"statements": statements, "settings": _flat(changed)}

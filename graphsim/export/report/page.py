@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import statistics
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import distribution, version
@@ -28,8 +29,8 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"plain": plain, "percent": percent, "counted": counted}
-    templates.globals |= {"palette": palette, "version": version("graphsim-sc")}
+    templates.filters |= {"plain": plain, "percent": percent, "counted": counted, "median": statistics.median}
+    templates.globals |= {"palette": palette, "percent": percent, "version": version("graphsim-sc")}
     return templates
 
 

@@ -66,7 +66,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
     halted = np.array([point for frame in packed for point in frame["firms"]]).reshape(-1, 2)
     lines = edges.geometry.to_numpy()
     facts = palette.LOSS_PARTS | {"production_loss": "Firms' production lost"} if built.suppliers.valued else {}
-    return shapes.setting(built) | {
+    return shapes.setting(built, built.transport) | {
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,
         "lossUnit": frames.course.lost.name,

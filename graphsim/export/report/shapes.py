@@ -8,10 +8,11 @@ import shapely
 from numpy.typing import ArrayLike
 
 from graphsim.arrays import Floats, Ints
-from graphsim.export.backdrop import home_box
+from graphsim.export.backdrop import box_around, home_box
 from graphsim.export.words import names_of
 from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.model.built import BuiltModel
+from graphsim.network.transport import TransportNetwork
 
 MOST_EDGES = 30_000
 _MOST_VERTICES = 250_000
@@ -63,8 +64,10 @@ def foremost(*importance: ArrayLike) -> Ints:
     return np.sort(np.lexsort([-np.asarray(key, np.float64) for key in reversed(importance)])[:MOST_EDGES])
 
 
-def setting(built: BuiltModel) -> dict[str, Any]:
+def setting(built: BuiltModel | None, network: TransportNetwork) -> dict[str, Any]:
     """The first view of a map, and the places that it may name, largest first."""
+    if built is None:
+        return {"home": box_around(network.nodes.geometry.to_numpy()), "labels": []}
     agents = built.suppliers.nodes
     places = agents[(agents["kind"] != "firm") & agents["lon"].notna()].nlargest(_MOST_LABELS, "purchases")
     labels = zip(names_of(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)

@@ -1,0 +1,67 @@
+"""The report of a criticality sweep."""
+
+from pathlib import Path
+
+import numpy as np
+
+from graphsim.analysis.criticality import Ranking
+from graphsim.export.report.assumptions import NOUNS, assumptions
+from graphsim.export.report.explorer import Column, by_size, explorer
+from graphsim.export.report.page import write_page
+from graphsim.export.words import TONS, Measure, counted, measure_of, names_of
+from graphsim.settings.sweep import Sweep
+
+
+def noun_of(sweep: Sweep) -> str:
+    return "group" if sweep.by else NOUNS[sweep.of]
+
+
+def figure_name(column: str) -> str:
+    return "Loss" if column == "total_loss" else column.replace("_", " ").capitalize()
+
+
+def write_ranking_report(ranking: Ranking, folder: Path) -> None:
+    built, table, sweep, step = ranking.built, ranking.table, ranking.sweep, ranking.scenario.step
+    rank_by, money_unit = str(sweep.rank_by), built.suppliers.money_unit
+    measure = measure_of(rank_by, money_unit)
+    figures = [
+        Column(key, figure_name(key), measure_of(key, money_unit), "failed")
+        for key in dict.fromkeys([rank_by, "total_loss", "extra_freight"])
+    ]
+    columns = [
+        Column("rank", "Rank", Measure(""), ascending=True),
+        *figures,
+        Column("baseline_tons", f"Carries a {step}", TONS),
+        Column("cut_off_tons", "Cut off", TONS),
+        Column("days_to_shortage", "Shortage after", Measure("days"), "never", ascending=True),
+    ]
+    data, context = explorer(
+        table,
+        built.transport,
+        built,
+        view="duration",
+        views={duration: counted(duration, step) for duration in sweep.durations},
+        columns=columns,
+        classes=by_size(table[rank_by].to_numpy(np.float64), measure),
+        legend=f"{figure_name(rank_by)} if it fails",
+    )
+    leaders = table.drop_duplicates("duration")
+    shortest = table[table["duration"] == sweep.durations[0]]
+    write_page(
+        folder,
+        "ranking.html",
+        "explorer.js",
+        data,
+        explorer=context,
+        sweep=sweep,
+        noun=noun_of(sweep),
+        step=step,
+        measure=measure,
+        figure=figure_name(rank_by).lower(),
+        leaders=list(zip(leaders["duration"], names_of(leaders), leaders[rank_by].fillna(0), strict=True)),
+        losses=shortest[rank_by].dropna().tolist(),
+        short=int((shortest["undelivered_tons"] > 0).sum()),
+        ranked=len(shortest),
+        failed=int(table["error"].notna().sum()),
+        assumptions=assumptions(built, ranking.scenario, [*built.findings, *ranking.findings]),
+    )
