@@ -28,7 +28,7 @@ from graphsim.settings.model import ModelSettings
 def build_model(inputs: ModelInputs, findings: Findings, network: TransportNetwork | None = None) -> BuiltModel:
     """Build a model. Pass the `network` of an earlier build to draw and route again without repairing it again."""
     started = time.perf_counter()
-    if inputs.economy is None:
+    if inputs.economy is None or inputs.settings.economy is None:
         raise InputError("This model has only a network. Add an economy section to simulate it.")
     network = network or build_network(inputs.transport, findings)
     findings.raise_errors()
@@ -56,7 +56,7 @@ def _hashes(files: Iterable[Path]) -> dict[str, str]:
 
 def _links(economy: EconomyInputs, settings: ModelSettings) -> pd.DataFrame:
     links = economy.links
-    if economy.table is not None:
+    if economy.table is not None and settings.economy:
         decay, parts = settings.economy.distance_decay, settings.economy.suppliers_per_input
         links = draw_links(economy, economy.table, seed=settings.seed, decay=decay, parts=parts)
     assert links is not None

@@ -15,7 +15,7 @@ class ModelSettings(Settings):
     """Seed of the supplier draw and of random disruptions."""
     transport: TransportSettings
     """The network."""
-    economy: EconomySettings
-    """The firms, households and countries."""
+    economy: EconomySettings | None = None
+    """The firms, households and countries. Without them the model gives its network, routes and exposure."""
     routing: RoutingSettings = RoutingSettings()
     """How goods choose their way."""
