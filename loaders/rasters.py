@@ -47,10 +47,13 @@ class Raster:
                 raise refusal("Nothing says where its cells lie.", file=path, remedy=remedy)
             stored = pyproj.CRS.from_wkt(dataset.crs.to_wkt()) if dataset.crs else None
             self._to_cells = np.array((~dataset.transform)[:6]).reshape(2, 3)
-            self.size, bounds = np.array([dataset.width, dataset.height]), np.abs(dataset.bounds)
+            self.size, to_map = np.array([dataset.width, dataset.height]), np.reshape(dataset.transform[:6], (2, 3))
+        reach = np.abs(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * self.size @ to_map[:, :2].T + to_map[:, 2]).max(
+            axis=0
+        )
         self.path, self._band = path, band or 1
         system = _system(stored, crs, path)
-        if (system is None or system.is_geographic) and (bounds > np.array([361, 91, 361, 91])).any():
+        if (system is None or system.is_geographic) and (reach[0] > 365 or reach[1] > 95):
             claim = "It has no coordinate system" if system is None else f"Its coordinate system is {system.name}"
             remedy = "Give the right `crs`, such as EPSG:32648."
             raise refusal(f"{claim}, and its corners are then no longitudes and latitudes.", file=path, remedy=remedy)
@@ -61,7 +64,7 @@ class Raster:
             self._projection = pyproj.Transformer.from_crs(WGS84, system or WGS84, always_xy=True)
         except pyproj.exceptions.ProjError:
             raise refusal("It cannot be converted to WGS84.", file=path, remedy="Give the right `crs`.") from None
-        past_180 = (system is None or system.is_geographic) and bounds.max() > 180
+        past_180 = (system is None or system.is_geographic) and reach[0] > 180
         self.turns = (0.0, 360.0, -360.0) if past_180 else (0.0,)
         """What may have to be added to a longitude to find it on the raster."""
 

@@ -36,6 +36,8 @@ from graphsim.settings.ensemble import Ensemble
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
 
+_CHECKED_CASES = 20  # In a larger grid a mistyped selector shows as failed runs, since each check takes a step's time.
+
 
 def _cell(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else json.dumps(value, default=str)
@@ -97,8 +99,9 @@ def study_ensemble(
     if sweep is None:
         if not any(case.scenario.disruptions for case in cases):
             raise InputError("Nothing goes wrong. Give a scenario with disruptions, or a sweep such as `edges`.")
-        if cases[0].variant == 0:
-            check_scenario(built, cases[0].scenario)
+        for case in cases[:_CHECKED_CASES]:
+            if case.variant == 0:
+                check_scenario(built, case.scenario)
     draws = ensemble.draws if "draws" in ensemble.model_fields_set else None
     members = _members(cases, draw_seeds(models, draws, ensemble.draws, random, findings), ensemble.shocks)
     headline: dict[str, Any] = {"varied": list(ensemble.vary), "cases": len(cases)}

@@ -1,0 +1,159 @@
+import json
+
+import pandas as pd
+import pytest
+import shapely
+from small_models import REFERENCE
+from studies import CUT, detour_model, drawn_model, fail_runs, over, said, write_shapes
+
+import graphsim as gs
+
+FOUR_WEEKS = {"disruptions": [{"type": "edges", "where": {"id": "roads:AB"}, "duration": 4}]}
+RAISE = {"name": "raise", "protect": {"where": {"id": "roads:AB"}}, "cost": 0.5}
+SHIELD = {"name": "shield", "protect": {"where": {"name": "N0"}}}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return detour_model()
+
+
+@pytest.fixture(scope="module")
+def drawn(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    return drawn_model(folder), folder
+
+
+def row(result, name):
+    return result.interventions.set_index("intervention").loc[name]
+
+
+def test_benefit_over_cost_worked_out_on_paper(model):
+    once = row(model.compare(RAISE, FOUR_WEEKS), "raise")
+    assert once[["loss", "loss_avoided", "avoided_share", "benefit_cost_ratio"]].tolist() == pytest.approx([0, 2, 1, 4])
+    plan = {"interventions": [RAISE | {"yearly_cost": 0.1}], "return_period": 4, "years": 2, "discount_rate": 0.25}
+    yearly = row(model.compare(plan, FOUR_WEEKS), "raise")
+    # Two years are worth 0.8 + 0.64 = 1.44.
+    expected = [2 / 4 * 1.44, 0.5 + 0.144, 0.72 - 0.644, 0.72 / 0.644]
+    assert yearly[["benefit", "cost", "net_benefit", "benefit_cost_ratio"]].tolist() == pytest.approx(expected)
+
+
+def test_a_hazard_is_compared_by_its_expected_annual_loss(model, tmp_path):
+    path = write_shapes(tmp_path / "flood.gpkg", [over(model, "roads:AB")] * 2, years=[10, 100], m=[1, 2])
+    effects = [{"duration": 1}, {"at_least": 2, "duration": 4}]
+    hazard = {"maps": {"path": path, "column": "m", "return_period": "years"}, "edges": effects}
+    result = model.compare({"interventions": RAISE, "years": 10, "discount_rate": 0}, hazard=hazard)
+    expected = 0.09 * (0.5 + 2) / 2 + 0.01 * 2
+    assert result.summary["baseline_loss"] == pytest.approx(expected)
+    assert row(result, "raise")["benefit_cost_ratio"] == pytest.approx(10 * expected / 0.5)
+
+
+def test_each_intervention_is_the_run_with_that_change_on_the_same_draw(drawn, tmp_path):
+    model, folder = drawn
+    ends = model.transport.edges.query("name == 'N0'").geometry.iloc[0].coords
+    bypass = write_shapes(tmp_path / "bypass.gpkg", [shapely.LineString([ends[0], ends[-1]])])
+    changes = {
+        "baseline": ({}, {}),
+        "stock": ({}, {"behaviour": {"stock_days": 21}}),
+        "second": ({"economy.suppliers_per_input": 2}, {}),
+        "bypass": ({"transport.layers.1": {"path": bypass}}, {}),
+        "spot": ({"economy.distance_decay": 3}, {"markets": {"spot_share": 1}}),
+    }
+    interventions = [
+        {"name": "stock", "extra_stock_days": 14},
+        {"name": "second", "suppliers_per_input": 2},
+        {"name": "bypass", "add": bypass},
+        {"name": "spot", "set": {"markets.spot_share": 1, "economy.distance_decay": 3}},
+    ]
+    result = model.compare(interventions, CUT, draws=2)
+    losses = result.draws.set_index(["intervention", "seed"])["loss"]
+    for name, (of_model, of_scenario) in changes.items():
+        alone = gs.load(folder, of_model | {"seed": 1}).run(CUT | of_scenario)
+        assert losses[name, 1] == alone.summary["total_loss"]
+    assert losses.nunique() == len(losses)
+    avoided = losses["baseline"] - losses["stock"]
+    assert row(result, "stock")[["avoided_min", "avoided_max"]].tolist() == [avoided.min(), avoided.max()]
+    assert row(result, "stock")[["draws_better", "baseline_freight_saved"]].tolist() == [2, 0]
+    assert row(result, "bypass")["baseline_freight_saved"] > 0
+    assert result.edges[["change", "id"]].to_numpy().tolist() == [["added", "bypass:0"]]
+
+
+def test_extra_stock_adds_to_the_built_in_table(drawn):
+    scenario = {"disruptions": [{"type": "firms", "where": {"sector": ["AGR", "SER"]}, "duration": 16}]}
+    days = {"agriculture": 22, "service": 97, "default": 37}
+    result = drawn[0].compare({"name": "stock", "extra_stock_days": 7}, scenario, draws=1)
+    alone = drawn[0].run(scenario | {"behaviour": {"stock_days": days}})
+    assert row(result, "stock")["loss"] == alone.summary["total_loss"]
+
+
+def test_random_disruptions_strike_alike_with_and_without_the_intervention(model):
+    random = {"type": "edges", "where": {"id": "roads:AB"}, "duration": 1, "probability": 0.3, "until": 20}
+    result = model.compare({"name": "idle", "protect": {"where": {"id": "roads:AC"}}}, {"disruptions": [random]})
+    assert result.draws["loss"].nunique() > 1
+    assert result.draws["loss_avoided"].tolist() == [0] * 10
+
+
+@pytest.mark.parametrize(("failing", "missing"), [("shield", [False, True, False]), ("baseline", [True] * 3)])
+def test_a_failed_run_avoids_nothing_known(drawn, monkeypatch, failing, missing):
+    fail_runs(monkeypatch, lambda run: (run["intervention"], run["seed"]) == (failing, 1))
+    result = drawn[0].compare([SHIELD | {"cost": 1}, {"name": "stock", "extra_stock_days": 7, "cost": 1}], CUT, draws=2)
+    for column in "loss_avoided", "avoided_min", "avoided_max", "draws_better", "benefit":
+        assert result.interventions[column].isna().tolist() == missing
+    assert row(result, failing)["failed_runs"] == 1
+
+
+def test_interventions_that_can_do_nothing_are_pointed_out(drawn, tmp_path):
+    adrift = write_shapes(tmp_path / "adrift.gpkg", [shapely.LineString([(30, 5), (31, 5)])])
+    result = drawn[0].compare(
+        [{"name": "road", "add": adrift}, {"name": "same", "suppliers_per_input": 1}], CUT, draws=1
+    )
+    assert "'road' adds meet the network in fewer than two places" in said(result)
+    assert "'same' sets only what the baseline has" in said(result)
+    assert result.interventions["loss_avoided"].tolist() == [0, 0, 0]
+
+
+def test_a_piece_that_a_new_road_would_renumber_is_refused(tmp_path):
+    line = drawn_model(tmp_path).transport.edges.geometry.iloc[0]
+    spurs = [shapely.LineString([line.interpolate(share, normalized=True), (19, share)]) for share in (0.7, 0.3)]
+    first, second = (write_shapes(tmp_path / f"spur{number}.gpkg", [spur]) for number, spur in enumerate(spurs))
+    model = gs.load(tmp_path, {"transport.snap_m": 10, "transport.layers.1": {"path": first}})
+    piece = next(name for name in model.transport.edges["id"] if name.endswith("#2"))
+    with pytest.raises(gs.InputError, match="no longer be the same stretch"):
+        model.compare({"name": "road", "add": second}, {"disruptions": [{"type": "edges", "where": {"id": piece}}]})
+
+
+@pytest.mark.parametrize(
+    ("plan", "scenario", "message"),
+    [
+        (RAISE, None, "Nothing goes wrong"),
+        ([], FOUR_WEEKS, "at least one intervention"),
+        ([RAISE, RAISE], FOUR_WEEKS, "'raise' is taken"),
+        ({"name": "a", "cost": 1}, FOUR_WEEKS, "It changes nothing"),
+        ({"name": "a", "set": {"seed": 1}}, FOUR_WEEKS, "on the same draws"),
+        ({"name": "a", "set": {"behaviour.stock_day": 1}}, FOUR_WEEKS, "'a'.*Did you mean 'stock_days'"),
+        ({"name": "a", "protect": {"where": {"id": "roads:XY"}}}, FOUR_WEEKS, "'a'.*matches nothing"),
+        ({"name": "a", "suppliers_per_input": 2}, FOUR_WEEKS, "no effect with transactions"),
+        ({"name": "a", "set": {"transport.cost_of_time": 1}}, FOUR_WEEKS, "source files, which cannot be read"),
+        (RAISE | {"yearly_cost": 1}, FOUR_WEEKS, "say how often the loss comes"),
+    ],
+)
+def test_bad_comparisons_are_refused(model, plan, scenario, message):
+    with pytest.raises(gs.InputError, match=message):
+        model.compare(plan, scenario)
+
+
+def test_the_command_on_the_reference_economy(cli, tmp_path):
+    write_shapes(tmp_path / "bypass.geojson", [shapely.LineString([(1, 0), (1.5, 0.1), (2, 0)])])
+    (tmp_path / "plan.yaml").write_text(
+        "interventions:\n- {name: '=bridge', protect: {where: {name: BC}}, cost: 100}\n"
+        "- {name: bypass, add: bypass.geojson}\n"
+        "- {name: again, set: {transport.layers.3: {path: bypass.geojson}}}"
+    )
+    command = "compare", REFERENCE / "model", REFERENCE / "cutoff.yaml", "--interventions", tmp_path / "plan.yaml"
+    shown = cli(*command, "--out", tmp_path / "out", "--draws", 1, "--set", "compare.interventions.0.cost=200")
+    assert (shown.code, "benefit / cost" in shown.out) == (0, True), shown.err
+    reference = pd.read_csv(REFERENCE / "cutoff.csv").filter(regex="shortfall|spending").to_numpy().sum()
+    _, bridge, bypass, again = json.loads((tmp_path / "out/summary.json").read_text())["interventions"]
+    assert bridge["benefit_cost_ratio"] == pytest.approx(reference / 200)
+    assert bypass["loss_avoided"] == again["loss_avoided"] == pytest.approx(reference, rel=0.01)
+    assert pd.read_csv(tmp_path / "out/interventions.csv")["intervention"][1] == "'=bridge"
