@@ -235,7 +235,7 @@ class ShortageTracer:
         return events
 
     def _trace(self, fade: float) -> None:
-        layout, outcome = self._layout, self._engine.outcome
+        outcome = self._engine.outcome
         roots, weights = self._recent()
         untraced = int(self._root(NO_CAUSE, Kind.UNTRACED, np.zeros(1, int))[0])
         anything = int(self.graph.add(1, [(np.zeros(len(roots), int), roots, weights)], untraced)[0])

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from graphsim.api.model import Model
 from graphsim.api.network import read_network
+from graphsim.api.stores import open_network, open_store
 from graphsim.errors import InputError, listing
 from graphsim.export.folder import output_folder
-from graphsim.findings import Findings
+from graphsim.findings import Findings, log_findings
 from graphsim.loaders.geofiles import GEO_SUFFIXES
 from graphsim.loaders.model import load_inputs, read_model_settings
 from graphsim.loaders.overrides import apply_overrides
@@ -21,6 +22,7 @@ from graphsim.model.build import build_model
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.routing import RoutingSettings
 from graphsim.settings.scenario import Scenario
+from graphsim.store.folder import is_store
 
 
 def demo_folder() -> Path:
@@ -45,6 +47,10 @@ def load(path: str | PathLike[str], overrides: Mapping[str, object] | None = Non
     `overrides` changes settings by dotted key, as in `{"seed": 3, "economy.suppliers_per_input": 2}`.
     Warnings and repairs go to the `graphsim` logger, and stay in `model.findings`.
     """
+    if is_store(Path(path)):
+        model = Model(*open_store(Path(path), overrides or {}))
+        log_findings(model.findings)
+        return model
     started, findings = time.perf_counter(), Findings()
     built = build_model(load_inputs(Path(path), overrides, findings), findings)
     findings.log()
@@ -58,6 +64,9 @@ def load_network(
     of_routing = {key: value for key, value in overrides.items() if key.partition(".")[0] == "routing"}
     if path.suffix.lower() in GEO_SUFFIXES:
         routing = RoutingSettings.parse(apply_overrides({"routing": {}}, of_routing)["routing"], file="--set routing")
+    elif is_store(path):
+        stored = {"routing": open_network(path, {})[1].routing.model_dump()}
+        routing = RoutingSettings.parse(apply_overrides(stored, of_routing)["routing"], file="--set routing")
     else:
         routing = read_model_settings(path, overrides).routing
     others = {key: value for key, value in overrides.items() if key not in of_routing}
@@ -72,4 +81,4 @@ def load_case(
     settings, of_model = read_scenario(None if scenario is None else Path(scenario), overrides, findings)
     findings.log()
     loaded = load(model, of_model)
-    return Model(replace(loaded._built, findings=(*loaded.findings, *findings.items))), settings
+    return Model(replace(loaded._built, findings=(*loaded.findings, *findings.items)), loaded._home), settings

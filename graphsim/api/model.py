@@ -5,8 +5,10 @@ from os import PathLike
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 
 from graphsim.analysis.batch import Effort
+from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
 from graphsim.api import studies
 from graphsim.api.criticality import rank_and_save
@@ -14,20 +16,24 @@ from graphsim.api.result import Result
 from graphsim.api.routes import Closure, Point, RouteFinder
 from graphsim.api.scenarios import ScenarioLike, as_scenario
 from graphsim.api.simulation import Simulation
+from graphsim.api.stores import Home
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
+from graphsim.export.graph_files import export_graph
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.query import Route
 from graphsim.settings.sweep import Sweep
+from graphsim.store.changes import write_store
+from graphsim.store.query import Question
 
 
 class Model:
     """A transport network and the economy on it, from `graphsim.load`. Runs never change it."""
 
-    def __init__(self, built: BuiltModel) -> None:
-        self._built = built
+    def __init__(self, built: BuiltModel, home: Home | None = None) -> None:
+        self._built, self._home = built, home or Home()
 
     def __repr__(self) -> str:
         return f"<Model: {', '.join(f'{count:,} {name}' for name, count in counts(self._built).items())}>"
@@ -70,10 +76,14 @@ class Model:
         out: str | PathLike[str] | None = None,
         detail: bool = False,
         resume: bool = False,
+        save_as: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> Result:
-        """Run a scenario to its end. The options are those of `Simulation`."""
-        return Simulation(self, scenario, out=out, detail=detail, resume=resume).run(progress=progress)
+        """Run a scenario to its end. `save_as` keeps it in the model's store; the other options are `Simulation`'s."""
+        keep = self._home.keeper(save_as)
+        result = Simulation(self, scenario, out=out, detail=detail, resume=resume).run(progress=progress)
+        keep(result._history)
+        return result
 
     def criticality(
         self,
@@ -87,6 +97,7 @@ class Model:
         by: str | None = None,
         rank_by: str | None = None,
         out: str | PathLike[str] | None = None,
+        save_as: str | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -95,12 +106,46 @@ class Model:
 
         `where`, `within` and `near` select as in a disruption, and `by` fails together all that share a column's
         value. With `out` the files are written there, and the same call resumes an interrupted sweep.
+        `save_as` keeps the ranking in the model's store, under that name.
         """
         durations = list(duration) if isinstance(duration, Iterable) else [duration]
         selection = {"where": where or {}, "within": within, "near": near}
         sweep = Sweep.parse({"of": of, "durations": durations, "by": by, "rank_by": rank_by, **selection})
-        folder = None if out is None else Path(out)
-        return rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress).table
+        folder, keep = None if out is None else Path(out), self._home.keeper(save_as)
+        ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
+        keep(ranking)
+        return ranking.table
+
+    def save(self, path: str | PathLike[str], *, discard_results: bool = False) -> Path:
+        """Write a store, which `graphsim.load` opens without the source files. Results of this model there stay."""
+        write_store(self._built, Path(path), discard_results=discard_results)
+        return Path(path)
+
+    def query(
+        self, cypher: str, /, *, timeout: float = 60, memory_mb: float = 2048, **parameters: object
+    ) -> pd.DataFrame:
+        """The rows of one Cypher statement that only reads. Each `$name` in it takes the parameter of that name."""
+        return self._home.query(self._built, Question.of(cypher, parameters, timeout, memory_mb))
+
+    def depends(
+        self,
+        *,
+        edge: Choice | None = None,
+        node: Choice | None = None,
+        firm: Choice | None = None,
+        place: Choice | None = None,
+        tiers: int = 3,
+        upstream: bool = False,
+    ) -> gpd.GeoDataFrame:
+        """Who depends on an edge, node, firm or place, tier by tier; with `upstream`, its suppliers and their roads.
+
+        Give one of the four: an id, a list of ids, or values by column as in a selector's `where`.
+        """
+        return dependence(self._built, {"edge": edge, "node": node, "firm": firm, "place": place}, tiers, upstream)
+
+    def export(self, folder: str | PathLike[str], *, format: str = "graphml") -> list[Path]:
+        """Write the two graphs as `graphml`, or the whole graph database as CSV files for `neo4j`."""
+        return export_graph(self._built, self._home.results(), format, Path(folder))
 
     def hazard(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from graphsim.api.stores import open_network
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.loaders.geofiles import GEO_SUFFIXES
@@ -13,6 +14,7 @@ from graphsim.loaders.overrides import apply_overrides
 from graphsim.network.build import build_network
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.transport import LayerSettings, TransportSettings
+from graphsim.store.folder import is_store
 
 
 def read_network(
@@ -28,7 +30,7 @@ def read_network(
     overrides: Mapping[str, object] | None = None,
     findings: Findings | None = None,
 ) -> TransportNetwork:
-    """The repaired network of some line files, or of one model file or folder in DisruptSC's layout.
+    """The repaired network of some line files, or of one model file, store or folder in DisruptSC's layout.
 
     `mode` (road by default), `layer`, `crs` and `encoding` each take one value for all files, or one for each.
     `overrides` are settings by their dotted key in a model file, such as `transport.rates.road.speed_kmh`.
@@ -45,10 +47,14 @@ def read_network(
     if len(paths) == 1 and (paths[0].is_dir() or paths[0].suffix.lower() in (".yaml", ".yml")):
         if given := [name for name, value in {**per_file, "columns": columns}.items() if value]:
             raise InputError(f"`{given[0]}` is for line files. In {paths[0]}, set it under `transport.layers`.")
-        settings = read_model_settings(paths[0], changes, collected).transport
+        settings = None if is_store(paths[0]) else read_model_settings(paths[0], changes, collected).transport
     else:
         settings = _settings_of_files(paths, per_file, columns, changes)
-    network = build_network(read_transport(settings, collected), collected)
+    if settings is None:
+        network, _, stored = open_network(paths[0], changes)
+        collected.items += stored
+    else:
+        network = build_network(read_transport(settings, collected), collected)
     if findings is None:
         collected.log()
     return network

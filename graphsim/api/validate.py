@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from graphsim.api.stores import open_store
 from graphsim.engine.engine import Engine
 from graphsim.engine.setup import Setup
 from graphsim.errors import LimitError
@@ -17,6 +18,7 @@ from graphsim.model.built import BuiltModel
 from graphsim.network.build import build_network
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
+from graphsim.store.folder import is_store
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,11 @@ def validate(
             case, (of_model, changes) = None, split_overrides(overrides or {})
             with of_scenario.collecting():
                 case, of_model = read_scenario(scenario, overrides, of_scenario)
-            if built := _build(read_model_settings(model, of_model, findings), findings, counts):
+            if is_store(Path(model)):
+                built: BuiltModel | None = _opened(Path(model), of_model, findings, counts)
+            else:
+                built = _build(read_model_settings(model, of_model, findings), findings, counts)
+            if built:
                 counts["links"] = len(built.suppliers.links)
                 if case and (scenario or changes):
                     _start(built, case, str(scenario or ""), of_scenario)
@@ -64,6 +70,15 @@ def _start(built: BuiltModel, scenario: Scenario, file: str, findings: Findings)
     with met.collecting():
         met.items += Engine(Setup(built, scenario)).findings.items
     findings.items += [replace(finding, file=finding.file or file) for finding in met.items]
+
+
+def _opened(store: Path, overrides: Mapping[str, object], findings: Findings, counts: dict[str, int]) -> BuiltModel:
+    built, home = open_store(store, overrides)
+    findings.items += built.findings
+    counts.update(nodes=len(built.transport.nodes), edges=len(built.transport.edges))
+    counts.update(firms=built.suppliers.count("firm"), households=built.suppliers.count("household"))
+    home.results()  # Reading them checks them.
+    return built
 
 
 def _build(settings: ModelSettings, findings: Findings, counts: dict[str, int]) -> BuiltModel | None:

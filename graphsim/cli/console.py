@@ -24,6 +24,9 @@ JobsOption = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Cor
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster.")
 ]
+SaveAsOption = Annotated[
+    str | None, typer.Option("--save-as", metavar="NAME", help="Also keep the result in MODEL, which must be a store.")
+]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting by its dotted key.")
 ]

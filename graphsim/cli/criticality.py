@@ -12,6 +12,7 @@ from graphsim.cli.console import (
     ModelArgument,
     OutOption,
     QuietOption,
+    SaveAsOption,
     ScenarioArgument,
     SchedulerOption,
     SetOption,
@@ -75,6 +76,7 @@ def criticality(
     near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Rank only what is in this circle.")] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fail together all that share a value.")] = None,
     rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Such as facility_hours_lost.")] = None,
+    save_as: SaveAsOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     settings: SetOption = None,
@@ -95,8 +97,10 @@ def criticality(
     selection = {"where": _where(where or []), "within": within, "near": _near(near)}
     sweep = Sweep.parse({"of": of, "durations": duration or [1], "by": by, "rank_by": rank_by, **selection})
     loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+    keep = loaded._home.keeper(save_as)
     with console.progress("Ranking") as progress:
         ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)
+    keep(ranking)
     _show(console, ranking)
     console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")
     if as_json:

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, ModelArgument, OutOption, QuietOption, ScenarioArgument, SetOption
+from graphsim.cli.console import (
+    Console,
+    JsonOption,
+    ModelArgument,
+    OutOption,
+    QuietOption,
+    SaveAsOption,
+    ScenarioArgument,
+    SetOption,
+)
 
 if TYPE_CHECKING:
     from graphsim.api.result import Result
@@ -64,6 +73,7 @@ def run(
     map_format: Annotated[
         str | None, typer.Option("--format", metavar="geojson|gpkg|parquet", help="The format of those maps.")
     ] = None,
+    save_as: SaveAsOption = None,
     settings: SetOption = None,
     as_json: JsonOption = False,
     quiet: QuietOption = False,
@@ -81,6 +91,6 @@ def run(
     maps = RunMaps(flows or None, product or None, cargo or None, links, map_format)
     maps.check(loaded._built, case, out)
     with console.progress("Simulating") as progress:
-        result = loaded.run(case, out=out, detail=detail, resume=resume, progress=progress)
+        result = loaded.run(case, out=out, detail=detail, resume=resume, save_as=save_as, progress=progress)
     maps.write(result._history, out)
     _show(console, result, out)

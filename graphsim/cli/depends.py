@@ -1,0 +1,109 @@
+"""`graphsim depends`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption
+from graphsim.errors import InputError
+
+_SHOWN = 5
+_REPEATABLE = "Repeatable; COLUMN=VALUE selects by any column."
+
+
+def _choice(items: list[str] | None, option: str) -> list[str] | dict[str, list[str]] | None:
+    where: dict[str, list[str]] = {}
+    for item in items or []:
+        column, equals, value = item.partition("=")
+        by_column = equals and ":" not in column
+        where.setdefault(column if by_column else "", []).append(value if by_column else item)
+    if "" in where and len(where) > 1:
+        raise InputError(f"{option}: give ids or COLUMN=VALUE, not both.")
+    return where.get("") or where or None
+
+
+def _show(console: Console, table: Any, upstream: bool, unit: str) -> None:
+    from graphsim.analysis.explain_words import percent
+    from graphsim.units import figure
+
+    amount = "value" if table["value"].notna().all() else "tons"
+    heading = f"{unit if amount == 'value' else 't'} a year"
+    for tier, rows in table.groupby("tier"):
+        roads, agents = rows[rows["kind"] == "edge"], rows[rows["kind"] != "edge"]
+        if len(agents):
+            kinds = ", ".join(f"{kind} {count:,}" for kind, count in agents["kind"].value_counts().items())
+            sole = "the only source of an input for a buyer" if upstream else "with no other source of an input"
+            console.say(
+                f"Tier {tier}: {len(agents):,} {'suppliers' if upstream else 'buyers'} ({kinds}), "
+                f"for {figure(agents[amount].sum())} {heading}; {agents['sole'].sum():,} of them {sole}."
+            )
+            cells = [
+                [
+                    row["id"],
+                    row["name"],
+                    row["through"],
+                    figure(row[amount]),
+                    percent(row["share"]),
+                    "yes" * row["sole"],
+                ]
+                for row in agents.head(_SHOWN).to_dict("records")
+            ]
+            header = ["id", "name", "sells most to" if upstream else "buys most from", heading]
+            console.table([*header, f"of its {'sales' if upstream else 'purchases'}", "sole"], cells, text_columns=3)
+        if len(roads):
+            console.say(f"Tier {tier}: {len(roads):,} {'more ' * (tier > 1)}edges carry the supplies.")
+            cells = [
+                [row["id"], row["name"], figure(row[amount]), percent(row["share"])]
+                for row in roads.head(_SHOWN).to_dict("records")
+            ]
+            console.table(["id", "name", heading, "of the supplies"], cells, text_columns=2)
+
+
+def depends(
+    model: ModelArgument,
+    edge: Annotated[list[str] | None, typer.Option(metavar="ID", help=f"An edge or a line. {_REPEATABLE}")] = None,
+    node: Annotated[list[str] | None, typer.Option(metavar="ID", help=f"A junction. {_REPEATABLE}")] = None,
+    firm: Annotated[list[str] | None, typer.Option(metavar="ID", help=f"A firm. {_REPEATABLE}")] = None,
+    place: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A town's firms and households.")] = None,
+    tiers: Annotated[int, typer.Option(metavar="N", help="How many steps to follow the supply chain.")] = 3,
+    upstream: Annotated[bool, typer.Option("--upstream", help="List the suppliers and roads it depends on.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write all rows to a .geojson or .csv file.")] = None,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+    quiet: QuietOption = False,
+) -> None:
+    """List who depends on an edge, a node, a firm or a town, tier by tier; or what it depends on.
+
+    \b
+    Examples:
+      graphsim depends store --edge "name=Port of Houston" --tiers 2 --out port.geojson
+      graphsim depends store --place Denver --upstream
+    """
+    from graphsim.api.loading import load
+    from graphsim.export.folder import check_replaceable, output_file
+    from graphsim.export.geojson import write_geojson
+    from graphsim.export.tables import records, write_csv
+    from graphsim.loaders.overrides import parse_overrides
+    from graphsim.units import money_name
+
+    console, given = Console(as_json, quiet), {"edge": edge, "node": node, "firm": firm, "place": place}
+    if sum(map(bool, given.values())) != 1:
+        raise InputError("Give one of --edge, --node, --firm and --place.")
+    if out:
+        if out.suffix.lower() not in (".geojson", ".csv"):
+            raise InputError(f"--out {out}: the name must end in .geojson or .csv.")
+        check_replaceable(out.parent, [out.name])
+    choices = {name: _choice(items, f"--{name}") for name, items in given.items()}
+    loaded = load(model, parse_overrides(settings or []))
+    table = loaded.depends(**choices, tiers=tiers, upstream=upstream)
+    if out:
+        with output_file(out) as draft:
+            (write_csv if out.suffix.lower() == ".csv" else write_geojson)(table, draft)
+    if as_json:
+        console.result(records(table))
+    _show(console, table, upstream, money_name(loaded.suppliers.money_unit))
+    if not len(table):
+        console.say("At baseline, no supplier link leads there." if upstream else "Nobody depends on it at baseline.")
+    elif out:
+        console.say(f"All {len(table):,} rows are in {out}.")

@@ -1,0 +1,56 @@
+"""What a store keeps of a run or a ranking."""
+
+import numpy as np
+import pandas as pd
+
+from graphsim.analysis import results
+from graphsim.analysis.criticality import Ranking
+from graphsim.disruptions.selectors import column_named
+from graphsim.disruptions.targets import targets
+from graphsim.engine import tables
+from graphsim.engine.history import History
+from graphsim.export.ranking_files import ranking_summary
+from graphsim.export.run_files import provenance
+from graphsim.findings import Findings
+from graphsim.store.graph import AGENT_LABELS, IN_RANKING, IN_RUN
+from graphsim.store.saved_results import SavedResult
+
+_RANKED_LABELS = {"edges": "Segment", "nodes": "Junction", "firms": "Firm"}
+
+
+def _outcomes(table: pd.DataFrame, label: str, figures: dict[str, object]) -> pd.DataFrame:
+    return pd.DataFrame(table[["id", *(name for name in figures if name in table)]]).assign(label=label)
+
+
+def saved_run(history: History) -> SavedResult:
+    layout, ledger, built = history.setup.layout, history.ledger, history.setup.built
+    shortfall = tables.by_buyer(layout, ledger.shortfall * built.suppliers.valued)
+    extra_spending = tables.by_buyer(layout, ledger.extra_spending)
+    losses = {
+        "total_loss": shortfall + extra_spending,
+        "shortfall": shortfall,
+        "extra_spending": extra_spending,
+        "undelivered_tons": tables.by_buyer(layout, ledger.shortfall * layout.final_tons_per_unit),
+    }
+    flows = tables.edge_flows(history.engine_at(history.first_disrupted_step or 0)).astype({"status": "str"})
+    parts = {AGENT_LABELS[kind]: tables.agents_of(layout, kind, losses) for kind in ("household", "country")}
+    parts |= {"Firm": results.firms(history), "Segment": flows}
+    outcomes = pd.concat([_outcomes(table, label, IN_RUN) for label, table in parts.items()], ignore_index=True)
+    return SavedResult("run", results.summary(history), provenance(built, history.setup.scenario), outcomes)
+
+
+def saved_ranking(ranking: Ranking) -> SavedResult:
+    """Where elements failed in groups, each member gets the figures of its group."""
+    built, sweep = ranking.built, ranking.sweep
+    outcomes = _outcomes(ranking.table, _RANKED_LABELS[sweep.of], IN_RANKING).rename(columns={"id": "ranked_as"})
+    if sweep.by:
+        table = built.suppliers.firms if sweep.of == "firms" else getattr(built.transport, sweep.of)
+        table = table.iloc[np.asarray(targets(sweep.of, sweep, built.transport, built.suppliers, "", Findings()))]
+        members = pd.DataFrame(
+            {"id": table["id"], "ranked_as": table[column_named(table, sweep.by, "by")].astype("str")}
+        )
+        outcomes = outcomes.merge(members, on="ranked_as")
+    else:
+        outcomes["id"] = outcomes["ranked_as"]
+    facts = provenance(built, ranking.scenario) | {"sweep": sweep.model_dump(mode="json")}
+    return SavedResult("ranking", ranking_summary(ranking), facts, outcomes)

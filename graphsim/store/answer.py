@@ -1,0 +1,36 @@
+"""The process that answers one query: a request as JSON on standard input, and the answer on standard output."""
+
+import datetime
+import decimal
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from graphsim.errors import GraphsimError
+from graphsim.store.ladybug_file import connected
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, decimal.Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def _answer(database: str, statement: str, parameters: dict[str, Any], seconds: float, memory_mb: float) -> object:
+    path = Path(database)
+    try:
+        with connected(path, read_only=True, memory_mb=memory_mb, most_bytes=2 * path.stat().st_size) as connection:
+            connection.set_query_timeout(max(1, int(seconds * 1000)))
+            result = connection.execute(statement, parameters)
+            return {"columns": result.get_column_names(), "rows": result.get_all()}
+    except GraphsimError as error:
+        return {"unavailable": str(error)}
+    except MemoryError:
+        return {"error": "Unable to allocate memory"}
+    except (RuntimeError, OSError, ValueError, OverflowError) as error:
+        return {"error": str(error)}
+
+
+if __name__ == "__main__":
+    sys.stdout.write(json.dumps(_answer(**json.load(sys.stdin)), default=_plain))

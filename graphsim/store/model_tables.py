@@ -1,0 +1,121 @@
+"""A built model as Parquet tables, and back. `docs/database.md` describes them, and later releases must read them."""
+
+import io
+import json
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from graphsim.findings import Finding
+from graphsim.model.built import BuiltModel
+from graphsim.network.suppliers import SupplierNetwork
+from graphsim.network.transport import TransportNetwork
+from graphsim.routing.cargo import cargo_profiles
+from graphsim.routing.routes import Forest, Routes, Trips
+from graphsim.settings.model import ModelSettings
+from graphsim.store.folder import Part, damaged
+
+_TOTALS = ["cost", "hours", "risk", "km"]
+_NETWORK_TABLES = ("edges", "nodes", "repairs")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    table.to_parquet(path, index=False, compression="zstd")
+
+
+def read_table(store: Path, part: Part, name: str) -> pd.DataFrame:
+    read = gpd.read_parquet if name in _NETWORK_TABLES else pd.read_parquet
+    return read(io.BytesIO(part.read(store, f"{name}.parquet")))
+
+
+def _lane_tables(built: BuiltModel) -> dict[str, pd.DataFrame]:
+    """A lane names a class of cargo, since the numbers of profiles are the engine's own affair."""
+    trips, forests = built.lanes.trips, built.lanes.forests
+    cargo = built.suppliers.products["cargo"].groupby(built.profile_of_product).min()
+    ends = {"cargo": cargo.to_numpy()[trips.profile], "origin": trips.origin, "destination": trips.destination}
+
+    def stacked(**columns: str) -> pd.DataFrame:
+        arrays = {name: [getattr(forest, field) for forest in forests] for name, field in columns.items()}
+        numbers = np.repeat(np.arange(len(forests), dtype=np.int32), [*map(len, next(iter(arrays.values())))])
+        values = {name: np.concatenate([np.zeros(0, np.int32), *parts]) for name, parts in arrays.items()}
+        return pd.DataFrame({"forest": numbers, **values})
+
+    return {
+        "lanes": pd.DataFrame(ends).join(pd.DataFrame(built.lanes.totals, columns=_TOTALS)),
+        "twigs": stacked(parent="parent", edge="edge"),
+        "tips": stacked(lane="route", twig="tip"),
+    }
+
+
+def write_model(built: BuiltModel, folder: Path) -> None:
+    transport, suppliers = built.transport, built.suppliers
+    tables = {name: getattr(transport, name) for name in _NETWORK_TABLES}
+    tables |= {"products": suppliers.products, "agents": suppliers.agents, "links": suppliers.links}
+    for name, table in (tables | _lane_tables(built)).items():
+        write_table(table, folder / f"{name}.parquet")
+    facts = {
+        "money_unit": suppliers.money_unit,
+        "valued": suppliers.valued,
+        "cost_of_time": transport.cost_of_time,
+        "settings": built.settings.model_dump(mode="json"),
+        "input_hashes": built.sources,
+        "findings": [asdict(finding) for finding in built.findings],
+    }
+    (folder / "model.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
+
+
+def _facts(store: Path, part: Part) -> dict[str, Any]:
+    facts: dict[str, Any] = json.loads(part.read(store, "model.json"))
+    facts["findings"] = tuple(Finding(**finding | {"rows": tuple(finding["rows"])}) for finding in facts["findings"])
+    facts["settings"] = ModelSettings.parse(facts["settings"], file=store / part.folder / "model.json")
+    return facts
+
+
+def read_transport(store: Path, part: Part) -> tuple[TransportNetwork, ModelSettings, tuple[Finding, ...]]:
+    facts = _facts(store, part)
+    edges, nodes, repairs = (read_table(store, part, name) for name in _NETWORK_TABLES)
+    _check_rows(store, "edges", edges[["source", "target"]], len(nodes))
+    return TransportNetwork(edges, nodes, repairs, facts["cost_of_time"]), facts["settings"], facts["findings"]
+
+
+def _check_rows(store: Path, table: str, rows: Any, count: Any, least: int = 0) -> None:
+    """Compiled loops do not check their indices, so another program's tables must not get that far."""
+    if not ((np.asarray(rows) >= least) & (np.asarray(rows) < count)).all():
+        raise damaged(store, f"{table}.parquet refers to a row that does not exist")
+
+
+def _read_lanes(store: Path, part: Part, network: TransportNetwork, settings: ModelSettings, cargo: Any) -> Routes:
+    lanes, twigs, tips = (read_table(store, part, name) for name in ("lanes", "twigs", "tips"))
+    profiles = cargo_profiles(cargo, settings.routing, set(network.edges["mode"]))[1]
+    profile = lanes["cargo"].map(dict(zip(cargo, profiles, strict=True))).to_numpy(np.int32, copy=True)
+    trips = Trips(profile, *(lanes[end].to_numpy(np.int32, copy=True) for end in ("origin", "destination")))
+    _check_rows(store, "lanes", trips[1:], len(network.nodes), least=-1)
+    _check_rows(store, "twigs", twigs["edge"], len(network.edges))
+    _check_rows(store, "tips", tips["lane"], len(lanes))
+    forests, twigs_of = [], twigs.groupby("forest").indices
+    for number, ends in tips.groupby("forest"):
+        stems = twigs.iloc[twigs_of.get(number, [])]
+        columns = stems["parent"], stems["edge"], ends["lane"], ends["twig"]
+        forests.append(Forest(*(column.to_numpy(np.int32, copy=True) for column in columns)))
+        _check_rows(store, "twigs", stems["parent"], np.arange(len(stems)), least=-1)
+        _check_rows(store, "tips", ends["twig"], len(stems))
+    return Routes(trips, tuple(forests), np.array(lanes[_TOTALS], np.float64, order="C"))
+
+
+def read_model(store: Path, part: Part) -> BuiltModel:
+    started, facts = time.perf_counter(), _facts(store, part)
+    network, settings, findings = read_transport(store, part)
+    products, agents, links = (read_table(store, part, name) for name in ("products", "agents", "links"))
+    lanes = _read_lanes(store, part, network, settings, products["cargo"])
+    _check_rows(store, "agents", agents["node"], len(network.nodes), least=-1)
+    counts = {"seller": len(agents), "buyer": len(agents), "product": len(products), "lane": len(lanes)}
+    for column, count in counts.items():
+        _check_rows(store, "links", links[column], count)
+    suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], facts["valued"])
+    seconds = time.perf_counter() - started
+    return BuiltModel(settings, network, suppliers, lanes, findings, facts["input_hashes"], seconds)
