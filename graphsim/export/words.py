@@ -48,7 +48,7 @@ class Measure:
 
     def __call__(self, value: float) -> str:
         factor, unit = self.scale(value)
-        return f"{plain(value * factor)}\N{NO-BREAK SPACE}{unit}".strip()
+        return f"{plain(value * factor)} {unit}".strip().replace(" ", "\N{NO-BREAK SPACE}")
 
 
 TONS = Measure("tons")

@@ -45,6 +45,11 @@ def _effect(hit: Disruption, money: Measure) -> str:
     return " and ".join(effects) or stopped
 
 
+def _name(hit: Disruption) -> str:
+    chosen = hit.where.get("name")
+    return hit.name or (chosen if isinstance(chosen, str) else "")
+
+
 def disruption_in_words(entry: Entry, step_name: str, steps: int, money: Measure) -> tuple[str, str]:
     """Its name if it was given one, and what it did when."""
     level = entry.timing.level[: steps + 1]
@@ -60,9 +65,18 @@ def disruption_in_words(entry: Entry, step_name: str, steps: int, money: Measure
     if ((level > 0) & (level < 1)).any():
         when += f", then recovering over {counted(entry.disruption.recovery_steps, step_name)}"
     hit = entry.disruption
-    chosen = hit.where.get("name")
-    name = hit.name or (chosen if isinstance(chosen, str) else "")
-    return name, f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money)} {when}"
+    return _name(hit), f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money)} {when}"
+
+
+def planned_in_words(hit: Disruption, step_name: str, money: Measure) -> tuple[str, str]:
+    """The same from its settings alone, for a study whose runs each have their own selection and timing."""
+    length = counted(hit.duration, step_name) if hit.duration else f"{plain(hit.duration_days or 0)} days"
+    when = f"{f'for {length}' if hit.ends else 'for good'} from {step_name} {hit.start}"
+    if hit.probability is not None:
+        when += f", with a chance of {percent(hit.probability)} each {step_name}"
+    when += f", and again every {counted(hit.every, step_name)}" if hit.every else ""
+    when += f", then recovering over {counted(hit.recovery_steps, step_name)}" if hit.recovery_steps else ""
+    return _name(hit), f"{NOUNS[hit.type]}s {_effect(hit, money)} {when}"
 
 
 def _flat(settings: Any, prefix: str = "") -> dict[str, str]:
@@ -109,7 +123,11 @@ def assumptions(
     built: BuiltModel | None, scenario: Scenario | None, findings: Iterable[Finding], draws: int = 1
 ) -> dict[str, Any]:
     """There is no scenario where nothing was simulated, and no model for a bare network."""
-    about = {"statements": {}, "settings": {}, "findings": list(findings), "sources": built.sources if built else {}}
+    met, of_inputs = list(findings), built.findings if built else ()
+    # What went wrong in the runs bears on the headline, and is shown beside it.
+    alerts = [finding for finding in met if finding.level == "warning" and finding not in of_inputs]
+    sources = built.sources if built else {}
+    about = {"statements": {}, "settings": {}, "findings": met, "alerts": alerts, "sources": sources}
     if not (built and scenario):
         return about
     changed = scenario.model_dump(mode="json", exclude_defaults=True, exclude={"disruptions", "facilities"})

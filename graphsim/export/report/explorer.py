@@ -88,6 +88,7 @@ def explorer(
         "rows": {
             "element": element.tolist(),
             "view": pd.Index(list(views)).get_indexer(table[view]).tolist(),
+            "failed": np.flatnonzero(table["error"].notna() if "error" in table else []).tolist(),
             "class": table["_class"].tolist(),
         },
         "columns": [_column_data(column, table[column.key]) for column in columns],

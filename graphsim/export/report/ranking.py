@@ -25,7 +25,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
     rank_by, money_unit = str(sweep.rank_by), built.suppliers.money_unit
     measure = measure_of(rank_by, money_unit)
     figures = [
-        Column(key, figure_name(key), measure_of(key, money_unit), "failed")
+        Column(key, figure_name(key), measure_of(key, money_unit))
         for key in dict.fromkeys([rank_by, "total_loss", "extra_freight"])
     ]
     columns = [
@@ -60,7 +60,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         figure=figure_name(rank_by).lower(),
         leaders=list(zip(leaders["duration"], names_of(leaders), leaders[rank_by].fillna(0), strict=True)),
         losses=shortest[rank_by].dropna().tolist(),
-        short=int((shortest["undelivered_tons"] > 0).sum()),
+        short=int((shortest[["undelivered_tons", "household_shortfall", "export_shortfall"]] > 1e-9).any(axis=1).sum()),
         ranked=len(shortest),
         failed=int(table["error"].notna().sum()),
         assumptions=assumptions(built, ranking.scenario, [*built.findings, *ranking.findings]),

@@ -107,7 +107,6 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         last_loss_step=last_notable(losses),
         horizon=course.horizon,
         disruptions=[disruption_in_words(entry, scenario.step, history.steps, money) for entry in course.disruptions],
-        warnings=[finding for finding in history.findings if finding.level == "warning"],
         modes=sorted(set(data["edges"]["mode"])),
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],

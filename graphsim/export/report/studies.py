@@ -10,7 +10,7 @@ from graphsim.analysis.study_tables import ComparisonTables, EnsembleTables, Haz
 from graphsim.arrays import Ints
 from graphsim.export import palette
 from graphsim.export.course import Panel, last_notable
-from graphsim.export.report.assumptions import assumptions
+from graphsim.export.report.assumptions import assumptions, planned_in_words
 from graphsim.export.report.charts import Axis, Chart, over_time
 from graphsim.export.report.explorer import Classes, Column, by_size, explorer
 from graphsim.export.report.page import write_page
@@ -31,6 +31,8 @@ def _write(
     rests_on = assumptions(basis.built, basis.scenario if summary["runs"] else None, study.findings, summary["draws"])
     rests_on["sources"] = rests_on["sources"] | basis.hashes
     shared = {"summary": summary, "money": money(summary["money_unit"] or 1), "tons": TONS, "assumptions": rests_on}
+    hits, step = basis.scenario.disruptions, summary["step"]
+    shared["disruptions"] = [planned_in_words(hit, step, shared["money"]) for hit in hits]
     shared["valued"] = bool(basis.built and basis.built.suppliers.valued)
     write_page(folder, template, "explorer.js" if mapped else None, data, explorer=about_map, **shared, **context)
 
@@ -165,6 +167,7 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
         None,
         measure=measure,
         overall=None if losses.isna().any() else losses.quantile([0, 0.05, 0.5, 0.95, 1]).tolist(),
+        mean=losses.mean(),
         cases=rows,
         scale={"axis": Axis.over(losses.fillna(0).to_numpy() * factor), "factor": factor, "unit": unit},
         chart=_spread_over_time(study, labels, measure) if valued else None,

@@ -2,6 +2,7 @@
 
 const { elements, rows, columns, classes, colours } = data;
 const shapes = elements.shape.map(unpack);
+const failed = new Set(rows.failed);
 const PAGE = 15;
 const state = { sortBy: null, ascending: true, limit: PAGE, picked: null, onPick: () => {} };
 const wholeOrShort = new Intl.NumberFormat("en", { maximumFractionDigits: 0, maximumSignificantDigits: 3, roundingPriority: "morePrecision" });
@@ -12,7 +13,7 @@ const subtitle = (each) => [elements.kind[each], elements.id[each] !== elements.
 
 function cellText(column, row) {
   const value = column.values[row];
-  if (value === null || value === "") return column.missing;
+  if (value === null || value === "") return failed.has(row) ? "failed" : column.missing;
   if (column.unit === null) return value;
   return value > 0 && value < 0.001 ? "<0.001" : wholeOrShort.format(value).replace("-", "−");
 }
