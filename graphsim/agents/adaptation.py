@@ -10,6 +10,7 @@ from graphsim.findings import Findings
 from graphsim.units import STEP_DAYS
 
 _LEAST_TRUST = 0.05  # A supplier that gets no orders at all could never show that it is back.
+_LEAST_MEMORY_STEPS = 4.0  # With less, all buyers flee to the same rival, overload it, and flee back for ever.
 
 
 def _spectral_radius(matrix: Floats) -> float:
@@ -58,7 +59,8 @@ class SupplierChoice:
         """Those that have a rival."""
         needs, self._need = np.unique(need[self.links], return_inverse=True)
         self._quantity, self._baseline = layout.links.quantity[self.links], layout.needs.baseline[needs]
-        self._rate = -math.expm1(-STEP_DAYS[layout.step] / layout.behaviour.supplier_memory_days)
+        memory = max(_LEAST_MEMORY_STEPS, layout.behaviour.supplier_memory_days / STEP_DAYS[layout.step])
+        self._rate = -math.expm1(-1 / memory)
         self._split = layout.links.quantity.copy()
 
     def split(self, doubt: Floats) -> Floats:

@@ -113,7 +113,8 @@ def rank(
     if journal:
         selection = digest(*elements.outages, baseline.layout.inputs.rating)
         settings = {"scenario": scenario.model_dump(mode="json"), "of": sweep.of, "durations": list(sweep.durations)}
-        journal.open({"model": built.fingerprint, "selection": selection, **settings})
+        facilities = baseline.companion and baseline.companion.fingerprint
+        journal.open({"model": built.fingerprint, "facilities": facilities, "selection": selection, **settings})
     job = Job(built, scenario, sweep, elements.outages, baseline)
     with workers(job, jobs, scheduler) as pool:
         answers = Passes(job, baseline, pool, journal, progress).run()

@@ -76,6 +76,11 @@ class Result:
         return self._history.facilities.table if self._history.facilities else None
 
     @property
+    def facility_records(self) -> dict[str, Any] | None:
+        """What `records.json` holds, for `graphsim.facilities.plot_agent`."""
+        return self._history.facilities.records if self._history.facilities else None
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         """The warnings and repairs of the inputs and of the run."""
         return (*self._history.setup.built.findings, *self._history.findings)

@@ -1,5 +1,6 @@
 """Single routes between points on the map."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,8 @@ from graphsim.settings.routing import Preferences, RoutingSettings
 Point = tuple[float, float]
 Closure = str | Mapping[str, Any]
 _ROAD_BONUS_KM = 10.0  # Firms stand on roads, so a point joins one unless another mode is much nearer.
+_FAR_KM = 100.0
+_log = logging.getLogger("graphsim")
 
 
 def _attach(network: TransportNetwork, profile: Profile, points: list[Point]) -> tuple[Ints, Floats]:
@@ -73,5 +76,13 @@ class RouteFinder:
                 raise InputError(f"close: {closure} matches nothing.")
             closed |= picked
         ends, km = _attach(network, profile, points)
+        for point, joined, nearest in zip(
+            points, km, network.attach(*np.transpose(points), main_only=False)[1], strict=True
+        ):
+            if joined > _FAR_KM or joined > nearest + _ROAD_BONUS_KM:
+                apart = f" A line {nearest:,.1f} km away is not joined to it, or not open to this cargo." * bool(
+                    nearest < _FAR_KM
+                )
+                _log.warning("warning: %s joins the main network %.1f km away, at no cost.%s", point, joined, apart)
         found = best_route(network, router, profile, ends, INTACT.closing(np.flatnonzero(closed)), alternatives)
         return replace(found, attached_km=(float(km[0]), float(km[1])))

@@ -77,7 +77,7 @@ class Economy:
         sold, room = self._ship(step)
         lap("shipping")
 
-        delivering = (sold > 0) | (demand == 0)
+        delivering = (sold > layout.vendors.sales * ROUNDING) | (demand <= layout.vendors.sales * ROUNDING)
         if self._spot:
             made = made + self._buy_spot(step, self._spot, np.maximum(0.0, most - made), room, sold)
         stocks, received, rebuilt = self._receive(step, made)

@@ -135,9 +135,12 @@ class Engine:
         return self.step < self.schedule.last_change + longest_lead or self._reconstruction.busy
 
     @property
+    def quiet(self) -> bool:
+        return self.step >= LEAST_STEPS and self.watch.quiet_for(self.step) >= QUIET_STEPS
+
+    @property
     def settled(self) -> bool:
-        quiet = self.step >= LEAST_STEPS and self.watch.quiet_for(self.step) >= QUIET_STEPS
-        return quiet and not self.pending and not (self.companion and self.companion.busy)
+        return self.quiet and not self.pending and not (self.companion and self.companion.busy)
 
     @property
     def losses_go_on(self) -> bool:

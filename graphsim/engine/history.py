@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphsim.arrays import Floats
 from graphsim.engine.engine import Amendments, Engine
 from graphsim.engine.records import Ledger
 from graphsim.engine.setup import Setup
@@ -14,6 +15,7 @@ from graphsim.errors import InputError, listing
 from graphsim.findings import Finding
 
 _BELOW_BASELINE = 1e-3
+_LONGEST_CYCLE = 6
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,31 @@ class History:
         return next(engine for engine in self.replay() if engine.step == step)
 
 
-def _closing_warnings(engine: Engine) -> Iterator[Finding]:
-    losses, suppliers = engine.ledger.column("total_loss", engine.step), engine.built.suppliers
-    stuck = np.flatnonzero(engine.outcome.production < engine.normal.production * (1 - _BELOW_BASELINE))
-    if engine.settled and len(stuck) and not any(entry.timing.level[engine.step] for entry in engine.schedule.entries):
-        idle = stuck[engine.economy.state.limit[stuck] < engine.outcome.target[stuck]]
-        names = suppliers.agents["id"].to_numpy()[idle if len(idle) else stuck]
+def _goes_round(production: Floats) -> bool:
+    """Whether output repeats every few steps, as when two firms can each produce only while the other waits."""
+    latest = production[-4 * _LONGEST_CYCLE :]
+    repeats = (np.allclose(latest[lag:], latest[:-lag], rtol=1e-5) for lag in range(2, _LONGEST_CYCLE + 1))
+    return len(latest) == 4 * _LONGEST_CYCLE and any(repeats)
+
+
+def _deadlock(engine: Engine) -> Iterator[Finding]:
+    outcome = engine.outcome
+    below = outcome.production < engine.normal.production * (1 - _BELOW_BASELINE)
+    lacking = below & (np.minimum(outcome.production, engine.economy.state.limit) < outcome.target)
+    stuck = engine.quiet or _goes_round(engine.ledger.column("production", engine.step))
+    if stuck and below.any() and not any(entry.timing.level[engine.step] for entry in engine.schedule.entries):
+        names = engine.built.suppliers.agents["id"].to_numpy()[np.flatnonzero(lacking if lacking.any() else below)]
         yield Finding(
             "warning",
-            f"The economy settled below its baseline with no disruption active: {len(stuck):,} firms make less. "
+            f"The economy stays below its baseline with no disruption active: {below.sum():,} firms make less. "
             f"Deadlocked, each lacking another's product: {listing(names)}.",
             remedy="Larger stocks, more suppliers per input or a spot market can break the deadlock.",
         )
+
+
+def _closing_warnings(engine: Engine) -> Iterator[Finding]:
+    yield from _deadlock(engine)
+    losses, suppliers = engine.ledger.column("total_loss", engine.step), engine.built.suppliers
     if engine.losses_go_on:
         state = "settled, but losses go on" if engine.settled else "was cut short while losses still accrue"
         yield Finding(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.agents.layout import Layout, Links
+from graphsim.agents.layout import ROUNDING, Layout, Links
 from graphsim.arrays import Floats, Ints, kernel, sum_by
 from graphsim.markets.parcels import Parcels
 
@@ -43,7 +43,7 @@ def _bill(links: Links, first: Ints, sent: Floats, extra: Floats, terms: _Terms,
         total = at_price = surcharge = embedded = 0.0
         for link in range(first[account], first[account + 1]):
             vendor, amount, rate = links.vendor[link], sent[link], 0.0
-            if amount > 0:
+            if amount > links.quantity[link] * ROUNDING:
                 rate = terms.markup[vendor]
                 if extra[links.lane[link]] > 0:
                     freight = extra[links.lane[link]] * terms.tons_per_usd[vendor]

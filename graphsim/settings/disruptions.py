@@ -67,22 +67,27 @@ class TimedDisruption(Selector):
 
     name: str | None = None
     """What reports call it, and how a script lifts it."""
-    start: int = Field(1, ge=1)
+    start: int = Field(default=1, ge=1)
     """Its first step. Step 0 is the baseline."""
-    duration: int | None = Field(None, ge=1)
+    duration: int | None = Field(default=None, ge=1)
     """How many steps it lasts; for good if left out."""
-    duration_days: float | None = Field(None, gt=0)
+    duration_days: float | None = Field(default=None, gt=0)
     """The duration in days instead, rounded to whole steps."""
     recovery: Literal["linear", "exponential"] | None = None
     """How the damage fades after the duration; at once if left out. Linear if only `recovery_steps` is given."""
-    recovery_steps: int = Field(0, ge=0)
+    recovery_steps: int = Field(default=0, ge=0)
     """How many steps the recovery takes."""
-    every: int | None = Field(None, ge=1)
+    every: int | None = Field(default=None, ge=1)
     """It strikes again at this interval, in steps."""
-    probability: float | None = Field(None, ge=0, le=1)
+    probability: float | None = Field(default=None, ge=0, le=1)
     """It strikes at random, with this chance in each step from `start` on."""
-    until: int | None = Field(None, ge=1)
+    until: int | None = Field(default=None, ge=1)
     """The last step in which a repeating or random disruption can strike."""
+
+    @property
+    def momentary(self) -> bool:
+        """Whether it does all its damage as it strikes, so that there is nothing to last."""
+        return False
 
     @property
     def ends(self) -> bool:
@@ -108,11 +113,11 @@ class TimedDisruption(Selector):
 class NetworkDisruption(TimedDisruption):
     """The effects on edges and nodes. With none of them given, the selection is closed."""
 
-    capacity: float | None = Field(None, ge=0, le=1)
+    capacity: float | None = Field(default=None, ge=0, le=1)
     """Share of capacity left."""
-    speed: float | None = Field(None, ge=0, le=1)
+    speed: float | None = Field(default=None, ge=0, le=1)
     """Factor on speed; 0 closes."""
-    cost: float | None = Field(None, ge=1)
+    cost: float | None = Field(default=None, ge=1)
     """Factor on freight cost."""
 
 
@@ -131,9 +136,9 @@ class NodeDisruption(NetworkDisruption):
 class CapitalLoss(Settings):
     """Destroyed capital. A bare number up to 1 is a share, and a larger one is money."""
 
-    share: float | None = Field(None, ge=0, le=1)
+    share: float | None = Field(default=None, ge=0, le=1)
     """Share of each selected firm's capital."""
-    money: float | None = Field(None, ge=0)
+    money: float | None = Field(default=None, ge=0)
     """A total in the model's money, spread over the selected firms by their capital."""
 
     @model_validator(mode="after")
@@ -161,7 +166,7 @@ class Reconstruction(Settings):
         min_length=1
     )
     """The sectors that supply capital goods: a list, or a weight for each."""
-    rebuild_days: float = Field(365.0, gt=0)
+    rebuild_days: float = Field(default=365.0, gt=0)
     """The time over which the orders are spread. Rebuilding takes longer if they are not filled."""
 
 
@@ -169,21 +174,29 @@ class FirmDisruption(TimedDisruption):
     """Halts or damages firms. With no effect given, they stop producing."""
 
     type: Literal["firms"] = "firms"
-    capacity: float | None = Field(None, ge=0, le=1)
+    capacity: float | None = Field(default=None, ge=0, le=1)
     """Share of production capacity left."""
     capital_destroyed: Annotated[CapitalLoss | None, BeforeValidator(_number_as_capital)] = None
     """Capacity falls in proportion, until the duration ends or, with `reconstruction`, until it is rebuilt."""
-    stock_destroyed: float | None = Field(None, ge=0, le=1)
+    stock_destroyed: float | None = Field(default=None, ge=0, le=1)
     """Share of finished stock, and of inputs that travel on the network, lost when it strikes."""
     reconstruction: Reconstruction | None = None
     """How destroyed capital is rebuilt."""
+
+    @property
+    def momentary(self) -> bool:
+        if self.capital_destroyed is None:
+            return self.capacity is None and self.stock_destroyed is not None
+        return self.capacity is None and self.reconstruction is not None
 
     @model_validator(mode="after")
     def _effects_are_consistent(self) -> Self:
         if self.reconstruction and self.capital_destroyed is None:
             raise ValueError("reconstruction rebuilds capital_destroyed, which is not given.")
-        if self.reconstruction and self.capacity is None and self.ends:
-            raise ValueError("With reconstruction, capital returns as it is delivered. Leave out the duration.")
+        if self.momentary and self.ends:
+            raise ValueError(
+                "Stock and capital come back as they are delivered. Leave out the duration, or give capacity."
+            )
         return self
 
 
@@ -191,7 +204,7 @@ class LinkDisruption(TimedDisruption):
     """Bars trade between suppliers and buyers. `within` and `near` look at where the supplier is."""
 
     type: Literal["links"] = "links"
-    capacity: float = Field(0.0, ge=0, le=1)
+    capacity: float = Field(default=0.0, ge=0, le=1)
     """Share of each order that can be sent."""
 
 

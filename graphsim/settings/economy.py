@@ -136,9 +136,9 @@ class PlaceTable(LocatedFile):
     weights: dict[str, str] = Field(default_factory=dict)
     """The column that spreads output, by sector, sector type or `default`. A column named after a sector is found by
     itself; population serves the rest."""
-    merge_km: float | None = Field(None, ge=0.001)
+    merge_km: float | None = Field(default=None, ge=0.001)
     """Merge the places in each square of this side into the most populous one. Totals are kept."""
-    merge_to: int | None = Field(None, ge=1)
+    merge_to: int | None = Field(default=None, ge=1)
     """Merge likewise, in squares just large enough to leave at most this many places."""
 
     @model_validator(mode="after")
@@ -222,7 +222,7 @@ class FreightTable(TableFile):
 
     columns: FlowColumns = FlowColumns()
     """Names of columns, where they differ from ours."""
-    usd_per_ton: float | None = Field(None, gt=0)
+    usd_per_ton: float | None = Field(default=None, gt=0)
     """One value per ton for all flows. Without any values per ton, results are in tons."""
 
 
@@ -237,11 +237,11 @@ class EconomySettings(Settings):
     """Who makes and buys what, and where: `io_table` and `places`, `firms` and `transactions`, or `flows` and
     `places`."""
 
-    money_unit: float = Field(1e6, gt=0)
+    money_unit: float = Field(default=1e6, gt=0)
     """USD per unit of money in the inputs. Results use the same unit."""
-    distance_decay: float = Field(1.0, ge=0, le=20)
+    distance_decay: float = Field(default=1.0, ge=0, le=20)
     """How strongly buyers prefer near sellers: the chance of a seller falls with (10 + km) to this power."""
-    suppliers_per_input: int = Field(1, ge=1)
+    suppliers_per_input: int = Field(default=1, ge=1)
     """Each need is served in this many equal parts, from different sellers where there are any."""
     io_table: InputOutputTable | None = None
     """The input-output table."""

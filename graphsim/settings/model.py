@@ -11,7 +11,7 @@ from graphsim.settings.transport import TransportSettings
 class ModelSettings(Settings):
     """What `model.yaml` holds."""
 
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Seed of the supplier draw and of random disruptions."""
     transport: TransportSettings
     """The network."""

@@ -11,11 +11,11 @@ from graphsim.settings.transport import Mode
 class Preferences(Settings):
     """Weights of the criteria in a route's score. One that is left out counts as 0."""
 
-    cost: float = Field(0.0, ge=0)
+    cost: float = Field(default=0.0, ge=0)
     """Weight of freight cost."""
-    time: float = Field(0.0, ge=0)
+    time: float = Field(default=0.0, ge=0)
     """Weight of travel time."""
-    reliability: float = Field(0.0, ge=0)
+    reliability: float = Field(default=0.0, ge=0)
     """Weight of the chance of arriving."""
 
     @model_validator(mode="after")
@@ -30,9 +30,9 @@ class CargoSettings(Settings):
 
     modes: tuple[Mode, ...] | None = None
     """Modes that it may use; transfers are always allowed. By default all, with pipelines for `liquid_bulk` only."""
-    max_hours: float | None = Field(None, gt=0)
+    max_hours: float | None = Field(default=None, gt=0)
     """Routes that take longer are dropped."""
-    min_reliability: float | None = Field(None, gt=0, le=1)
+    min_reliability: float | None = Field(default=None, gt=0, le=1)
     """Routes that are less reliable are dropped."""
     prefer: Preferences | None = None
     """Its own weights, in place of `routing.prefer`."""
@@ -49,5 +49,5 @@ class RoutingSettings(Settings):
     """`relative` scores cost and hours against the best candidate's; `inverse` uses 1 / cost and 1 / hours."""
     unroutable: Literal["error", "off_network"] = "error"
     """What to do with a supplier link that has no route at baseline."""
-    cache_mb: float = Field(128.0, ge=0)
+    cache_mb: float = Field(default=128.0, ge=0)
     """Memory for remembered routes."""

@@ -32,30 +32,30 @@ class Behaviour(Settings):
     stock_days: Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(_number_as_default)] | None = None
     """Days of use held of each input, by its sector or its sector's type, and `default` (30) for the rest. A given
     table replaces the whole built-in one: utility 3, transport 3, agriculture 15, service 90."""
-    restock_days: float = Field(28.0, gt=0)
+    restock_days: float = Field(default=28.0, gt=0)
     """Time over which a firm orders back a gap in its stock; at least two steps."""
-    utilization: float = Field(0.8, gt=0, le=1)
+    utilization: float = Field(default=0.8, gt=0, le=1)
     """Baseline output as a share of capacity."""
-    critical_share: float = Field(0.01, ge=0)
+    critical_share: float = Field(default=0.01, ge=0)
     """An input can stop production if it is worth at least this share of output."""
     input_criticality: Annotated[CriticalityTable | None, BeforeValidator(_path_as_table)] = None
     """Ratings that override `critical_share` for the pairs of sectors that they list."""
     transit_time: bool = True
     """Whether goods take their route's hours to arrive."""
-    give_up: float | None = Field(1.0, ge=0)
+    give_up: float | None = Field(default=1.0, ge=0)
     """Goods stay with the seller if extra freight is above this share of their value; never, if null."""
     rationing: Literal["proportional", "households_first"] = "proportional"
     """Who is served when a firm cannot fill its orders."""
-    capital_ratio: float = Field(3.0, gt=0)
+    capital_ratio: float = Field(default=3.0, gt=0)
     """A firm's capital over its yearly output."""
     adaptive_stocks: bool = False
     """Firms order for a forecast of their production, rather than for the baseline."""
-    forecast_days: float = Field(91.0, gt=0)
+    forecast_days: float = Field(default=91.0, gt=0)
     """The memory of that forecast."""
     adaptive_suppliers: bool = False
     """Buyers shift their orders towards the suppliers that delivered."""
-    supplier_memory_days: float = Field(28.0, gt=0)
-    """How long buyers remember a missed delivery."""
+    supplier_memory_days: float = Field(default=28.0, gt=0)
+    """How long buyers remember a missed delivery; at least four steps."""
     pool_origins: bool = False
     """A firm keeps one stock of a sector's goods, wherever they come from."""
 
@@ -70,15 +70,15 @@ class Behaviour(Settings):
 class Markets(Settings):
     """Spot purchases and prices."""
 
-    spot_share: float = Field(0.0, ge=0, le=1)
+    spot_share: float = Field(default=0.0, ge=0, le=1)
     """Share of an unfilled order that its buyer takes to other sellers."""
     price_rule: Literal["scarcity", "fixed_rate"] = "scarcity"
     """`scarcity` follows excess demand, stocks and sellers; `fixed_rate` moves 10% a step on any imbalance."""
-    price_reversion: float = Field(0.1, ge=0, le=1)
+    price_reversion: float = Field(default=0.1, ge=0, le=1)
     """How strongly a scarcity price is drawn back to 1, per week."""
-    price_elasticity: float = Field(0.0, ge=0)
+    price_elasticity: float = Field(default=0.0, ge=0)
     """Households order baseline x price to the power of minus this."""
-    budget_factor: float | None = Field(None, ge=1)
+    budget_factor: float | None = Field(default=None, ge=1)
     """Households spend at most this many times what they would at baseline prices."""
 
     @model_validator(mode="after")
@@ -113,7 +113,7 @@ class TimeWeights(Settings):
 
     seasonal: Seasonal | None = None
     """A yearly wave."""
-    trend: float = Field(0.0, gt=-1)
+    trend: float = Field(default=0.0, gt=-1)
     """Growth per year, such as 0.02."""
     cycle: Cycle | None = None
     """A wave of any length."""
@@ -124,13 +124,13 @@ class Scenario(Settings):
 
     step: StepName = "week"
     """The length of a step."""
-    steps: int | None = Field(None, ge=1)
+    steps: int | None = Field(default=None, ge=1)
     """The most steps to run; five years by default."""
     stop_when_settled: bool = True
     """Whether to stop once nothing changes any more."""
-    tolerance: float = Field(1e-6, gt=0)
+    tolerance: float = Field(default=1e-6, gt=0)
     """The largest change a step, against baseline sizes, that counts as none."""
-    seed: int | None = Field(None, ge=0)
+    seed: int | None = Field(default=None, ge=0)
     """Seed of random disruptions; the model's by default."""
     behaviour: Behaviour = Behaviour()
     """How firms stock, produce and ship."""
@@ -138,7 +138,7 @@ class Scenario(Settings):
     """Spot purchases and prices."""
     time_weights: dict[str, TimeWeights] = Field(default_factory=dict)
     """Weights on final demand by sector or sector type, and `default` for the rest."""
-    start_day: int = Field(0, ge=0, le=365)
+    start_day: int = Field(default=0, ge=0, le=365)
     """The day of the year at step 0, for seasonal weights."""
     disruptions: tuple[Disruption, ...] = ()
     """What goes wrong."""
@@ -146,7 +146,7 @@ class Scenario(Settings):
     """Edges that no disruption of type `edges` touches, such as a road that was raised above the flood."""
     facilities: dict[str, Any] | InputPath | None = None
     """Declarative agents that stand on the network: their configuration, or the file that holds it."""
-    checkpoint_every: int | None = Field(None, ge=1)
+    checkpoint_every: int | None = Field(default=None, ge=1)
     """Steps between checkpoints; none are taken by default."""
     on_error: Literal["stop", "retry"] = "stop"
     """`retry` rolls back to the last checkpoint, at most 5 times, when a callback or a write fails."""

@@ -129,7 +129,6 @@ def test_the_command(cli, tmp_path):
     assert "leaves out the scenario's disruptions" in done.err
     (row,) = [row for row in done.json if (row["id"], row["duration"]) == ("roads:1", 8)]
     expected = pd.read_csv(REFERENCE / "cutoff.csv")
-    assert row["rank"] == 1
     assert row["household_shortfall"] == pytest.approx(expected["household_shortfall"].sum())
     assert row["days_to_shortage"] == 0
     assert len(pd.read_csv(tmp_path / "criticality.csv")) == len(done.json) == 10

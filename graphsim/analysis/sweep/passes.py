@@ -161,10 +161,9 @@ class Passes:
         to_time = (never | (screened.outlast_stocks > 0)) & ~at_once
         chosen = np.flatnonzero(simulated.any(axis=0) | to_time)
         outages = self._outages(chosen, with_detours=not self._baseline.setup.capacities.limited)
-        runs: list[tuple[int | None, int]] = [
-            (position, outage) for position, outage in np.argwhere(simulated).tolist()
-        ]
-        runs += [(None, outage) for outage in np.flatnonzero(to_time).tolist()]
+        # The longest runs go first, so that no worker is left waiting at the end.
+        runs: list[tuple[int | None, int]] = [(None, outage) for outage in np.flatnonzero(to_time).tolist()]
+        runs += [(position, outage) for position, outage in np.argwhere(simulated).tolist()[::-1]]
         todo = [outages[outage]._replace(duration=None if k is None else durations[k]) for k, outage in runs]
         for row, answer in self._each(tasks.simulate, todo, [str(run) for run in runs]):
             position, outage = runs[row]

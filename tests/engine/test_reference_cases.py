@@ -1,0 +1,58 @@
+"""Answers that were worked out elsewhere."""
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from plain_model import simulate
+from small_models import REFERENCE, random_model
+
+import graphsim as gs
+
+
+@pytest.fixture(scope="module")
+def model():
+    return gs.load(REFERENCE / "model")
+
+
+@pytest.mark.parametrize("case", ["cutoff", "capacity_loss", "cutoff_with_transit", "detour"])
+def test_time_series(model, case):
+    expected = pd.read_csv(REFERENCE / f"{case}.csv")
+    series = model.run(REFERENCE / f"{case}.yaml").timeseries[expected.columns]
+    pd.testing.assert_frame_equal(series, expected, rtol=0, atol=1e-6)
+
+
+def test_flows_of_the_detour(model):
+    expected = pd.read_csv(REFERENCE / "detour_flows.csv", index_col="id")
+    flows = model.run(REFERENCE / "detour.yaml").flows().set_index("id")
+    pd.testing.assert_frame_equal(flows.loc[expected.index, expected.columns], expected, check_dtype=False, atol=1e-6)
+    assert flows.loc["roads:0", "status"] == "closed"
+
+
+def test_a_quarter_of_the_capacity_lets_a_quarter_through(model):
+    narrowed = gs.EdgeDisruption(where={"id": "roads:1"}, capacity=0.25, duration=4)
+    road = model.run(gs.Scenario(disruptions=[narrowed], steps=2)).flows(1).set_index("id").loc["roads:1"]
+    assert road["tons"] == pytest.approx(road["baseline_tons"] / 4, rel=1e-12)
+    assert road["status"] == "degraded"
+
+
+def test_a_cut_lifts_prices_and_they_return(model):
+    result = model.run(gs.Scenario(disruptions=[gs.EdgeDisruption(where={"id": "roads:1"}, duration=8)]))
+    assert result.summary["highest_price"] > 1.1
+    assert result.summary["settled"]
+    assert result.markets.query("step == step.max()")["price"].tolist() == pytest.approx([1] * 5, abs=1e-4)
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 500), st.sampled_from([0, 5, 20]), st.booleans(), st.data())
+def test_the_step_equals_its_plain_twin(seed, stock_days, households_first, data):
+    model = random_model(2 * seed)
+    closed = data.draw(st.lists(st.sampled_from(model.transport.edges["id"].tolist()), min_size=1, max_size=3))
+    halted = data.draw(st.sampled_from(model.suppliers.firms["id"].tolist()))
+    behaviour = {"stock_days": stock_days, "rationing": "households_first" if households_first else "proportional"}
+    disruptions = [
+        {"type": of, "where": {"id": ids}, "duration": 4} for of, ids in (("edges", closed), ("firms", halted))
+    ]
+    series = model.run({"steps": 12, "behaviour": behaviour, "disruptions": disruptions}).timeseries[1:]
+    expected = pd.DataFrame(simulate(model, closed, [halted], 4, 12, stock_days, households_first), index=series.index)
+    pd.testing.assert_frame_equal(series[expected.columns], expected, check_dtype=False, rtol=1e-7, atol=1e-9)
