@@ -34,11 +34,11 @@ def _plain(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 def _write_geopackage(frame: gpd.GeoDataFrame, path: Path) -> None:
     frame = _plain(frame)
     # SQLite takes `NAME` and `name` for one column, and the format has two columns of its own.
-    taken, renamed = {"fid", "geom"}, {}
+    taken, renamed, given = {"fid", "geom"}, {}, set(frame.columns.str.lower())
     for name in frame.columns.drop("geometry"):
         if name.lower() in taken:
             spare = (f"source_{name}" + (f"_{number}" if number > 1 else "") for number in count(1))
-            renamed[name] = next(new for new in spare if new.lower() not in taken and new not in frame)
+            renamed[name] = next(new for new in spare if new.lower() not in taken | given)
         taken.add(renamed.get(name, name).lower())
     if renamed:
         changes = listing(f"{old} is {new}" for old, new in renamed.items())

@@ -1,0 +1,42 @@
+"""The bundled case tells the story that it promises."""
+
+import pytest
+
+import graphsim as gs
+
+
+@pytest.fixture(scope="module")
+def result():
+    model, scenario = gs.load_case(gs.demo_folder() / "model.yaml", gs.demo_folder() / "scenario.yaml")
+    return model.run(scenario)
+
+
+def test_it_needs_no_repair_and_settles(result):
+    assert result.findings == ()
+    assert result.summary["settled"]
+
+
+def test_the_loss_is_of_a_storms_size_and_worst_at_houston(result):
+    assert 5_000 < result.summary["total_loss"] < 20_000
+    assert result.losses.query("kind == 'place'").nlargest(1, "total_loss")["name"].item() == "Houston"
+    assert set(result.sectors.nlargest(2, "total_loss")["sector"]) == {"324", "325"}
+
+
+def test_cargo_is_diverted_to_the_next_port(result):
+    ports = result.flows(step=3).query("layer == 'ports'").set_index("name")
+    assert ports.loc["Port of Houston", ["status", "tons"]].tolist() == ["closed", 0]
+    assert ports["change_tons"].idxmax() == "Port of Beaumont"
+
+
+def test_firms_that_the_storm_never_touched_run_short(result):
+    starved = result.firms.query("lowest_output_share < 0.9 and sector not in ['324', '325']")
+    assert (starved["lat"] > 32).any()
+
+
+def test_its_report_can_be_mailed(result, tmp_path):
+    assert (result.save(tmp_path) / "report.html").stat().st_size < 8e6
+
+
+def test_the_notice_covers_every_file():
+    notice = (gs.demo_folder() / "NOTICE.md").read_text(encoding="utf-8")
+    assert {path.stem for path in gs.demo_folder().iterdir() if f"`{path.stem}." not in notice} == {"NOTICE"}
