@@ -161,7 +161,7 @@ class _Teller:
     def _stages(self, product: int, through: Floats, loss: float) -> list[tuple[dict[str, Any], str]]:
         """Follow the lack from product to product, each time to the makers by way of whom most was lost."""
         rows = np.flatnonzero((through > loss * 1e-9) & (self._stoppages.lacking >= 0))
-        stoppages, through = Stoppages(*(column[rows] for column in self._stoppages)), through[rows]
+        stoppages, through = Stoppages._make(column[rows] for column in self._stoppages), through[rows]
         made, pool = self._layout.vendors.product[stoppages.firm], self._layout.pool
         seen, stages = [product], []
         for _ in range(_MOST_STAGES):

@@ -75,7 +75,7 @@ class ShortageTracer:
         self._wrecked, self._wrecker = np.zeros(firms), np.zeros(firms, np.int32)
         self._delay, self._delayer = np.zeros(len(layout.lanes)), np.zeros(len(layout.lanes), np.int32)
         self._usual_lead = layout.lead(layout.lanes.hours)
-        self._raiser = np.zeros(0, np.int32)
+        self._raiser: Ints = np.zeros(0, np.int32)
         self._traced_at = 0
 
     def _root(self, cause: Ints | int, kind: Kind, product: Ints) -> Ints:
@@ -111,13 +111,14 @@ class ShortageTracer:
 
     def _note_destruction(self) -> None:
         self._wrecked *= self._fade
-        if not self._engine.outcome.other[0]:
+        destroyed = self._engine.schedule.stock_destroyed(self._engine.step)
+        if destroyed is None:
             return
         layout = self._layout
         for cause, firms, share in self._culprits.destroying_stocks():
             worse = firms[share > self._wrecked[firms]]
             self._wrecked[worse], self._wrecker[worse] = share, cause
-        firms = np.flatnonzero(self._engine.schedule.stock_destroyed(self._engine.step))
+        firms = np.flatnonzero(destroyed)
         held = sum_by(layout.needs.buyer[: len(layout.inputs.stock)], layout.inputs.stock, layout.firm_count)
         lost = (self._wrecked * (held + layout.output * ROUNDING))[firms]
         roots = self._root(self._wrecker[firms], Kind.STOCK_DESTROYED, layout.vendors.product[firms])
@@ -158,11 +159,11 @@ class ShortageTracer:
                 self._delay[lane[longer]] = later[longer]
                 self._delayer[lane[longer]] = self._culprits.of_narrowing[lane[longer]]
 
-    def _stock_reasons(self, needs: Ints) -> list[Reasons]:
-        """Why the stock of each of these inputs is low."""
+    def _stock_reasons(self, events: Ints, needs: Ints) -> list[Reasons]:
+        """Why the stock of each of these inputs is low, for the event that goes with it."""
         layout, links, unsent = self._layout, self._layout.links, self._unsent
         first, end = (np.searchsorted(links.need, (needs + side).astype(links.need.dtype)) for side in (0, 1))
-        link, event = ranges(first, end - first), np.repeat(np.arange(len(needs)), end - first)
+        link, event = ranges(first, end - first), np.repeat(events, end - first)
         vendor, lane, firm = links.vendor[link], links.lane[link], layout.needs.buyer[needs]
         faded = self._fade ** (self._engine.step - 1 - self._traced_at)
         delayed = self._root(self._delayer[lane], Kind.DELAYED, layout.vendors.product[vendor])
@@ -174,7 +175,7 @@ class ShortageTracer:
             (event, self._record[vendor], unsent.unfilled[link] * faded),
             (event, unsent.root[link], unsent.stopped[link] * faded),
             (event, delayed, late),
-            (np.arange(len(needs)), wrecked, self._wrecked[firm] * layout.inputs.stock[needs] * shipped),
+            (events, wrecked, self._wrecked[firm] * layout.inputs.stock[needs] * shipped),
         ]
 
     def _surges(self, firms: Ints, anything: int) -> Ints:
@@ -187,7 +188,7 @@ class ShortageTracer:
         link, final, product = keenest[firms], layout.final_needs, layout.vendors.product[firms]
         need = np.where(link >= 0, links.need[link], -1)
         restocking = np.flatnonzero((need >= 0) & (need < final.start))
-        reasons = [(restocking[event], *rest) for event, *rest in self._stock_reasons(need[restocking])]
+        reasons = self._stock_reasons(restocking, need[restocking])
         rows = np.flatnonzero(link >= regular)
         roots = self._root(self._culprits.of_rebuilding(), Kind.REBUILDING, product[rows])
         reasons.append((rows, roots, np.ones(len(rows))))
@@ -195,7 +196,7 @@ class ShortageTracer:
             rows = np.flatnonzero((need >= final.start) & (need < final.stop))
             cause = self._raiser[need[rows] - final.start]
             reasons.append((rows, self._root(cause, Kind.MORE_DEMAND, product[rows]), 1.0 * (cause > 0)))
-        return self.graph.add(len(firms), reasons, anything)  # type: ignore[arg-type]
+        return self.graph.add(len(firms), reasons, anything)
 
     def _stopped_firms(self, firms: Ints, anything: int) -> Ints:
         """An event for each firm that could not fill its orders, from what was known before this step."""
@@ -206,9 +207,9 @@ class ShortageTracer:
         need, product = np.where(full, -1, self._scarcest[firms]), layout.vendors.product[firms]
 
         short = np.flatnonzero(need >= 0)
-        reasons = [(short[event], reason, weight) for event, reason, weight in self._stock_reasons(need[short])]
+        reasons = self._stock_reasons(short, need[short])
         # Orders above the baseline answer for the part of a lack that no failed delivery accounts for.
-        surge, missing = 1.0 * (full & ~damaged), np.zeros(len(firms))
+        surge, missing = (full & ~damaged).astype(np.float64), np.zeros(len(firms))
         for event, _, weight in reasons:
             missing += sum_by(event, weight, len(firms))
         called_for = inputs.baseline[need[short]] * outcome.target[firms[short]] / output[short]

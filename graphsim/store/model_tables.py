@@ -63,6 +63,7 @@ def write_model(built: BuiltModel, folder: Path) -> None:
         "valued": suppliers.valued,
         "cost_of_time": transport.cost_of_time,
         "settings": built.settings.model_dump(mode="json"),
+        "settings_given": built.settings.model_dump(mode="json", exclude_unset=True),
         "input_hashes": built.sources,
         "findings": [asdict(finding) for finding in built.findings],
     }
@@ -72,7 +73,10 @@ def write_model(built: BuiltModel, folder: Path) -> None:
 def _facts(store: Path, part: Part) -> dict[str, Any]:
     facts: dict[str, Any] = json.loads(part.read(store, "model.json"))
     facts["findings"] = tuple(Finding(**finding | {"rows": tuple(finding["rows"])}) for finding in facts["findings"])
-    facts["settings"] = ModelSettings.parse(facts["settings"], file=store / part.folder / "model.json")
+    file = store / part.folder / "model.json"
+    whole, given = (ModelSettings.parse(facts[key], file=file) for key in ("settings", "settings_given"))
+    # Variants of a model start from the keys that its user gave, unless a default has changed since.
+    facts["settings"] = given if given == whole else whole
     return facts
 
 
