@@ -91,8 +91,7 @@ def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings:
 
 def _check_needs_no_values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> None:
     others = [str(name) for name in features.columns if name != "geometry"]
-    effects = (*hazard.edges, *hazard.firms)
-    graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in effects)
+    graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in hazard.effects)
     if graded or source.no_data is not None or source.no_data_is_dry:
         remedy = f"Give the `column` that holds it. There are: {listing(others, 30) or 'none'}."
         raise refusal("The hazard's settings need a depth or class for each polygon.", file=source.path, remedy=remedy)

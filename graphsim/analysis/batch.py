@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.study_tables import FIGURES, QUANTILES, SPREAD
+from graphsim.analysis.study_tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
 from graphsim.analysis.variants import Models, is_drawn
 from graphsim.analysis.workers import Failure, check_jobs, workers
 from graphsim.arrays import Floats, Ints
@@ -110,6 +110,8 @@ def _simulate(models: Models, run: Run) -> Totals:
     history = history_of(engine)
     losses = history.ledger.column("total_loss", history.steps).copy()
     figures = {name: float(history.ledger.column(name, history.steps).sum()) for name in FIGURES}
+    if history.facilities:
+        figures[FACILITY_HOURS] = history.facilities.summary[FACILITY_HOURS]
     if not np.isfinite(list(figures.values())).all():
         raise ArithmeticError("the run's totals are not finite numbers")
     freight = float((built.lane_tons * built.lanes.cost).sum() / built.suppliers.money_unit)
@@ -131,7 +133,8 @@ def run_all(models: Models, runs: Sequence[Run], effort: Effort, findings: Findi
                 effort.progress(len(answers), len(runs))
     ordered = [answers[position] for position in range(len(runs))]
     met = [(Finding("error", one.message),) if isinstance(one, Failure) else one.findings for one in ordered]
-    columns = [*FIGURES, "loss_per_step", "steps", "settled", "baseline_freight"]
+    hours = [FACILITY_HOURS] * any(run.scenario.facilities is not None for run in runs)
+    columns = [*FIGURES, *hours, "loss_per_step", "steps", "settled", "baseline_freight"]
     totals = pd.DataFrame([{} if isinstance(one, Failure) else one.figures for one in ordered], columns=columns)
     totals = totals.astype(dict.fromkeys(columns, "float64") | {"steps": "Int64", "settled": "boolean"})
     table = table_of_runs([run.labels for run in runs], totals, met, findings)
@@ -152,15 +155,22 @@ def table_of_runs(
         first = next(iter(cases.values()))
         names = [f"[{', '.join(f'{key} {value}' for key, value in labels[run].items())}]" for run in cases]
         which = f"{len(cases):,} of {len(met):,} runs"
-        opening = f"{which} failed" if first.level == "error" else f"In {which}"
+        opening = (f"{which} failed" if first.level == "error" else f"In {which}") + f", {listing(names, 3)}"
+        if len(cases) == len(met):
+            opening = "Every run failed" if first.level == "error" else "In every run"
         differ = len({item.message for item in cases.values()}) > 1
-        message = f"{opening}, {listing(names, 3)}{'. The first' * differ}: {first.message}"
+        message = f"{opening}{'. The first' * differ}: {first.message}"
         findings.add(first.level, message, file=first.file, rows=first.rows, remedy=first.remedy)
     texts = {
         column: [" ".join(item.message for item in items if (item.level == "error") == failed) for items in met]
         for column, failed in (("warnings", False), ("error", True))
     }
     return pd.concat([pd.DataFrame(list(labels)), totals, pd.DataFrame(texts, dtype="str")], axis=1)
+
+
+def totals_of(runs: pd.DataFrame) -> list[str]:
+    """The columns of a table of runs that add up over time."""
+    return [name for name in (*FIGURES, FACILITY_HOURS) if name in runs]
 
 
 def spread(samples: Floats) -> pd.DataFrame:
@@ -194,6 +204,7 @@ def summary_of(
     common = {
         "money_unit": built.suppliers.money_unit if built else None,
         "unit": money_name(built.suppliers.money_unit) if built else None,
+        "valued": built.suppliers.valued if built else None,
         "step": scenario.step,
         "draws": runs["seed"].nunique(),
         "runs": len(runs),

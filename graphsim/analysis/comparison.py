@@ -19,11 +19,12 @@ from graphsim.analysis.batch import (
     is_random,
     run_all,
     summary_of,
+    totals_of,
     with_shocks,
 )
 from graphsim.analysis.exposure import read_events
 from graphsim.analysis.hazard import report_gaps
-from graphsim.analysis.study_tables import Basis, ComparisonTables
+from graphsim.analysis.study_tables import FACILITY_HOURS, Basis, ComparisonTables
 from graphsim.analysis.variants import Models, changed_scenario, file_hashes
 from graphsim.arrays import Floats, ratio
 from graphsim.disruptions.selectors import select
@@ -55,11 +56,13 @@ class _Option:
 def _option(intervention: Intervention, models: Models, scenario: Scenario, findings: Findings) -> _Option:
     label, folder = f"'{intervention.name}'", intervention._folder
     of_model, of_scenario = split_overrides(intervention.set)
+    first = len(models.base.settings.transport.layers)
+    own: dict[str, object] = {f"transport.layers.{row}": layer for row, layer in enumerate(intervention.add, first)}
     if intervention.suppliers_per_input:
-        of_model["economy.suppliers_per_input"] = intervention.suppliers_per_input
-    for number, layer in enumerate(intervention.add, len(models.base.settings.transport.layers)):
-        of_model[f"transport.layers.{number}"] = layer
-    variant = models.variant(of_model, label, findings, folder)
+        own["economy.suppliers_per_input"] = intervention.suppliers_per_input
+    if twice := [key for key in of_model if any(f"{name}.".startswith(f"{key}.") for name in own)]:
+        raise InputError(f"{label}: {twice[0]} under `set` would undo `add` or `suppliers_per_input`. Give only one.")
+    variant = models.variant(own | of_model, label, findings, folder)
     changed = changed_scenario(scenario, of_scenario, label, folder)
     if extra := intervention.extra_stock_days:
         days = changed.behaviour.stock_days
@@ -164,6 +167,7 @@ def _appraisal(comparison: Comparison, by_draw: dict[str, Floats], worth: float,
         "avoided_max": avoided.max(axis=1),
         "draws_better": pd.array(np.where(np.isnan(benefit), np.nan, better), dtype="Int64"),
         "undelivered_tons_avoided": saved["undelivered_tons"],
+        **({"facility_hours_avoided": saved[FACILITY_HOURS]} if FACILITY_HOURS in saved else {}),
         "baseline_freight_saved": saved["baseline_freight"],
         "benefit": benefit,
         "cost": cost,
@@ -173,7 +177,7 @@ def _appraisal(comparison: Comparison, by_draw: dict[str, Floats], worth: float,
 
 
 def _rated_events(hazard: Hazard, findings: Findings) -> list[Event]:
-    if not hazard.has_effects:
+    if not hazard.effects:
         raise InputError("The hazard does no harm. Give it duration_days, or a table of `edges` or `firms`.")
     events = read_events(hazard, findings)
     if unrated := [event.name for event in events if not event.return_period]:
@@ -224,8 +228,7 @@ def study_comparison(
     runs = run_all(models, planned, effort, findings).table
     shape, names = (len(options), len(weights), len(seeds)), [option.name for option in options]
     by_draw = {
-        name: (runs[name].to_numpy().reshape(shape) * weights[:, None]).sum(axis=1)
-        for name in ("total_loss", "undelivered_tons")
+        name: (runs[name].to_numpy().reshape(shape) * weights[:, None]).sum(axis=1) for name in totals_of(runs)
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
     failed = (runs["error"] != "").to_numpy().reshape(len(options), -1).sum(axis=1)
     table = pd.DataFrame(

@@ -21,9 +21,10 @@ from graphsim.analysis.batch import (
     run_all,
     spread,
     summary_of,
+    totals_of,
     with_shocks,
 )
-from graphsim.analysis.study_tables import FIGURES, SPREAD, Basis, EnsembleTables
+from graphsim.analysis.study_tables import SPREAD, Basis, EnsembleTables
 from graphsim.analysis.sweep_ensemble import TOP, rank_all
 from graphsim.analysis.variants import Models, changed_scenario
 from graphsim.errors import InputError
@@ -76,8 +77,8 @@ def _statistics(cases: Sequence[Run], batch: Batch) -> tuple[pd.DataFrame, pd.Da
     totals, by_step = [], []
     for case, (_, runs) in zip(cases, batch.table.groupby("case"), strict=True):
         counts = {"runs": len(runs), "failed_runs": int((runs["error"] != "").sum())}
-        labels = pd.DataFrame([case.labels | {"figure": figure} | counts for figure in FIGURES])
-        totals.append(labels.join(spread(runs[list(FIGURES)].to_numpy())))
+        labels = pd.DataFrame([case.labels | {"figure": figure} | counts for figure in totals_of(runs)])
+        totals.append(labels.join(spread(runs[totals_of(runs)].to_numpy())))
         series = [np.array([np.nan]) if (losses := batch.losses[run]) is None else losses for run in runs.index]
         steps = max(map(len, series))
         # A run that stopped sooner had settled, so its last step stands for the later ones.

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis import impacts
-from graphsim.analysis.batch import Effort, Run, check_scenario, draw_seeds, run_all, spread, summary_of
+from graphsim.analysis.batch import Effort, Run, check_scenario, draw_seeds, run_all, spread, summary_of, totals_of
 from graphsim.analysis.exposure import read_events
 from graphsim.analysis.impacts import Impact
 from graphsim.analysis.study_tables import FIGURES, Basis, HazardTables
@@ -114,9 +114,10 @@ def _with_losses(
     table: pd.DataFrame, runs: pd.DataFrame, events: Sequence[Event], hazard: Hazard
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The events with their losses, and the yearly figures."""
-    totals = runs[list(FIGURES)].to_numpy().reshape(len(events), -1, len(FIGURES))
+    names = totals_of(runs)
+    totals = runs[names].to_numpy().reshape(len(events), -1, len(names))
     weight, least = impacts.event_weights(events, hazard)
-    table = table.join(pd.DataFrame(totals.mean(axis=1), columns=FIGURES))
+    table = table.join(pd.DataFrame(totals.mean(axis=1), columns=names))
     table = table.assign(weight=weight, annual_loss=weight * table["total_loss"])
     if not (rated := ~np.isnan(weight)).any():
         return table, {}
@@ -125,7 +126,7 @@ def _with_losses(
         "expected_annual_loss": yearly[:, 0].mean(),
         "expected_annual_loss_at_least": at_least[:, 0].mean(),
         "expected_annual_loss_over_draws": spread(yearly[:, :1]).iloc[0],
-        "expected_annual": dict(zip(FIGURES, yearly.mean(axis=0), strict=True)),
+        "expected_annual": dict(zip(names, yearly.mean(axis=0), strict=True)),
     }
 
 
@@ -157,7 +158,8 @@ def study_hazard(
         edges = edges.assign(baseline_tons=built.lanes.loads(built.lane_tons, len(edges)))
     edges, firms = _listed(edges, events, on_edges), _listed(firms[[*_FIRM_COLUMNS, "geometry"]], events, on_firms)
     table = pd.DataFrame([_exposed(event, network, edges, firms) for event in events])
-    runs, yearly = pd.DataFrame(columns=["event", "seed", *FIGURES, "warnings", "error"]), {}
+    runs = pd.DataFrame(columns=["event", "seed", *FIGURES, "warnings", "error"])
+    yearly: dict[str, Any] = {}
     if simulate:
         assert built
         scenario, models = impacts.calm(scenario, findings), Models(built)

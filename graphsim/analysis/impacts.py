@@ -94,6 +94,8 @@ def in_words(effect: Effect) -> str:
         parts.append(f"capital_destroyed {lost.money if lost.share is None else lost.share:g}")
     count, unit = (effect.duration, "step") if effect.duration else (effect.duration_days, "day")
     lasting = f" for {count:g} {unit}{'s' * (count != 1)}" if count else ""
+    if effect.recovery_steps:
+        lasting += f", recovering over {effect.recovery_steps} step{'s' * (effect.recovery_steps > 1)}"
     return (", ".join(parts) or ("closed" if effect.type == "edges" else "halted")) + lasting
 
 

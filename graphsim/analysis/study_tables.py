@@ -3,7 +3,8 @@
 A run that failed has its cause in `error` and NaN for every figure, and so has each mean, quantile and expected loss
 that it would have been part of. In a `summary` such a figure is None.
 
-Every `summary` has `unit`, `money_unit`, `step`, `draws`, `runs`, `failed_runs`, `seconds` and `findings`.
+Every `summary` has `unit`, `money_unit`, `step`, `draws`, `runs`, `failed_runs`, `seconds`, `findings`, and `valued`,
+which is False where goods have no value per ton, so that `total_loss` leaves out those not delivered.
 """
 
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from graphsim.settings.scenario import Scenario
 
 FIGURES = ("total_loss", *LOSS_PARTS, "extra_freight", "production_loss", "value_added_loss", "undelivered_tons")
 """The totals of a run. A table of runs has these, then `loss_per_step`, `steps`, `settled`, `warnings` and `error`."""
+FACILITY_HOURS = "facility_hours_lost"
+"""One more total, where the scenario has facilities."""
 QUANTILES = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 SPREAD = ("mean", "std", "min", *QUANTILES, "max")
 

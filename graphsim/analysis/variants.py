@@ -81,7 +81,7 @@ class Models:
         """Read the source files again, which a built model does not hold."""
         if self._variants:
             return
-        remedy = "Give the model file rather than a store, or keep to one draw and to settings of the scenario."
+        remedy = "Load it from where they are now, or keep to one draw (--draws 1) and to settings of the scenario."
         try:
             inputs = inputs_from_settings(self.base.settings, Findings())
         except InputError as error:
@@ -99,7 +99,8 @@ class Models:
         if not overrides:
             return 0
         values = self.base.settings.model_dump(exclude_unset=True)
-        if {"transport.snap_m", "transport.split_crossings"} & set(overrides):
+        asked = "transport.snap_m" in overrides or overrides.get("transport.split_crossings")
+        if asked and self.base.settings.transport.conventions == "disruptsc":
             # In DisruptSC's layout these two switch the repairs on, which were off for lack of them.
             values["transport"]["repair"] = True
         settings = ModelSettings.parse(apply_overrides(values, overrides), file=label, folder=folder)
@@ -133,7 +134,9 @@ class Models:
             if _tables(known.inputs.settings.economy) == _tables(settings.economy)
         )
         earlier = next(same, None)
-        economy = earlier.economy if earlier else settings.economy and read_economy(settings.economy, findings)
+        economy = earlier.economy if earlier else None
+        if not earlier and settings.economy:
+            economy = read_economy(settings.economy, findings)
         findings.raise_errors()
         if not lines:
             known = set(self.base.sources.values())

@@ -123,11 +123,14 @@ def _cluster(shared: _Shared, address: str) -> Iterator[Workers[_Shared]]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             parcel = client.submit(_Parcel, version("graphsim-sc"), pickle.dumps(shared, protocol=5), pure=False)
+        # dask drops the copies that no task waits for, as between two rounds. These wait, and no worker can run them.
+        keepers = [client.submit(id, parcel, resources={"graphsim-none": 1}, pure=False) for _ in client.nthreads()]
         yield Workers(
             # Bound with `partial`, because dask would look for tasks and keys inside an argument.
             lambda work, task: client.submit(partial(_attempt_from, work, task=task), parcel, pure=False),
             partial(_check_cluster, client, address),
         )
+        del keepers
 
 
 def check_jobs(jobs: int | None, scheduler: str | None) -> None:

@@ -7,20 +7,19 @@ from graphsim.api.loading import load_case
 from graphsim.api.network import read_network
 from graphsim.errors import InputError
 from graphsim.findings import Finding, Findings
-from graphsim.loaders.disruptsc import is_disruptsc_folder
 from graphsim.loaders.geofiles import GEO_SUFFIXES
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import split_overrides
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.scenario import Scenario
+from graphsim.store.folder import is_store
 
 
 def _is_network_alone(path: Path, overrides: Mapping[str, object]) -> bool:
     if path.suffix.lower() in GEO_SUFFIXES:
         return True
-    has_settings = path.is_file() or is_disruptsc_folder(path) or any(path.glob("model.y*ml"))
-    return has_settings and read_model_settings(path, split_overrides(overrides)[0]).economy is None
+    return not is_store(path) and read_model_settings(path, split_overrides(overrides)[0]).economy is None
 
 
 def load_subject(
@@ -37,4 +36,4 @@ def load_subject(
     findings = Findings()
     network = read_network(path, mode=mode, crs=crs, overrides=overrides, findings=findings)
     findings.log()
-    return network, Scenario(), tuple(findings.items)
+    return network, Scenario.parse({}), tuple(findings.items)

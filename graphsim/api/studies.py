@@ -57,7 +57,7 @@ def as_sweep(given: str | Mapping[str, Any] | None) -> Sweep | None:
     """A sweep from what it fails, or from the options of `Model.criticality`."""
     if given is None:
         return None
-    keys = dict(given) if isinstance(given, Mapping) else {"of": given}
+    keys: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"of": given}
     if "duration" in keys:
         duration = keys.pop("duration")
         keys["durations"] = list(duration) if isinstance(duration, Iterable) else [duration]
@@ -80,14 +80,14 @@ def assess_hazard(
     of_network: tuple[Finding, ...] = (),
 ) -> HazardResult:
     findings = Findings()
-    simulate = not exposure_only and isinstance(subject, BuiltModel) and hazard.has_effects
+    simulate = not exposure_only and isinstance(subject, BuiltModel) and bool(hazard.effects)
     if not simulate and draws not in (None, 1):
         raise InputError(
             "draws has no effect on exposure. Losses need a model with an economy, and a hazard's effects."
         )
     if not simulate and not exposure_only:
         if not isinstance(subject, BuiltModel):
-            if hazard.has_effects:
+            if hazard.effects:
                 findings.add("warning", "There is no economy, so this gives exposure and effects, but no losses.")
         else:
             remedy = "For losses, give it duration_days, or a table of `edges` or `firms`."
@@ -106,7 +106,7 @@ def exposure(network: TransportNetwork, hazard: HazardLike) -> HazardResult:
     """
     if not isinstance(network, TransportNetwork):
         raise InputError(f"Give a network, from read_network or a model's `transport`, not {type(network).__name__}.")
-    return assess_hazard(network, as_hazard(hazard), Scenario(), True, None, Effort())
+    return assess_hazard(network, as_hazard(hazard), Scenario.parse({}), True, None, Effort())
 
 
 def compare_interventions(

@@ -25,8 +25,10 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
     columns = {"intervention": "intervention", "loss": "loss", "loss_avoided": "avoided"}
     if summary["draws"] > 1:
         columns |= {"avoided_min": "worst draw", "avoided_max": "best draw"}
-    if any(row["undelivered_tons_avoided"] for row in rows) and not summary["baseline_loss"]:
+    if not summary["valued"]:
         columns["undelivered_tons_avoided"] = "t more delivered"
+    if "facility_hours_avoided" in rows[0]:
+        columns["facility_hours_avoided"] = "facility hours saved"
     if any(row["baseline_freight_saved"] for row in rows):
         columns["baseline_freight_saved"] = "everyday freight saved a year"
     if priced := any(row["cost"] is not None for row in rows):

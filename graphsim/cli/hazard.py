@@ -26,8 +26,10 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
         columns["exposed_firms"] = "firms exposed"
     if summary["simulated"]:
         columns["total_loss"] = f"loss, {summary['unit']}"
-        if any(event["undelivered_tons"] and not event["household_shortfall"] for event in summary["events"]):
+        if not summary["valued"]:
             columns["undelivered_tons"] = "t not delivered"
+        if "facility_hours_lost" in summary["events"][0]:
+            columns["facility_hours_lost"] = "facility hours lost"
     console.table(list(columns.values()), [[cell(event[key]) for key in columns] for event in summary["events"]])
     if (loss := summary["expected_annual_loss"]) is not None:
         draws = summary["expected_annual_loss_over_draws"]

@@ -115,11 +115,11 @@ class Hazard(Settings):
 
     @property
     def edge_effects(self) -> tuple[EdgeEffect, ...]:
-        return self.edges if self.duration_days is None else (EdgeEffect(duration_days=self.duration_days),)
+        return self.edges if self.duration_days is None else (EdgeEffect.parse({"duration_days": self.duration_days}),)
 
     @property
-    def has_effects(self) -> bool:
-        return bool(self.edge_effects or self.firms)
+    def effects(self) -> list[EdgeEffect | FirmEffect]:
+        return [*self.edge_effects, *self.firms]
 
     def lowest_value(self, effect: EdgeEffect | FirmEffect) -> float:
         """The value on the maps from which an effect holds."""

@@ -146,6 +146,18 @@ def test_nor_on_a_worker_being_killed_midway(model, cluster, study):
     assert len(cluster.workers) == 1
 
 
+def test_each_worker_keeps_what_is_shared_between_rounds_and_drops_it_at_the_end(cluster):
+    def holders():
+        time.sleep(0.3)
+        return [len(held) for key, held in cluster.client.who_has().items() if "Parcel" in key and held]
+
+    with workers.workers(6, None, cluster.address) as crew:
+        list(crew.map(divmod, range(1, 40)))
+        cluster.client.amm.run_once()
+        assert holders() == [2]
+    assert any(holders() == [] for _ in range(30))
+
+
 def test_what_is_shared_outlives_the_workers_that_held_it_and_a_lost_cluster_is_an_error(_cluster, monkeypatch):
     cluster = _cluster.ready()
     with workers.workers(6, None, cluster.address) as crew:

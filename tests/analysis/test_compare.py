@@ -134,12 +134,28 @@ def test_a_piece_that_a_new_road_would_renumber_is_refused(tmp_path):
         ({"name": "a", "protect": {"where": {"id": "roads:XY"}}}, FOUR_WEEKS, "'a'.*matches nothing"),
         ({"name": "a", "suppliers_per_input": 2}, FOUR_WEEKS, "no effect with transactions"),
         ({"name": "a", "set": {"transport.cost_of_time": 1}}, FOUR_WEEKS, "source files, which cannot be read"),
+        ({"name": "a", "add": "x.shp", "set": {"transport.layers": []}}, FOUR_WEEKS, "would undo `add`"),
         (RAISE | {"yearly_cost": 1}, FOUR_WEEKS, "say how often the loss comes"),
     ],
 )
 def test_bad_comparisons_are_refused(model, plan, scenario, message):
     with pytest.raises(gs.InputError, match=message):
         model.compare(plan, scenario)
+
+
+def test_the_hours_that_facilities_lose_are_compared_too():
+    flow = {"value": 1, "connections": ["depot", "self"], "deprive": {"value": 2}}
+    clinic = {
+        "location": [2, 0],
+        "capacity": {"oxygen": 30},
+        "storage": {"oxygen": 30},
+        "flows": {"in": {"oxygen": flow}},
+    }
+    agents = {"depot": {"prototypes": "oxygen_depot", "location": [1, 0]}, "clinic": clinic}
+    cut = {"type": "edges", "where": {"name": "BC"}, "duration": 1}
+    model, scenario = gs.load(REFERENCE / "model"), {"steps": 2, "facilities": {"agents": agents}, "disruptions": [cut]}
+    result = model.compare({"name": "bridge", "protect": {"where": {"name": "BC"}}}, scenario, draws=1)
+    assert row(result, "bridge")["facility_hours_avoided"] == model.run(scenario).summary["facility_hours_lost"] > 0
 
 
 def test_the_command_on_the_reference_economy(cli, tmp_path):

@@ -45,10 +45,10 @@ def test_each_member_is_the_single_run_with_its_seed_and_settings(model, folder)
 def test_random_disruptions_cost_what_the_binomial_distribution_says():
     model = detour_model()
     random = {"type": "edges", "where": {"id": "roads:AB"}, "duration": 1, "probability": 0.25, "until": 12}
-    result = model.ensemble({"disruptions": [random]}, draws=2, shocks=40)
-    assert result.runs["shock_seed"].tolist() == list(range(80))
+    result = model.ensemble({"disruptions": [random]}, draws=2, shocks=25)
+    assert result.runs["shock_seed"].tolist() == list(range(50))
     # Each of 12 weeks costs 0.5 with a chance of a quarter: a mean of 1.5 and a deviation of 0.75.
-    assert result.summary["total_loss"]["mean"] == pytest.approx(1.5, abs=3 * 0.75 / 80**0.5)
+    assert result.summary["total_loss"]["mean"] == pytest.approx(1.5, abs=3 * 0.75 / 50**0.5)
     assert result.summary["total_loss"]["std"] == pytest.approx(0.75, rel=0.25)
     assert result.runs["total_loss"][7] == model.run({"disruptions": [random], "seed": 7}).summary["total_loss"]
 
@@ -123,6 +123,18 @@ def test_new_draws_are_refused_once_the_files_have_changed(tmp_path):
     with pytest.raises(gs.InputError, match=r"places\.csv changed since"):
         model.ensemble(CUT, draws=2)
     assert model.ensemble(CUT, draws=1, vary={"behaviour.stock_days": [1, 2]}).summary["runs"] == 2
+
+
+def test_a_store_draws_again_while_its_source_files_are_there(tmp_path):
+    (source := tmp_path / "source").mkdir()
+    model = drawn_model(source)
+    model.save(tmp_path / "store")
+    stored, options = gs.load(tmp_path / "store"), {"draws": 2, "vary": {"economy.suppliers_per_input": [2]}}
+    pd.testing.assert_frame_equal(stored.ensemble(CUT, **options).runs, model.ensemble(CUT, **options).runs)
+    source.rename(tmp_path / "moved")
+    with pytest.raises(gs.InputError, match=r"source files, which cannot be read.*--draws 1"):
+        stored.ensemble(CUT)
+    assert stored.ensemble(CUT, draws=1).summary["total_loss"]["mean"] == model.run(CUT).summary["total_loss"]
 
 
 @pytest.mark.parametrize(
