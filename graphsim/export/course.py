@@ -60,8 +60,8 @@ class Course:
         self.loss_column, self.lost = ("total_loss", self.money) if self._valued else ("undelivered_tons", TONS)
         self.losses: Floats = self._series[self.loss_column].to_numpy()
         acting = sum((entry.timing.level[:count] for entry in self.disruptions), np.zeros(count)) > 0
-        signs = self.losses, *self._series[["extra_freight", "production_loss"]].to_numpy().T, acting * 1.0
-        self.horizon = min(history.steps, max(map(last_notable, signs)) + 1)
+        signs = self._series[[self.loss_column, "extra_freight", "production_loss"]].assign(acting=acting * 1.0)
+        self.horizon = min(history.steps, max(map(last_notable, signs.to_numpy().T)) + 1)
         """The step after which there is little more to see."""
         if not acting.any() and history.setup.scenario.time_weights:
             self.horizon = history.steps

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
@@ -22,7 +23,7 @@ from graphsim.export import palette
 from graphsim.export.backdrop import Box, box_around, home_box, land
 from graphsim.export.course import Course
 from graphsim.export.figures import NotebookFigure
-from graphsim.export.words import Measure, counted, measure_of, names_of, plain
+from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels, plain
 from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.network.transport import TransportNetwork
 
@@ -30,6 +31,7 @@ _WIDEST, _LARGEST = 5.0, 26.0  # Points, for lines and for circles.
 _COAST_DEGREES = 1.0  # On a smaller map the outline of land is too rough to draw.
 _MORE = "\N{HORIZONTAL ELLIPSIS}"
 _HALO = [withStroke(linewidth=2.2, foreground="white")]
+_TEXT: dict[str, Any] = {"fontsize": 7.5, "ha": "center", "color": palette.INK, "path_effects": _HALO, "zorder": 6}
 
 
 def _key(label: str, colour: str, width: float = 2.5, **style: Any) -> Line2D:
@@ -76,12 +78,14 @@ class _Sheet:
         is_line = shapely.get_dimensions(parts) == 1
         if is_line.any():
             lines = np.split(xy[is_line[part]], np.flatnonzero(np.diff(part[is_line[part]])) + 1)
-            style = {"capstyle": "round", "zorder": 2} | style
+            style.update(capstyle="round", zorder=2)
             drawn = LineCollection(lines, colors=colours[is_line].tolist(), linewidths=widths[is_line], **style)
             self.ax.add_collection(drawn, autolim=False)
         if not is_line.all():
             sizes, at = (3 * widths[~is_line]) ** 2, xy[~is_line[part]]
-            self.ax.scatter(*at.T, sizes, colours[~is_line].tolist(), edgecolors="white", linewidths=0.4, zorder=2)
+            self.ax.scatter(
+                at[:, 0], at[:, 1], sizes, colours[~is_line].tolist(), edgecolors="white", linewidths=0.4, zorder=2
+            )
 
     def spots(self, shapes: Any) -> Floats:
         """A point on each shape."""
@@ -91,7 +95,7 @@ class _Sheet:
         lon, lat = shapely.get_x(points), shapely.get_y(points)
         return np.column_stack([lon + self._placed(lon), lat])
 
-    def label(self, names: Sequence[str], spots: Floats, most: int, **style: Any) -> None:
+    def label(self, names: Sequence[str], spots: Floats, most: int) -> None:
         """The first names that are on the map and clear of each other."""
         low, high = np.array([self.ax.get_xlim(), self.ax.get_ylim()]).T
         taken = np.empty((0, 2))
@@ -99,10 +103,10 @@ class _Sheet:
             clear = (np.abs(taken - share) > (0.13, 0.06)).any(axis=1).all()
             if clear and (np.abs(share - 0.5) < (0.45, 0.47)).all() and len(taken) < most:
                 taken = np.vstack([taken, share])
-                self.text(name, spot, **style)
+                self.text(name, spot)
 
     def text(self, text: str, spot: Floats, **style: Any) -> None:
-        style = {"fontsize": 7.5, "ha": "center", "color": palette.INK, "path_effects": _HALO, "zorder": 6} | style
+        style = _TEXT | style
         self.ax.annotate(text, (spot[0], spot[1]), (0, 5), textcoords="offset points", parse_math=False, **style)
 
     def legend(self, groups: dict[str, list[Line2D]]) -> None:
@@ -121,6 +125,35 @@ def _with_margin(box: Box) -> Box:
 
 def _round_sizes(largest: float) -> list[float]:
     return [10.0 ** (np.floor(np.log10(largest)) - less) for less in (0, 1)] if largest > 0 else []
+
+
+def _mark_disruptions(sheet: _Sheet, flows: gpd.GeoDataFrame) -> list[Line2D]:
+    keys = []
+    for status, marker, dashes in ("closed", "X", "-"), ("degraded", "v", ":"):
+        if len(shapes := flows.geometry[flows["status"] == status].to_numpy()):
+            sheet.draw(shapes, palette.INK, 1.3, linestyles=dashes)
+            # One mark in each cell of a grid, or a closed city would be a blot.
+            spots = sheet.spots(shapes)
+            cells = np.floor((spots - spots.min(axis=0)) * 16 / np.ptp(sheet.ax.get_xlim()))
+            spots = spots[np.unique(cells, axis=0, return_index=True)[1]]
+            style: dict[str, Any] = {"marker": marker, "markersize": 7, "markeredgecolor": "white", "linestyle": ""}
+            sheet.ax.plot(*spots.T, color=palette.INK, markeredgewidth=0.6, zorder=5, **style)
+            keys.append(_key(status, palette.INK, **style))
+    return keys
+
+
+def _mark_losses(sheet: _Sheet, places: gpd.GeoDataFrame, course: Course) -> list[Line2D]:
+    places = places[places.geometry.notna()].sort_values(course.loss_column, ascending=False, kind="stable")
+    spots, losses = sheet.spots(places.geometry.to_numpy()), places[course.loss_column].clip(lower=0).to_numpy()
+    sheet.label(place_labels(places, "id"), spots, 12)
+    most, fill = losses.max(initial=0), to_rgba(palette.LOSS, 0.2)
+    areas = _LARGEST**2 * losses / (most or 1)
+    sheet.ax.scatter(spots[:, 0], spots[:, 1], areas, color=fill, edgecolors=palette.LOSS, linewidths=0.6, zorder=3)
+    style: dict[str, Any] = {"marker": "o", "markerfacecolor": fill, "markeredgewidth": 0.6, "linestyle": ""}
+    return [
+        _key(course.lost(size), palette.LOSS, markersize=_LARGEST * np.sqrt(size / most), **style)
+        for size in _round_sizes(most / 2)
+    ]
 
 
 def plot_flows(
@@ -147,44 +180,14 @@ def plot_flows(
     order = np.argsort(np.abs(classes - steady), kind="stable")
     sheet.draw(shapes[order], colours[order], widths[order])
 
-    marks = []
-    for status, marker in ("closed", "X"), ("degraded", "v"):
-        if (hit := (flows["status"] == status).to_numpy()).any():
-            style: dict[str, Any] = {"marker": marker, "markersize": 7, "markeredgecolor": "white", "linestyle": ""}
-            sheet.draw(shapes[hit], palette.INK, 1.3, linestyles="-" if status == "closed" else ":")
-            # One mark in each cell of a grid, or a closed city would be a blot.
-            spots = sheet.spots(shapes[hit])
-            cells = np.floor((spots - spots.min(axis=0)) * 16 / np.ptp(sheet.ax.get_xlim()))
-            spots = spots[np.unique(cells, axis=0, return_index=True)[1]]
-            sheet.ax.plot(*spots.T, color=palette.INK, markeredgewidth=0.6, zorder=5, **style)
-            marks.append(_key(status, palette.INK, **style))
-
-    places = results.places(history).rename(columns={course.loss_column: "loss"})
-    places = places[places.geometry.notna()].sort_values("loss", ascending=False, kind="stable")
-    spots, losses = sheet.spots(places.geometry.to_numpy()), places["loss"].clip(lower=0).to_numpy()
-    most, rim = losses.max(initial=0), {"markerfacecolor": (palette.LOSS, 0.2), "marker": "o", "linestyle": ""}
-    if most > 0:
-        fill: Any = rim["markerfacecolor"]
-        areas = _LARGEST**2 * losses / most
-        sheet.ax.scatter(*spots.T, areas, facecolors=fill, edgecolors=palette.LOSS, linewidths=0.6, zorder=3)
-    sheet.label(names_of(places), spots, 12)
-    grey = list(palette.CHANGE_CLASSES.values())[steady]
+    grey, most = list(palette.CHANGE_CLASSES.values())[steady], tons.max()
+    changes = [_key(label, colour) for label, colour in reversed(palette.CHANGE_CLASSES.items())]
+    sizes = [_key(Measure("")(size), grey, _WIDEST * np.sqrt(size / most)) for size in _round_sizes(most)]
     sheet.legend(
         {
-            "Against normal": [_key(*item) for item in reversed(palette.CHANGE_CLASSES.items())] + marks,
-            f"Tons a {course.step_name}": [
-                _key(Measure("")(size), grey, _WIDEST * np.sqrt(size / tons.max())) for size in _round_sizes(tons.max())
-            ],
-            "Loss over the whole run": [
-                _key(
-                    course.lost(size),
-                    palette.LOSS,
-                    markersize=_LARGEST * np.sqrt(size / most),
-                    markeredgewidth=0.6,
-                    **rim,
-                )
-                for size in _round_sizes(most / 2)
-            ],
+            "Against normal": changes + _mark_disruptions(sheet, flows),
+            f"Tons a {course.step_name}": sizes,
+            "Loss over the whole run": _mark_losses(sheet, results.places(history), course),
         }
     )
     return sheet.figure

@@ -29,7 +29,8 @@ CHANGE_CLASSES = {
 OPEN_MODES = ("sea", "air")
 """Their lanes span the globe, so they are drawn faintly unless they change, and do not decide what a map shows."""
 _RANK_COLOURS = ("#e9c46a", "#ee9440", "#d1495b", "#8c2981", "#2d1160")
-_RANK_WIDTHS = (1.0, 1.6, 2.6, 3.8, 5.2)
+_RANK_WIDTHS = (0.9, 1.4, 2.2, 3.2, 4.8)
+_RANK_QUANTILES = (0.6, 0.85, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,14 @@ class RankScale:
 
     @classmethod
     def of(cls, values: Floats) -> "RankScale":
-        """Losses span magnitudes, so each break is 3 or 10 times the last."""
+        """A few losses are thousands of times the rest, so the breaks are round numbers near upper quantiles."""
         positive = values[np.isfinite(values) & (values > 0)]
         if not len(positive):
             return cls(())
-        power = np.floor(np.log10(positive.max()))
-        wide = positive.max() > 300 * np.median(positive)
-        ladder = np.outer(10.0 ** np.arange(power - 4, power + 1), [1] if wide else [1, 3]).ravel()
-        breaks = ladder[(ladder > positive.min()) & (ladder < positive.max())][1 - len(_RANK_COLOURS) :]
-        return cls(tuple(float(f"{limit:.1g}") for limit in breaks))
+        limits = np.quantile(positive, _RANK_QUANTILES)
+        sizes = 10 ** np.floor(np.log10(limits))
+        rounded = {float(f"{limit:.1g}") for limit in np.floor(limits / sizes) * sizes}
+        return cls(tuple(sorted(limit for limit in rounded if positive.min() < limit <= positive.max())))
 
     @property
     def colours(self) -> tuple[str, ...]:

@@ -33,6 +33,12 @@ def names_of(table: pd.DataFrame, otherwise: str = "id") -> list[str]:
     return [str(name or spare) for name, spare in zip(names, table[otherwise], strict=True)]
 
 
+def place_labels(places: pd.DataFrame, otherwise: str) -> list[str]:
+    """A trading partner stands where it meets the network, which may be far from the country itself."""
+    pairs = zip(names_of(places, otherwise), places["kind"], strict=True)
+    return [f"{name} (trade)" if kind == "country" else name for name, kind in pairs]
+
+
 @dataclass(frozen=True)
 class Measure:
     """Turns the model's numbers into words. One of them is `size` of the `name`."""
@@ -46,8 +52,9 @@ class Measure:
         size, prefix = next((scale for scale in _SCALES if amount >= scale[0]), (1.0, ""))
         return self.size / size, prefix + self.name
 
-    def __call__(self, value: float) -> str:
-        factor, unit = self.scale(value)
+    def __call__(self, value: float, beside: float = 0.0) -> str:
+        """In the unit of the figure that it stands `beside`, if that leaves it a digit within two decimals."""
+        factor, unit = self.scale(beside if abs(value) * self.scale(beside)[0] >= 0.01 and beside else value)
         return f"{plain(value * factor)} {unit}".strip().replace(" ", "\N{NO-BREAK SPACE}")
 
 

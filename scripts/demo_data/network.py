@@ -143,14 +143,16 @@ def _land_layer(graph: nx.Graph, stops: set[Point], cities: dict[Point, str]) ->
     return _layer(rows)
 
 
-def _sea_layer(graph: nx.Graph, stops: set[Point]) -> gpd.GeoDataFrame:
+def _sea_layer(graph: nx.Graph, stops: dict[Point, str]) -> gpd.GeoDataFrame:
+    """Each lane is named for its straits and canals, or else for the port or partner that it leads to."""
     rows: list[dict[str, object]] = []
-    for chain in _chains(graph, stops | {point for point in graph if point[0] == -180}):
+    for chain in _chains(graph, set(stops) | {point for point in graph if point[0] == -180}):
         passages = sorted({graph.edges[edge]["passage"] for edge in pairwise(chain)} - {None})
+        ends = [f"Sea approach to {stops[end]}" for end in (chain[0], chain[-1]) if end in stops]
         if chain[0][0] == -180 and chain[1][0] > 0:
             chain[0] = (180, chain[0][1])
         assert all(abs(one[0] - other[0]) < 180 for one, other in pairwise(chain)), chain
-        rows.append({"name": " and ".join(passages) or "Sea lane", "geometry": LineString(chain)})
+        rows.append({"name": " and ".join(passages or ends[:1]) or "Sea lane", "geometry": LineString(chain)})
     return _layer(rows)
 
 
@@ -171,24 +173,24 @@ def build_network(
     ports = {f"Port of {name}": (on_road(harbours[code]), at_sea(harbours[code])) for code, name in PORTS.items()}
     yards = {on_road(point): f"{name} rail terminal" for point, name in cities.items()}
     yards = {quay: f"{name} rail terminal" for name, (quay, _) in ports.items()} | yards
-    gates, overseas = [], []
+    gates, overseas = [], {}
     for partner in partners.itertuples():
         if partner.gateway in harbours:
             gates.append(at_sea(harbours[partner.gateway]))
-            overseas.append(gates[-1])
+            overseas[gates[-1]] = partner.name
         else:
             town = towns[(towns.name + " " + towns.state) == partner.gateway].iloc[0]
             gates.append(on_road((town.lon, town.lat)))
             yards.setdefault(gates[-1], f"{town['name']} border rail terminal")
     terminals = {name: (point, on_rail(point)) for point, name in yards.items() if on_rail.km(point) < TERMINAL_KM}
 
-    berths = [berth for _, berth in ports.values()]
+    berths = {berth: name.removeprefix("Port of ") for name, (_, berth) in ports.items()}
     sidings = {siding for _, siding in terminals.values()}
     _drop_dead_ends(rail, sidings)
     layers = {
         "freeways": _land_layer(roads, set(yards), cities),
         "railways": _land_layer(rail, sidings, cities),
-        "sea_lanes": _sea_layer(_lanes_in_use(sea, berths, overseas), {*berths, *overseas}),
+        "sea_lanes": _sea_layer(_lanes_in_use(sea, list(berths), list(overseas)), berths | overseas),
         "ports": _transfer_layer(ports),
         "terminals": _transfer_layer(terminals),
     }

@@ -32,8 +32,8 @@ def page_of(result, folder):
 def test_a_run_leads_with_its_loss_and_says_what_happened(model, tmp_path):
     page = page_of(model.run(scenario("cutoff")), tmp_path)
     assert page.answer == "The disruption costs households and export buyers 3 billion USD."
-    assert "1 segment closed in weeks 1\N{EN DASH}8." in page.text
-    assert "Households went without 2.58 billion USD Exports not delivered 415 million USD" in page.text
+    assert "BC: 1 segment closed in weeks 1\N{EN DASH}8." in page.text
+    assert "Households went without 2.58 billion USD Exports not delivered 0.415 billion USD" in page.text
     assert "Firms hold 14 days of each input." in page.text
     assert "Why the loss comes about" in page.text
 
@@ -76,10 +76,23 @@ def test_each_kind_of_disruption_is_put_in_words(model, tmp_path, disruption, wo
 
 
 def test_a_calm_run_and_one_that_is_cut_short_say_so(model, tmp_path):
-    assert page_of(model.run(), tmp_path).answer == "Nothing is disrupted in these 10 weeks, and nothing is lost."
+    assert page_of(model.run(), tmp_path).answer == "Nothing is disrupted in these 10 weeks, and no goods are lost."
     page = page_of(model.run(scenario("cutoff") | {"steps": 6}), tmp_path)
     assert page.answer.endswith("in the first 6 weeks.")
     assert "a longer run gives a larger total" in page.text
+
+
+def test_a_facility_that_fails_is_in_the_lead(model, tmp_path):
+    need = {"value": 10, "connections": ["depot", "self"], "deprive": {"value": 2}}
+    tank = {"capacity": {"oxygen": 300}, "storage": {"oxygen": 300}}
+    agents = {
+        "clinic": {"location": [1, 0], "flows": {"in": {"oxygen": need}}, **tank},
+        "depot": {"prototypes": "oxygen_depot", "location": [0, 0]},
+    }
+    result = model.run(
+        {"step": "day", "steps": 3, "facilities": {"agents": agents}, "disruptions": [{"type": "edges"}]}
+    )
+    assert "in hour 33: clinic, deprived of oxygen." in page_of(result, tmp_path).text
 
 
 def test_goods_without_a_value_are_missed_by_the_ton(tmp_path):

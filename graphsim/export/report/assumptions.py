@@ -1,12 +1,14 @@
 """What a result rests on, in words: the model, the behaviour, the disruptions, and the repairs to the data."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from graphsim.analysis.results import counts
 from graphsim.disruptions.schedule import Entry
 from graphsim.export.course import spells
-from graphsim.export.words import Measure, counted, percent, plain
+from graphsim.export.words import Measure, counted, money, names_of, percent, plain
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
@@ -14,6 +16,7 @@ from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
 
 NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
 _MOST_SPELLS = 4
+_MOST_NAMES = 3
 _LOSS = (
     "What households and export buyers wanted and were not sent, at normal prices, plus the extra freight that they "
     "paid. Households stand for all final demand at home, which can include government and investment. Damage to "
@@ -24,7 +27,7 @@ _UNVALUED_LOSS = (
 )
 
 
-def _effect(hit: Disruption, money: Measure) -> str:
+def _effect(hit: Disruption, amount: Measure) -> str:
     if isinstance(hit, DemandDisruption):
         return f"at {percent(hit.factor)} of normal"
     if isinstance(hit, LinkDisruption):
@@ -33,8 +36,8 @@ def _effect(hit: Disruption, money: Measure) -> str:
     effects = [] if hit.capacity is None else [f"at {percent(hit.capacity)} of capacity" if hit.capacity else stopped]
     if isinstance(hit, FirmDisruption):
         if capital := hit.capital_destroyed:
-            amount = money(capital.money or 0) if capital.share is None else percent(capital.share)
-            effects.append(f"losing {amount} of capital")
+            lost = amount(capital.money or 0) if capital.share is None else percent(capital.share)
+            effects.append(f"losing {lost} of capital")
         if hit.stock_destroyed is not None:
             effects.append(f"losing {percent(hit.stock_destroyed)} of stocks")
     elif hit.speed == 0:
@@ -50,8 +53,8 @@ def _name(hit: Disruption) -> str:
     return hit.name or (chosen if isinstance(chosen, str) else "")
 
 
-def disruption_in_words(entry: Entry, step_name: str, steps: int, money: Measure) -> tuple[str, str]:
-    """Its name if it was given one, and what it did when."""
+def disruption_in_words(entry: Entry, built: BuiltModel, step_name: str, steps: int) -> tuple[str, str]:
+    """Its name, or else those of the few things that it hit, and what it did when."""
     level = entry.timing.level[: steps + 1]
     full = spells(level == 1)
     spans = ", ".join(str(a) if a == b else f"{a}\N{EN DASH}{b}" for a, b in full[:_MOST_SPELLS])
@@ -65,10 +68,13 @@ def disruption_in_words(entry: Entry, step_name: str, steps: int, money: Measure
     if ((level > 0) & (level < 1)).any():
         when += f", then recovering over {counted(entry.disruption.recovery_steps, step_name)}"
     hit = entry.disruption
-    return _name(hit), f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money)} {when}"
+    table = {"edges": built.transport.edges, "firms": built.suppliers.agents}.get(hit.type)
+    names = [] if table is None else list(dict.fromkeys(names_of(table.iloc[entry.rows])))
+    name = _name(hit) or (", ".join(names) if len(names) <= _MOST_NAMES else "")
+    return name, f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money(built.suppliers.money_unit))} {when}"
 
 
-def planned_in_words(hit: Disruption, step_name: str, money: Measure) -> tuple[str, str]:
+def planned_in_words(hit: Disruption, step_name: str, amount: Measure) -> tuple[str, str]:
     """The same from its settings alone, for a study whose runs each have their own selection and timing."""
     length = counted(hit.duration, step_name) if hit.duration else f"{plain(hit.duration_days or 0)} days"
     when = f"{f'for {length}' if hit.ends else 'for good'} from {step_name} {hit.start}"
@@ -76,7 +82,7 @@ def planned_in_words(hit: Disruption, step_name: str, money: Measure) -> tuple[s
         when += f", with a chance of {percent(hit.probability)} each {step_name}"
     when += f", and again every {counted(hit.every, step_name)}" if hit.every else ""
     when += f", then recovering over {counted(hit.recovery_steps, step_name)}" if hit.recovery_steps else ""
-    return _name(hit), f"{NOUNS[hit.type]}s {_effect(hit, money)} {when}"
+    return _name(hit), f"{NOUNS[hit.type]}s {_effect(hit, amount)} {when}"
 
 
 def _flat(settings: Any, prefix: str = "") -> dict[str, str]:
@@ -116,7 +122,8 @@ def _model(built: BuiltModel, draws: int) -> dict[str, str]:
     )
     drawn = f"Who buys from whom is drawn at random (seed {built.settings.seed}) to fit the input-output table."
     drawn += " Another draw gives another loss." if draws < 2 else f" The {draws} draws count up from that seed."
-    return {"Model": model} | ({"Suppliers": drawn} if built.settings.economy.io_table else {})
+    economy = built.settings.economy
+    return {"Model": model} | ({"Suppliers": drawn} if economy and economy.io_table else {})
 
 
 def assumptions(
@@ -126,6 +133,8 @@ def assumptions(
     met, of_inputs = list(findings), built.findings if built else ()
     # What went wrong in the runs bears on the headline, and is shown beside it.
     alerts = [finding for finding in met if finding.level == "warning" and finding not in of_inputs]
+    # The page is sent to others, who have no use for the sender's folders.
+    met = [replace(finding, file=Path(finding.file).name) for finding in met]
     sources = built.sources if built else {}
     about = {"statements": {}, "settings": {}, "findings": met, "alerts": alerts, "sources": sources}
     if not (built and scenario):

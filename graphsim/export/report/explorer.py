@@ -45,7 +45,7 @@ def _column_data(column: Column, values: pd.Series) -> dict[str, Any]:
         return about | {"values": shapes.texts(values), "unit": None}
     numbers = values.to_numpy(np.float64, na_value=np.nan)
     # The table has one unit for a column, in which its largest value keeps some digits before the point.
-    factor, unit = column.measure.scale(np.abs(numbers[np.isfinite(numbers)]).max(initial=0) / 10)
+    factor, unit = column.measure.scale(np.abs(numbers[np.isfinite(numbers)]).max(initial=0) / 100)
     return about | {"values": shapes.numbers(numbers * factor, 6), "unit": unit}
 
 

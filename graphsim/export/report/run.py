@@ -18,6 +18,7 @@ from graphsim.export.report.assumptions import assumptions, disruption_in_words
 from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import write_page
+from graphsim.export.tables import records
 from graphsim.export.words import TONS, names_of
 
 _WORST = 10
@@ -106,7 +107,7 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         peak=(int(losses.argmax()), float(losses.max())),
         last_loss_step=last_notable(losses),
         horizon=course.horizon,
-        disruptions=[disruption_in_words(entry, scenario.step, history.steps, money) for entry in course.disruptions],
+        disruptions=[disruption_in_words(entry, built, scenario.step, history.steps) for entry in course.disruptions],
         modes=sorted(set(data["edges"]["mode"])),
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],
@@ -115,6 +116,6 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         worst_producers=_worst(sectors, "production_loss", "sector") if built.suppliers.valued else [],
         worst_places=_worst(places[places["kind"] == "place"], column, "id"),
         chains=chains,
-        facilities=history.facilities.table if history.facilities else None,
+        facilities=records(history.facilities.table) if history.facilities else [],
         assumptions=assumptions(built, scenario, [*built.findings, *history.findings]),
     )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from graphsim.arrays import Floats, Ints
 from graphsim.export.backdrop import box_around, home_box
-from graphsim.export.words import names_of
+from graphsim.export.words import place_labels
 from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
@@ -70,5 +70,5 @@ def setting(built: BuiltModel | None, network: TransportNetwork) -> dict[str, An
         return {"home": box_around(network.nodes.geometry.to_numpy()), "labels": []}
     agents = built.suppliers.nodes
     places = agents[(agents["kind"] != "firm") & agents["lon"].notna()].nlargest(_MOST_LABELS, "purchases")
-    labels = zip(names_of(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)
+    labels = zip(place_labels(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)
     return {"home": home_box(built), "labels": list(labels)}

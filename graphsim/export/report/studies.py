@@ -30,10 +30,15 @@ def _write(
     data, about_map = mapped or ({}, None)
     rests_on = assumptions(basis.built, basis.scenario if summary["runs"] else None, study.findings, summary["draws"])
     rests_on["sources"] = rests_on["sources"] | basis.hashes
-    shared = {"summary": summary, "money": money(summary["money_unit"] or 1), "tons": TONS, "assumptions": rests_on}
-    hits, step = basis.scenario.disruptions, summary["step"]
-    shared["disruptions"] = [planned_in_words(hit, step, shared["money"]) for hit in hits]
-    shared["valued"] = bool(basis.built and basis.built.suppliers.valued)
+    in_usd = money(summary["money_unit"] or 1)
+    shared = {
+        "summary": summary,
+        "money": in_usd,
+        "tons": TONS,
+        "valued": bool(basis.built and basis.built.suppliers.valued),
+        "disruptions": [planned_in_words(hit, summary["step"], in_usd) for hit in basis.scenario.disruptions],
+        "assumptions": rests_on,
+    }
     write_page(folder, template, "explorer.js" if mapped else None, data, explorer=about_map, **shared, **context)
 
 

@@ -67,7 +67,7 @@ function roundSizes(most) {
   return [size, size / 10];
 }
 
-const MARKS = { closed: "closed", degraded: "slowed, dearer or limited", firms: "firms hit" };
+const MARKS = { firms: "firms hit", degraded: "slowed, dearer or limited", closed: "closed" };
 
 function fillLegend() {
   for (const tons of roundSizes(mostTons)) {
@@ -99,7 +99,7 @@ function addLayers(map) {
   lines("degraded", hit("degraded"), { "line-color": colours.ink, "line-width": 1.5, "line-dasharray": [1, 2] }, {});
   for (const kind of Object.keys(MARKS)) {
     map.addImage(kind, icon(kind).getContext("2d").getImageData(0, 0, 40, 40), { pixelRatio: small ? 2.8 : 2.2 });
-    const apart = kind === "firms" ? { "icon-offset": [small ? 12 : 16, 8], "icon-ignore-placement": true, "icon-allow-overlap": true } : {};
+    const apart = kind === "firms" ? { "icon-offset": [-8, 12], "icon-ignore-placement": true, "icon-allow-overlap": true } : {};
     const layout = { "icon-image": kind, "icon-padding": 14, ...apart };
     map.addLayer({ id: `${kind}-marks`, type: "symbol", source: "marks", filter: ["==", ["get", "kind"], kind], layout });
   }

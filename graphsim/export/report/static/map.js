@@ -131,7 +131,7 @@ function openMap(views, ready) {
   map.addControl(new maplibregl.NavigationControl({ showCompass: false }));
   map.addControl(new maplibregl.ScaleControl());
   fit(map, data.home, { duration: 0 });
-  if (views.length) addViews(map, [["Overview", data.home], ...views]);
+  addViews(map, [["Overview", data.home], ...views]);
   map.on("dataloading", () => byId("map").setAttribute("aria-busy", "true"));
   map.on("movestart", () => byId("map").setAttribute("aria-busy", "true"));
   map.on("idle", () => byId("map").setAttribute("aria-busy", "false"));
