@@ -12,6 +12,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+at = np.uint32
+"""In a kernel, `x[at(i)]` tells the compiler that `i` is not negative, which spares a test at every access."""
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -49,8 +52,8 @@ def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
 
 def ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
     """`top / bottom`, and `otherwise` where the bottom is not positive."""
-    result: Floats = np.divide(top, bottom, out=np.full(np.shape(top), otherwise, np.float64), where=bottom > 0)
-    return result
+    positive = bottom > 0
+    return np.where(positive, top / np.where(positive, bottom, 1.0), otherwise)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Inputs, Layout, Links
-from graphsim.arrays import Floats, Ints, kernel
+from graphsim.arrays import Floats, Ints, at, kernel
 
 # By rating: an input allows slope x (its steps of stock) + floor times the baseline output.
 _SLOPE = np.array([0.0, 0.5, 1.0])
@@ -29,21 +29,26 @@ class Orders(NamedTuple):
 
 
 @kernel
-def scale_orders(inputs: Inputs, gap: Floats, outlook: Floats, restock_steps: float, scale: Floats) -> None:
-    """Each input's order as a multiple of its baseline. `outlook` is the output that a firm plans for, likewise."""
-    for firm in range(len(outlook)):
-        planned = outlook[firm]
-        for need in range(inputs.first[firm], inputs.first[firm + 1]):
-            short = gap[need] if planned == 1 else gap[need] + (planned - 1) * inputs.held[need]
-            top_up = short / (inputs.baseline[need] * restock_steps)
-            scale[need] = max(0.0, planned + (top_up if abs(top_up) > ROUNDING else 0.0))
+def scale_orders(baseline: Floats, gap: Floats, restock_steps: float, scale: Floats) -> None:
+    """Turn the output planned for, in `scale`, into each input's order. Both are multiples of the baseline."""
+    for need in range(len(baseline)):
+        top_up = gap[need] / (baseline[need] * restock_steps)
+        scale[need] = max(0.0, scale[need] + (top_up if abs(top_up) > ROUNDING else 0.0))
+
+
+@kernel
+def plan_ahead(inputs: Inputs, buyer: Ints, outlook: Floats, restock_steps: float, scale: Floats) -> None:
+    """A firm that expects more output orders for its use, and for a stock that is larger in proportion."""
+    for need in range(len(inputs.held)):
+        planned = outlook[at(buyer[need])]
+        scale[need] = planned + (planned - 1) * inputs.held[need] / (inputs.baseline[need] * restock_steps)
 
 
 @kernel
 def split_orders(links: Links, split: Floats, scale: Floats, firm_count: int, orders: Orders, demand: Floats) -> None:
     """Share each need's order among its links, and add up what is placed on each vendor."""
     for link in range(len(split)):
-        vendor, placed = links.vendor[link], split[link] * scale[links.need[link]]
+        vendor, placed = at(links.vendor[link]), split[link] * scale[at(links.need[link])]
         orders.placed[link] = placed
         demand[vendor] += placed
         if vendor >= firm_count:
@@ -61,13 +66,13 @@ def use_and_receive(
     """Use up inputs, take in what arrives, find what the stocks allow next, and add them up by product."""
     for firm in range(len(made)):
         rate, least = made[firm] / output[firm], np.inf
-        for need in range(inputs.first[firm], inputs.first[firm + 1]):
+        for need in range(at(inputs.first[firm]), at(inputs.first[firm + 1])):
             used = min(stocks.stock[need], inputs.baseline[need] * rate)
             stock = stocks.stock[need] - used + arriving[need]
             stocks.stock[need], arriving[need] = stock, 0.0
             stocks.gap[need] += used
-            total[inputs.product[need]] += stock
-            rating = inputs.rating[need]
+            total[at(inputs.product[need])] += stock
+            rating = at(inputs.rating[need])
             least = min(least, _SLOPE[rating] * stock / inputs.baseline[need] + _FLOOR[rating])
         stocks.limit[firm] = least * output[firm]
 

@@ -18,6 +18,19 @@ _MOST_CHAINS = 12
 _MOST_STAGES = 4
 _LEAST_SHARE = 1e-3  # Of the total, for a chain to be told.
 _WORTH_TELLING = 0.05  # Of a chain's loss, for a part of it to get a sentence.
+_TITLES = {
+    Kind.CUT_OFF: "{cause}: {product} cut off",
+    Kind.GIVEN_UP: "{cause}: {product} too dear to send",
+    Kind.BARRED: "{cause}: {product} barred",
+    Kind.NO_ROOM: "{cause}: {product} without room",
+    Kind.DELAYED: "{cause}: {product} delayed",
+    Kind.HALTED: "{cause}: {product} not made",
+    Kind.STOCK_DESTROYED: "{cause}: stocks destroyed at makers of {product}",
+    Kind.MORE_DEMAND: "{cause}: {product} in higher demand",
+    Kind.REBUILDING: "{cause}: {product} ordered for rebuilding",
+    Kind.PRICED_OUT: "Higher prices",
+    Kind.OVERSHOOT: "{cause}: orders overshot",
+}
 
 Chain = dict[str, Any]
 
@@ -78,8 +91,7 @@ class _Teller:
         self._at_first_hand = sum_by(self._shortfalls.event, self._shortfalls.amount, self._graph.count)
         self._by_way_of = self._graph.traced_back(self._shortfalls.event, self._shortfalls.amount)
         self._shape = (len(engine.schedule.entries) + 1, len(Kind), len(self._layout.pool))
-        self._missed = self._by_way_of[: len(self._roots.amount)].reshape(self._shape).copy()
-        self._missed[:, Kind.UNTRACED] = 0.0
+        self._missed = self._by_way_of[: len(self._roots.amount)].reshape(self._shape)
         self._spent = np.array([freight.spent(cause).sum() for cause in range(self._shape[0])])
         # Tons without a value are traced like money, but are no part of the loss.
         self._valued = engine.built.suppliers.valued
@@ -111,6 +123,8 @@ class _Teller:
         if abs(rest) > abs(total) * 1e-9:
             what = f"{others:,} smaller chains" if others > 1 else "a smaller chain" if others else "no single chain"
             story = [f"The remaining {self._words.money(rest)} came from {what}."]
+            if self._engine.twin:
+                story.append("That is net of losses that the swings in demand would have brought anyway.")
             chains.append(_chain(rest, "remainder", None, None, "All the rest", story))
         return chains
 
@@ -139,13 +153,13 @@ class _Teller:
 
         through = (self._by_way_of * due)[stoppages.event]
         stages = []
-        for stage, sentence in self._stages(product, through, loss):
+        for stage, sentence in self._stages(product, through, loss) if kind < Kind.PRICED_OUT else ():
             stages.append(stage)
             story.append(sentence)
         overrun = (self._at_first_hand * due)[stoppages.event] * (stoppages.lacking == AT_CAPACITY)
         if overrun.sum() >= loss * _WORTH_TELLING:
             made = sum_by(self._layout.vendors.product[stoppages.firm], overrun, 1)
-            orders = "Orders" if kind in (Kind.MORE_DEMAND, Kind.REBUILDING) else "Orders to refill stocks"
+            orders = "Orders" if kind >= Kind.MORE_DEMAND else "Orders to refill stocks"
             story.append(
                 f"{orders} were more than the makers of {words.largest(made, words.product)} could make, "
                 f"which accounts for {percent(overrun.sum() / loss)} of this loss."
@@ -153,8 +167,8 @@ class _Teller:
         missed = sum_by(shortfalls.need, shortfalls.amount * due[shortfalls.event], len(self._engine.outcome.wanted))
         story += words.losers(missed, paying=False)
 
-        title = f"{words.label(cause)}: {words.product(product)} {_TITLES.get(kind)}"
-        title, product_id = (title, self._product_ids[product]) if kind in _TITLES else ("Higher prices", None)
+        title = _TITLES[kind].format(cause=words.label(cause), product=words.product(product))
+        product_id = self._product_ids[product] if kind < Kind.PRICED_OUT else None
         chain = _chain(loss * self._valued, kind.name.lower(), self._cause_name(cause), product_id, title, story)
         return chain | {"stages": stages} | ({} if self._valued else {"undelivered_tons": loss})
 
@@ -183,19 +197,6 @@ class _Teller:
             }
             stages.append((stage, self._words.stage(stage, seen[-2], seen[-1], firm)))
         return stages
-
-
-_TITLES = {
-    Kind.CUT_OFF: "cut off",
-    Kind.GIVEN_UP: "too dear to send",
-    Kind.BARRED: "barred",
-    Kind.NO_ROOM: "without room",
-    Kind.DELAYED: "delayed",
-    Kind.HALTED: "not made",
-    Kind.STOCK_DESTROYED: "makers' stocks destroyed",
-    Kind.MORE_DEMAND: "in higher demand",
-    Kind.REBUILDING: "ordered for rebuilding",
-}
 
 
 def _chain(loss: float, kind: str, cause: str | None, product: str | None, title: str, story: list[str]) -> Chain:

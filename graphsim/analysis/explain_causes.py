@@ -31,7 +31,7 @@ class Kind(IntEnum):
     MORE_DEMAND = 7
     REBUILDING = 8
     PRICED_OUT = 9
-    UNTRACED = 10
+    OVERSHOOT = 10
 
 
 class Roots(NamedTuple):
@@ -72,7 +72,7 @@ class Culprits:
         self.of_detour: Ints = np.zeros(len(layout.lanes), np.int32)
         """For each lane, what closed, slowed or raised the cost of its baseline route."""
         self.of_narrowing: Ints = self.of_detour
-        """For each lane, what would be to blame if it found no room."""
+        """For each lane, what would be to blame if it found no room; no cause while the network is whole."""
         self.of_bar: Ints = np.zeros(0, np.int32)
         self.allowed = np.zeros(0)
         """The share of its order that each link may carry. Both are empty while no link is barred."""
@@ -120,6 +120,12 @@ class Culprits:
         met = np.minimum(np.rint(routes.least(on_edges / count) * count).astype(int), at_nodes[routes.trips.origin])
         causes: Ints = np.array([*(cause for _, cause, _ in ranked), NO_CAUSE], np.int32)[met]
         return causes
+
+    def latest(self) -> int:
+        """The disruption that struck last."""
+        step, entries = self._engine.step, self._engine.schedule.entries
+        strikes = [0, *(entry.timing.strikes[entry.timing.strikes <= step].max(initial=0) for entry in entries)]
+        return int(np.argmax(strikes))
 
     def of_lost_capacity(self) -> Ints:
         """For each firm."""

@@ -8,9 +8,10 @@ from graphsim.agents.layout import Links
 from graphsim.analysis.explain_causes import Culprits
 from graphsim.arrays import Floats, Ints, kernel, ratio
 from graphsim.engine.engine import Engine
-from graphsim.markets.parcels import POOL
 
 _MOST_COLUMNS = 16  # Each cause that is followed on its own adds to the work on every link.
+
+_POOL = -1  # The last row of markups stands for spot purchases that come from many sellers.
 
 
 class Freight(NamedTuple):
@@ -132,7 +133,7 @@ class FreightTracer:
         for batch in shipping.parcels:
             cause = (culprits.of_detour if batch.spot else culprits.of_narrowing)[layout.links.lane[batch.link]]
             cause = np.where(cause > 0, cause, leading_cause).astype(np.int32)
-            link, vendor = batch.link.astype(np.int64), batch.vendor.astype(np.int32)
+            link, vendor = batch.link.astype(np.int64), np.where(batch.pooled, _POOL, batch.vendor).astype(np.int32)
             batches.append(_Shipments(link, vendor, batch.amount, np.ascontiguousarray(batch.freight), cause))
         return batches
 
@@ -150,7 +151,7 @@ class FreightTracer:
         delivered = batches[0].amount.copy() if len(batches) > 1 else batches[0].amount
         for batch in batches[1:]:
             np.add.at(delivered, batch.link, batch.amount)
-        self._markup[POOL] = self._markup[:POOL].mean(axis=0)
+        self._markup[_POOL] = self._markup[:_POOL].mean(axis=0)
         bills = np.zeros((int(self._account[-1]) + 1, self._markup.shape[1]))
         for batch in batches:
             _pass_on(batch, layout.links, self._account, delivered, self._column, self._markup, bills)

@@ -101,11 +101,14 @@ class ShortageTracer:
     def leading_cause(self) -> int:
         """The disruption that has lately kept the most from moving."""
         roots, weights = self._recent()
-        return int(roots[weights.argmax()]) // (len(Kind) * len(self._layout.pool)) if len(roots) else NO_CAUSE
+        if not len(roots):
+            return self._culprits.latest()
+        return int(roots[weights.argmax()]) // (len(Kind) * len(self._layout.pool))
 
     def _recent(self) -> tuple[Ints, Floats]:
         roots = np.flatnonzero(self.roots.amount)
-        roots = roots[roots // len(self._layout.pool) % len(Kind) != Kind.PRICED_OUT]
+        cause, kind = np.divmod(roots // len(self._layout.pool), len(Kind))
+        roots = roots[(cause != NO_CAUSE) & (kind != Kind.OVERSHOOT)]
         age = self._engine.step - self.roots.last_step[roots]
         return roots, self.roots.amount[roots] * self._fade ** (age - age.min(initial=self._engine.step))
 
@@ -157,7 +160,8 @@ class ShortageTracer:
                 later = layout.lead(batch.routes.hours)[batch.route] - self._usual_lead[lane]
                 longer = later > self._delay[lane]
                 self._delay[lane[longer]] = later[longer]
-                self._delayer[lane[longer]] = self._culprits.of_narrowing[lane[longer]]
+                culprit = self._culprits.of_narrowing[lane[longer]]
+                self._delayer[lane[longer]] = np.where(culprit > 0, culprit, self.leading_cause())
 
     def _stock_reasons(self, events: Ints, needs: Ints) -> list[Reasons]:
         """Why the stock of each of these inputs is low, for the event that goes with it."""
@@ -238,12 +242,15 @@ class ShortageTracer:
     def _trace(self, fade: float) -> None:
         outcome = self._engine.outcome
         roots, weights = self._recent()
-        untraced = int(self._root(NO_CAUSE, Kind.UNTRACED, np.zeros(1, int))[0])
-        anything = int(self.graph.add(1, [(np.zeros(len(roots), int), roots, weights)], untraced)[0])
+        leading_cause, nothing = self.leading_cause(), np.zeros(1, int)
+        overshoot = self._root(leading_cause, Kind.OVERSHOOT, nothing)
+        self._note(overshoot, np.ones(1), nothing)
+        # What has no reason of its own is shared among all that went wrong lately.
+        anything = int(self.graph.add(1, [(np.zeros(len(roots), int), roots, weights)], int(overshoot[0]))[0])
         firms = np.flatnonzero(outcome.fill < 1)
         event_of = np.full(len(outcome.fill), anything, np.int32)
         event_of[firms] = self._stopped_firms(firms, anything)
-        self._share_out(event_of, *self._unsent.update(fade))
+        self._share_out(event_of, *self._unsent.update(fade, leading_cause))
 
         rows, unfilled = np.arange(len(firms)), 1 - outcome.fill[firms]
         self._record_weight *= fade

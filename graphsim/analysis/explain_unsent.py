@@ -100,16 +100,18 @@ class Unsent:
         theirs, others = (np.where(fill < 1, np.clip(share, 0.0, 1.0), 1.0) for share in shares)
         return theirs, others
 
-    def update(self, fade: float) -> tuple[Ints, Floats, Floats, Ints]:
+    def update(self, fade: float, leading_cause: int) -> tuple[Ints, Floats, Floats, Ints]:
         """Add a step. Returns the final buyers' links that went short, with `unfilled`, `stopped` and `root`."""
         engine, layout, culprits = self._engine, self._engine.layout, self._culprits
         shipping, homes, regular = engine.economy.shipping, layout.household_links, len(layout.suppliers.links)
         delivered = shipping.sent.copy() if shipping.parcels else shipping.sent
         for batch in shipping.parcels:
             np.add.at(delivered, batch.link, batch.amount)
+        # On a whole network, it is the orders that make up for earlier trouble that find no room.
+        of_narrowing = np.where(culprits.of_narrowing > 0, culprits.of_narrowing, np.int32(leading_cause))
         step = _Step(
             *(engine.step, fade, len(layout.pool), shipping.due, delivered, shipping.passage.extra_cost),
-            *(culprits.of_detour, culprits.of_narrowing, culprits.of_bar, culprits.allowed),
+            *(culprits.of_detour, of_narrowing, culprits.of_bar, culprits.allowed),
         )
         theirs, others = self._fills()
         tally, now = _Tally(self.unfilled, self.stopped, self.root), step._replace(fade=0.0)

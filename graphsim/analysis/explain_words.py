@@ -1,5 +1,6 @@
 """The names and sentences of an explanation."""
 
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -15,14 +16,16 @@ _OPENINGS = {
     Kind.CUT_OFF: "{cause} left no route for {amount} of {product} {when}.",
     Kind.GIVEN_UP: "{cause} left only routes that were too dear for {amount} of {product} {when}.",
     Kind.BARRED: "{cause} barred {amount} of {product} from being sent {when}.",
-    Kind.NO_ROOM: "{cause} left no room on the network for {amount} of {product} {when}.",
+    Kind.NO_ROOM: "Because of {inner_cause}, the network had no room for {amount} of {product} {when}.",
     Kind.DELAYED: "{cause} kept {product} longer on the way, so that stocks of it ran low {when}.",
     Kind.HALTED: "{cause} kept makers of {product} from filling {amount} of orders {when}.",
     Kind.STOCK_DESTROYED: "{cause} destroyed about {amount} of stocks at makers of {product} {when}.",
     Kind.MORE_DEMAND: "{cause} raised the orders for {product} by {amount} {when}.",
     Kind.REBUILDING: "Rebuilding after {inner_cause} added {amount} to the orders for {product} {when}.",
     Kind.PRICED_OUT: "Prices or freight were higher {when}, so households chose to order less.",
+    Kind.OVERSHOOT: "After {inner_cause}, orders swung above what firms could make {when}.",
 }
+_LONGEST_NAME = 50
 _WORTH_NAMING = 0.05  # Of the amount that a sentence breaks down.
 
 
@@ -61,6 +64,8 @@ class Words:
     def product(self, row: int) -> str:
         product, products = self._products.iloc[row], self._products
         name = product["name"] or product["sector"]
+        if len(name) > _LONGEST_NAME:  # Statistical offices list all that a sector holds, which drowns a sentence.
+            name = f"{textwrap.shorten(name.partition(';')[0], _LONGEST_NAME, placeholder='…')} [{product['sector']}]"
         if product["imported"] and self._layout.firm_count:
             seller = int(self._layout.vendors.agent[np.argmax(self._layout.vendors.product == row)])
             origin = self.place(seller) if self._agents["id"].iat[seller] == product["region"] else product["region"]
@@ -88,7 +93,7 @@ class Words:
     def cause(self, cause: int) -> str:
         """What to call it within a sentence."""
         if cause == NO_CAUSE:
-            return "more traffic than the network can carry"
+            return "the swings in demand"
         entry, network = self._engine.schedule.entries[cause - 1], self._engine.built.transport
         hit = entry.disruption
         if hit.name:

@@ -163,7 +163,7 @@ class Simulation:
     @property
     def finished(self) -> bool:
         """Whether the last step is reached, the run has settled, or a stop condition holds."""
-        return self._runner.stopped or self._runner.engine.finished
+        return self._runner.finished
 
     def run(self, *, progress: Callable[[int, int], None] | None = None) -> Result:
         """Step to the end. `progress` is told the step reached and the most that there can be."""

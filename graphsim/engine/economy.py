@@ -11,7 +11,7 @@ from graphsim.engine.carrier import Carrier, Shipping
 from graphsim.engine.monitor import Stopwatch
 from graphsim.engine.setup import Setup
 from graphsim.engine.state import Outcome, State, baseline_state
-from graphsim.engine.transit import dispatch, lengthened, rows_needed
+from graphsim.engine.transit import Shipments, dispatch, lengthened, rows_needed
 from graphsim.markets.parcels import Parcels, within_capacity
 from graphsim.markets.prices import next_prices
 from graphsim.markets.rationing import send
@@ -75,11 +75,14 @@ class Economy:
         fill = send(layout, state.finished, ordered, orders.due, passage.extra_cost, self._sent)
         self.shipping, self.restored = Shipping(orders.due, self._sent, passage, [], damage), False
         sold, room = self._ship(step)
+        delivered = self._delivered() if self._choice or self._spot else self._sent
+        if self._choice:
+            self._choice.learn(state.doubt, orders.due[self._choice.links], delivered[self._choice.links])
         lap("shipping")
 
         delivering = (sold > layout.vendors.sales * ROUNDING) | (demand <= layout.vendors.sales * ROUNDING)
         if self._spot:
-            made = made + self._buy_spot(step, self._spot, np.maximum(0.0, most - made), room, sold)
+            made = made + self._buy_spot(step, self._spot, delivered, np.maximum(0.0, most - made), room, sold)
         stocks, received, rebuilt = self._receive(step, made)
         demand, supply = (sum_by(layout.vendors.product, side, len(layout.pool)) for side in (demand, supply))
         self._clear_markets(demand, supply, stocks, delivering.astype(np.float64))
@@ -101,7 +104,10 @@ class Economy:
         layout, state, final_demand = self.layout, self.state, self._setup.final_demand
         if self._setup.forecast_rate:
             state.outlook += self._setup.forecast_rate * (target / layout.output - state.outlook)
-        firms.scale_orders(layout.inputs, state.gap, state.outlook, layout.restock_steps, self._scale)
+            firms.plan_ahead(layout.inputs, layout.needs.buyer, state.outlook, layout.restock_steps, self._scale)
+        else:
+            self._scale.fill(1.0)
+        firms.scale_orders(layout.inputs.baseline, state.gap, layout.restock_steps, self._scale)
         wishes = final_demand.wishes(step, damage.demand)
         self._scale[layout.final_needs] = final_demand.orders(wishes, state.price, state.surcharge)
         self._scale[layout.final_needs.stop :] = rebuilding if len(rebuilding) else 0.0
@@ -126,22 +132,21 @@ class Economy:
             parcels += within_capacity(layout, room, None, links.vendor, sent, state.markup, passage.routes, links.lane)
         sold = np.zeros(len(layout.vendors.sales))
         state.transit = lengthened(state.transit, rows_needed(passage.lead, self._horizon), step)
-        dispatch(links.need, links.vendor, links.lane, sent, passage.lead, step, state.transit, state.gap, sold)
+        dispatch(
+            Shipments(links.need, links.vendor, links.lane, sent), passage.lead, step, state.transit, state.gap, sold
+        )
         self._dispatch_parcels(step, parcels, sold)
         left = state.finished - sold[: layout.firm_count]
         state.finished = np.where(left > state.finished * ROUNDING, left, 0.0)
-        if self._choice:
-            rivals = self._choice.links
-            self._choice.learn(state.doubt, due[rivals], self._delivered()[rivals])
         return sold, room
 
     def _dispatch_parcels(self, step: int, parcels: list[Parcels], sold: Floats) -> None:
         state = self.state
         for batch in parcels:
-            lead, used = self.layout.lead(batch.routes.hours[batch.route]), np.arange(len(batch.route), dtype=np.int32)
-            state.transit = lengthened(state.transit, rows_needed(lead, self._horizon), step)
-            need = self.layout.links.need[batch.link]
-            dispatch(need, batch.vendor, used, batch.amount, lead, step, state.transit, state.gap, sold)
+            lead = self.layout.lead(batch.routes.hours)
+            state.transit = lengthened(state.transit, rows_needed(lead[batch.route], self._horizon), step)
+            goods = Shipments(self.layout.links.need[batch.link], batch.vendor, batch.route, batch.amount)
+            dispatch(goods, lead, step, state.transit, state.gap, sold)
 
     def _delivered(self) -> Floats:
         """What has left for each link so far in this step, by any way."""
@@ -152,14 +157,16 @@ class Economy:
             np.add.at(delivered, batch.link, batch.amount)
         return delivered
 
-    def _buy_spot(self, step: int, market: SpotMarket, spare: Floats, room: Room | None, sold: Floats) -> Floats:
+    def _buy_spot(
+        self, step: int, market: SpotMarket, delivered: Floats, spare: Floats, room: Room | None, sold: Floats
+    ) -> Floats:
         """Clear the spot market, and return what each firm makes for it."""
         state, (due, _, _, parcels, damage) = self.state, self.shipping
         allowed = due.copy() if damage.barred else due
         for rows, share in damage.barred:
             allowed[rows] = np.minimum(allowed[rows], share * due[rows])
         offer = state.finished + spare
-        bought, sales = market.clear(allowed, self._delivered(), offer, state.markup, damage.condition, room)
+        bought, sales = market.clear(allowed, delivered, offer, state.markup, damage.condition, room)
         self._dispatch_parcels(step, bought, np.zeros(len(sold)))
         parcels += bought
         sold[: len(sales)] += sales

@@ -52,6 +52,15 @@ class Runner:
         self._fallback: tuple[Snapshot, list[Hook]] | None = None
         self._stepping = False
 
+    @property
+    def finished(self) -> bool:
+        """An event that has yet to run for the first time keeps a settled run going."""
+        engine = self.engine
+        to_come = any(
+            hook.role == "event" and engine.step < hook.at <= engine.scenario.last_step for hook in self.hooks
+        )
+        return self.stopped or (engine.finished and not to_come)
+
     def changed(self) -> None:
         """Note that a script changed the run between steps, which a rollback must not undo."""
         if not self._stepping:

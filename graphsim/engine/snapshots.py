@@ -93,6 +93,12 @@ def engine_from(setup: Setup, snapshot: Snapshot) -> Engine:
     if notes["selections"] != _selections(engine):
         raise InputError("a file that the scenario names has changed since.")
 
+    # The compiled loops check no bounds. Only the number of steps in these three may differ from a fresh run's.
+    for name, fresh in take_snapshot(engine).arrays.items():
+        stored, skip = snapshot.arrays.get(name), name.endswith((".transit", ".series", ".markets"))
+        if stored is None or stored.shape[skip:] != fresh.shape[skip:] or stored.dtype != fresh.dtype:
+            raise InputError(f"it is damaged: '{name}' does not fit this model.")
+
     def group(name: str) -> dict[str, NDArray[Any]]:
         items = snapshot.arrays.items()
         return {key.removeprefix(f"{name}."): array.copy() for key, array in items if key.startswith(f"{name}.")}

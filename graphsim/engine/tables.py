@@ -11,7 +11,7 @@ from graphsim.arrays import Flags, Floats, Ints, ratio, sum_by
 from graphsim.engine.carrier import baseline_loads
 from graphsim.engine.engine import Engine
 from graphsim.errors import InputError, suggest
-from graphsim.markets.parcels import POOL, Parcels
+from graphsim.markets.parcels import Parcels
 from graphsim.routing.routes import Routes
 
 
@@ -137,7 +137,7 @@ def shipments(engine: Engine) -> pd.DataFrame:
         on_network = batch.routes.trips.origin[batch.route] >= 0
         tons = batch.amount * layout.vendors.tons_per_usd[batch.vendor] * suppliers.money_unit * on_network
         cost, hours, _, km = batch.routes.totals[batch.route].T
-        seller = np.where(batch.vendor == POOL, -1, layout.vendors.agent[batch.vendor])
+        seller = np.where(batch.pooled, -1, layout.vendors.agent[batch.vendor])
         columns = {
             "supplier": _named(suppliers.agents["id"], seller),
             "buyer": _named(suppliers.agents["id"], layout.needs.buyer[links.need[batch.link]]),

@@ -5,15 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import Layout
-from graphsim.arrays import Floats, Ints, kernel, sum_by
-
-
-class Arrivals(NamedTuple):
-    """For each route, the rows of the ring in which goods sent now arrive, and the share that takes the later."""
-
-    early: Ints
-    late: Ints
-    late_share: Floats
+from graphsim.arrays import Floats, Ints, at, kernel, sum_by
 
 
 def rows_needed(lead: Floats, horizon: int) -> int:
@@ -38,42 +30,44 @@ def lengthened(ring: Floats, rows: int, step: int) -> Floats:
     return longer
 
 
-@kernel
-def _arrivals(lead: Floats, rows: int, now: int, arrivals: Arrivals) -> None:
-    for route in range(len(lead)):
-        steps = min(lead[route], rows - 1)
-        early = now + int(steps)
-        early -= rows * (early >= rows)
-        arrivals.early[route], arrivals.late[route] = early, early + 1 if early + 1 < rows else 0
-        arrivals.late_share[route] = steps - int(steps)
+class Shipments(NamedTuple):
+    need: Ints
+    vendor: Ints
+    route: Ints
+    amount: Floats
 
 
 @kernel
-def _dispatch(
-    need: Ints, vendor: Ints, route: Ints, amount: Floats, when: Arrivals, ring: Floats, gap: Floats, sold: Floats
-) -> None:
-    for shipment in range(len(amount)):
-        goods, buyer, way = amount[shipment], need[shipment], route[shipment]
-        late = goods * when.late_share[way]
-        ring[when.early[way], buyer] += goods - late
-        ring[when.late[way], buyer] += late
-        gap[buyer] -= goods
-        sold[vendor[shipment]] += goods
+def _leave(
+    goods: Shipments, lead: Floats, now: Floats, following: Floats, gap: Floats, sold: Floats, slow: Ints
+) -> int:
+    """Book all shipments, and deliver those that take under a step. The rest are listed, which spares a branch."""
+    count = 0
+    for shipment in range(len(goods.amount)):
+        amount, need, steps = goods.amount[shipment], at(goods.need[shipment]), lead[at(goods.route[shipment])]
+        gap[need] -= amount
+        sold[at(goods.vendor[shipment])] += amount
+        slow[at(count)] = shipment
+        count += steps >= 1
+        amount *= steps < 1
+        now[need] += amount - amount * steps
+        following[need] += amount * steps
+    return count
 
 
-def dispatch(
-    need: Ints,
-    vendor: Ints,
-    route: Ints,
-    amount: Floats,
-    lead: Floats,
-    step: int,
-    ring: Floats,
-    gap: Floats,
-    sold: Floats,
-) -> None:
-    """Put shipments on their way, and add them to what each vendor has `sold`."""
-    early, late = np.empty((2, len(lead)), np.int32)
-    when = Arrivals(early, late, np.empty(len(lead)))
-    _arrivals(lead, len(ring), step % len(ring), when)
-    _dispatch(need, vendor, route, amount, when, ring, gap, sold)
+@kernel
+def _travel(goods: Shipments, slow: Ints, lead: Floats, now: int, ring: Floats) -> None:
+    rows = len(ring)
+    for shipment in slow:
+        amount, need = goods.amount[at(shipment)], at(goods.need[at(shipment)])
+        steps = min(lead[at(goods.route[at(shipment)])], rows - 1)
+        late, row = amount * (steps - int(steps)), now + int(steps)
+        ring[at(row - rows * (row >= rows)), need] += amount - late
+        ring[at(row + 1 - rows * (row + 1 >= rows)), need] += late
+
+
+def dispatch(goods: Shipments, lead: Floats, step: int, ring: Floats, gap: Floats, sold: Floats) -> None:
+    """Put shipments on their way, and add them to what each vendor has `sold`. `lead` is by route."""
+    now, slow = step % len(ring), np.empty(len(goods.amount), np.int32)
+    count = _leave(goods, lead, ring[now], ring[(step + 1) % len(ring)], gap, sold, slow)
+    _travel(goods, slow[:count], lead, now, ring)

@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import Layout
-from graphsim.arrays import Floats, Ints
+from graphsim.arrays import Floats, Ints, at, kernel
 from graphsim.routing.capacity import Room
 from graphsim.routing.routes import Routes
-
-POOL = -1
-"""The vendor of spot purchases that need no transport, to which all sellers with something to offer contribute."""
 
 
 class Parcels(NamedTuple):
@@ -23,14 +20,32 @@ class Parcels(NamedTuple):
     routes: Routes
     route: Ints
     spot: bool
+    pooled: bool = False
+    """Spot purchases that need no transport come from all sellers with goods to offer. `vendor` is then the link's."""
+
+
+@kernel
+def _extra_freight(
+    link: Ints,
+    vendor: Ints,
+    route: Ints,
+    lane: Ints,
+    usual: Floats,
+    totals: Floats,
+    tons_per_usd: Floats,
+    freight: Floats,
+) -> None:
+    for parcel in range(len(link)):
+        extra_cost = totals[at(route[parcel]), 0] - usual[at(lane[at(link[parcel])]), 0]
+        freight[parcel] = max(0.0, extra_cost) * tons_per_usd[at(vendor[parcel])]
 
 
 def parcels_of(
     layout: Layout, link: Ints, vendor: Ints, amount: Floats, markup: Floats, routes: Routes, route: Ints, spot: bool
 ) -> Parcels:
     """`markup` is by vendor."""
-    extra_cost = np.maximum(0.0, routes.cost[route] - layout.lanes.cost[layout.links.lane[link]])
-    freight = extra_cost * layout.vendors.tons_per_usd[vendor]
+    freight, costs = np.empty(len(link)), (layout.lanes.totals, routes.totals)
+    _extra_freight(link, vendor, route, layout.links.lane, *costs, layout.vendors.tons_per_usd, freight)
     return Parcels(link, vendor, amount, markup[vendor], freight, routes, route, spot)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Layout, Links
-from graphsim.arrays import Floats, kernel, ratio, sum_by
+from graphsim.arrays import Floats, at, kernel, ratio, sum_by
 
 
 def _fill(stock: Floats, demand: Floats, vendor_count: int) -> Floats:
@@ -15,8 +15,8 @@ def _fill(stock: Floats, demand: Floats, vendor_count: int) -> Floats:
 @kernel
 def _send(links: Links, due: Floats, fill: Floats, dearest: Floats, extra_cost: Floats, sent: Floats) -> None:
     for link in range(len(due)):
-        vendor = links.vendor[link]
-        sent[link] = due[link] * fill[vendor] if extra_cost[links.lane[link]] <= dearest[vendor] else 0.0
+        vendor = at(links.vendor[link])
+        sent[link] = due[link] * fill[vendor] * (extra_cost[at(links.lane[link])] <= dearest[vendor])
 
 
 def send(layout: Layout, finished: Floats, demand: Floats, due: Floats, extra_cost: Floats, sent: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from graphsim.agents.layout import ROUNDING, Layout
 from graphsim.arrays import Floats, Ints, kernel, ratio, sum_by
 from graphsim.limits import check_limit
-from graphsim.markets.parcels import POOL, Parcels, parcels_of, within_capacity
+from graphsim.markets.parcels import Parcels, parcels_of, within_capacity
 from graphsim.routing.capacity import Room
 from graphsim.routing.condition import Condition
 from graphsim.routing.router import Router
@@ -144,12 +144,13 @@ class SpotMarket:
     def _pool(self, link: Ints, wanted: Floats, offer: Floats, markup: Floats) -> tuple[list[Parcels], Floats]:
         """Without transport no seller is nearer than another, so all share the sales."""
         layout, count = self._layout, len(self._layout.pool)
-        product = layout.vendors.product[layout.links.vendor[link]]
+        vendor = layout.links.vendor[link]
+        product = layout.vendors.product[vendor]
         asked, offered = sum_by(product, wanted, count), sum_by(self._made, offer, count)
         traded = np.minimum(asked, offered)
         mean_markup = ratio(sum_by(self._made, offer * markup[: len(offer)], count), offered, 0.0)
-        amount, nothing = wanted * ratio(traded, asked, 0.0)[product], np.zeros(len(link), np.int32)
-        parcels = Parcels(link, nothing + POOL, amount, mean_markup[product], 0.0 * amount, layout.lanes, nothing, True)
+        amount, lane = wanted * ratio(traded, asked, 0.0)[product], np.zeros(len(link), np.int32)
+        parcels = Parcels(link, vendor, amount, mean_markup[product], 0.0 * amount, layout.lanes, lane, True, True)
         return [parcels] if traded.any() else [], offer * ratio(traded, offered, 0.0)[self._made]
 
     def _auction(

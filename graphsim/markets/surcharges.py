@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Layout, Links
-from graphsim.arrays import Floats, Ints, kernel, sum_by
+from graphsim.arrays import Floats, Ints, at, kernel, sum_by
 from graphsim.markets.parcels import Parcels
 
 
@@ -22,12 +22,8 @@ class Bills(NamedTuple):
     """Baseline quantity x surcharge, which a firm passes on."""
 
 
-class _Terms(NamedTuple):
-    price: Floats
-    markup: Floats
-    tons_per_usd: Floats
-    freight: Floats
-    """Filled with the extra freight on each vendor's sales."""
+# The columns of a vendor's terms, which lie side by side because each link needs them all.
+_PRICE, _MARKUP, _TONS_PER_USD, _FREIGHT = range(4)
 
 
 class _Aside(NamedTuple):
@@ -38,22 +34,19 @@ class _Aside(NamedTuple):
 
 
 @kernel
-def _bill(links: Links, first: Ints, sent: Floats, extra: Floats, terms: _Terms, aside: _Aside, bills: Bills) -> None:
+def _bill(links: Links, first: Ints, sent: Floats, extra: Floats, terms: Floats, aside: _Aside, bills: Bills) -> None:
     for account in range(len(first) - 1):
         total = at_price = surcharge = embedded = 0.0
-        for link in range(first[account], first[account + 1]):
-            vendor, amount, rate = links.vendor[link], sent[link], 0.0
-            if amount > links.quantity[link] * ROUNDING:
-                rate = terms.markup[vendor]
-                if extra[links.lane[link]] > 0:
-                    freight = extra[links.lane[link]] * terms.tons_per_usd[vendor]
-                    terms.freight[vendor] += amount * freight
-                    rate += freight
+        for link in range(at(first[account]), at(first[account + 1])):
+            vendor, amount = at(links.vendor[link]), sent[link]
+            freight = extra[at(links.lane[link])] * terms[vendor, _TONS_PER_USD]
+            terms[vendor, _FREIGHT] += amount * freight
+            rate = (terms[vendor, _MARKUP] + freight) * (amount > links.quantity[link] * ROUNDING)
             if len(aside.sent) and aside.sent[link] > 0:
                 rate = (amount * rate + aside.surcharge[link]) / (amount + aside.sent[link])
                 amount += aside.sent[link]
             total += amount
-            at_price += amount * terms.price[vendor]
+            at_price += amount * terms[vendor, _PRICE]
             surcharge += amount * rate
             embedded += links.quantity[link] * rate
         bills.sent[account], bills.at_price[account] = total, at_price
@@ -71,11 +64,11 @@ def bill(
     layout: Layout, sent: Floats, extra_cost: Floats, parcels: Sequence[Parcels], price: Floats, markup: Floats
 ) -> tuple[Bills, Floats]:
     """What each account pays, and the extra freight on each vendor's sales. `price` and `markup` are by vendor."""
-    terms = _Terms(price, markup, layout.vendors.tons_per_usd, np.zeros(len(markup)))
+    terms = np.column_stack([price, markup, layout.vendors.tons_per_usd, np.zeros(len(markup))])
     aside = _Aside(*np.zeros((2, len(sent) if parcels else 0)))
     for batch in parcels:
         _set_aside(batch.link, batch.amount, batch.markup + batch.freight, aside)
-        terms.freight[:] += sum_by(batch.vendor + 1, batch.amount * batch.freight, len(markup) + 1)[1:]
+        terms[:, _FREIGHT] += sum_by(batch.vendor, batch.amount * batch.freight, len(markup))
     bills = Bills(*np.empty((4, len(layout.accounts) - 1)))
-    _bill(layout.links, layout.accounts, sent, extra_cost, terms, aside, bills)
-    return bills, terms.freight
+    _bill(layout.links, layout.accounts, sent, np.where(extra_cost < np.inf, extra_cost, 0.0), terms, aside, bills)
+    return bills, terms[:, _FREIGHT]

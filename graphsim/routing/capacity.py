@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.arrays import Flags, Floats, Ints, kernel, ratio, sum_by
+from graphsim.arrays import Flags, Floats, Ints, at, kernel, ratio, sum_by
 from graphsim.routing.condition import Condition
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes
@@ -26,18 +26,46 @@ class Overflow(NamedTuple):
     route: Ints
 
 
+class _Cut(NamedTuple):
+    """Shipments that look for a way around, with the share of each that is `left`."""
+
+    trip: Ints
+    tons: Floats
+    dearest: Floats
+    left: Floats
+
+
+@kernel
+def _find_willing(cut: _Cut, cost: Floats, rows: Ints, wanted: Floats) -> int:
+    count = 0
+    for row in range(len(cut.left)):
+        if cut.left[row] > 0 and cost[at(cut.trip[row])] <= cut.dearest[row]:
+            wanted[at(cut.trip[row])] += cut.tons[row] * cut.left[row]
+            rows[count] = row
+            count += 1
+    return count
+
+
+@kernel
+def _move(cut: _Cut, rows: Ints, admitted: Floats, moved: Floats, trip: Ints) -> None:
+    for position, row in enumerate(rows):
+        trip[position] = cut.trip[at(row)]
+        moved[position] = cut.left[at(row)] * admitted[at(trip[position])]
+        cut.left[at(row)] -= moved[position]
+
+
 @kernel
 def _weigh(route: Ints, amount: Floats, kind: Ints, tons_of_kind: Floats, tons: Floats) -> None:
     for shipment in range(len(route)):
-        tons[route[shipment]] += amount[shipment] * tons_of_kind[kind[shipment]]
+        tons[at(route[shipment])] += amount[shipment] * tons_of_kind[at(kind[shipment])]
 
 
 @kernel
 def _find_cut(route: Ints, amount: Floats, share: Floats, cut: Ints) -> int:
     count = 0
     for shipment in range(len(cut)):
-        cut[count] = shipment
-        count += (share[route[shipment]] < 1) & (amount[shipment] > 0)
+        cut[at(count)] = shipment
+        count += (share[at(route[shipment])] < 1) & (amount[shipment] > 0)
     return count
 
 
@@ -115,7 +143,8 @@ class Room:
         # All the cut routes are asked for, whatever they carry, so that the next step finds the answer in the cache.
         cut_routes = np.flatnonzero(share < 1)
         trips, trip = routes.trips.take(cut_routes), (np.cumsum(share < 1) - 1)[route]
-        left = 1 - share[route]
+        left = (1 - share)[route]
+        cut = _Cut(trip, tons, dearest, left)
         for rounds, only_full in (_ROUNDS_AROUND_OVERLOADED, False), (_ROUNDS_AROUND_FULL, True):
             tried = None
             for _ in range(rounds):
@@ -125,11 +154,11 @@ class Room:
                     break
                 tried = condition.key
                 detours = self._router.routes(trips, condition)
-                rows = np.flatnonzero((left > 0) & (detours.cost[trip] <= dearest))
+                rows, wanted = np.empty(len(left), np.int64), np.zeros(len(detours))
+                rows = rows[: _find_willing(cut, detours.cost.copy(), rows, wanted)]
                 if not len(rows):
                     break
-                admitted = self._admit(detours, sum_by(trip[rows], tons[rows] * left[rows], len(detours)))
-                moved = left[rows] * admitted[trip[rows]]
-                left[rows] -= moved
-                overflows.append(Overflow(rows, moved, detours, trip[rows]))
+                moved, way = np.empty(len(rows)), np.empty(len(rows), np.int32)
+                _move(cut, rows, self._admit(detours, wanted), moved, way)
+                overflows.append(Overflow(rows, moved, detours, way))
         return overflows

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.arrays import Flags, Floats, Ints, inlined, kernel, ranges
+from graphsim.arrays import Flags, Floats, Ints, at, inlined, kernel, ranges
 from graphsim.routing.router import NO_ROUTE, Router, winners
 from graphsim.routing.shortest import Arcs, Heap, Tree, push, search, spread, workspace
 
@@ -120,10 +120,12 @@ def _search_region(arcs: Arcs, entering: Groups, count: int, left: int, work: _S
     size = 0
     for node in work.region[:count]:
         best, way = np.inf, -1
-        for arc in entering.member[entering.first[node] : entering.first[node + 1]]:
-            if not work.lost[arcs.tail[arc]] and work.tree.distance[arcs.tail[arc]] + work.weight[arc] < best:
-                best, way = work.tree.distance[arcs.tail[arc]] + work.weight[arc], arc
-        work.tree.distance[node], work.tree.arc[node] = best, way
+        for position in range(at(entering.first[at(node)]), at(entering.first[at(node + 1)])):
+            arc = entering.member[position]
+            tail = at(arcs.tail[at(arc)])
+            if not work.lost[tail] and work.tree.distance[tail] + work.weight[at(arc)] < best:
+                best, way = work.tree.distance[tail] + work.weight[at(arc)], arc
+        work.tree.distance[at(node)], work.tree.arc[at(node)] = best, way
         if way >= 0:
             size = push(work.heap, size, best, node)
     spread(arcs, work.weight, work.tree, work.heap, size, work.wanted, left)

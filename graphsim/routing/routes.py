@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.arrays import Flags, Floats, Ints, kernel
+from graphsim.arrays import Flags, Floats, Ints, at, kernel
 
 
 class Trips(NamedTuple):
@@ -70,11 +70,12 @@ def _lower(forest: Forest, per_edge: Floats, along: Floats, least: Floats) -> No
 @kernel
 def _carry(forest: Forest, amounts: Floats, along: Floats, loads: Floats) -> None:
     for position, route in enumerate(forest.route):
-        along[forest.tip[position]] += amounts[route]
+        along[at(forest.tip[position])] += amounts[at(route)]
     for twig in range(len(along) - 1, -1, -1):
-        loads[forest.edge[twig]] += along[twig]
-        if forest.parent[twig] >= 0:
-            along[forest.parent[twig]] += along[twig]
+        carried, parent = along[at(twig)], forest.parent[at(twig)]
+        loads[at(forest.edge[at(twig)])] += carried
+        if parent >= 0:
+            along[at(parent)] += carried
 
 
 @kernel

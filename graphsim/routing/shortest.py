@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.arrays import Flags, Floats, Ints, inlined, kernel
+from graphsim.arrays import Flags, Floats, Ints, at, inlined, kernel
+
+_DEAD_END, _JUNCTION = -1, -2
 
 
 class Arcs(NamedTuple):
@@ -14,6 +16,8 @@ class Arcs(NamedTuple):
     tail: Ints
     head: Ints
     edge: Ints
+    onward: Ints
+    """The one arc by which a path can go on from each arc, or `_DEAD_END`, or `_JUNCTION` if there may be more."""
     passing: Flags
     """Nodes with at most two edges, where a path has no choice to make."""
 
@@ -37,7 +41,13 @@ def arcs_of(source: Ints, target: Ints, oneway: Flags, node_count: int) -> Arcs:
     first = np.searchsorted(tail[order], np.arange(node_count + 1))
     columns = first, tail[order], head[order], np.r_[edges, edges[~oneway]][order]
     first, tail, head, edge = (column.astype(np.int32) for column in columns)
-    return Arcs(first, tail, head, edge, np.bincount(np.r_[source, target], minlength=node_count) <= 2)
+    passing = np.bincount(np.r_[source, target], minlength=node_count) <= 2
+    # A passing node has at most two ways out, and one of them may only lead back along the same edge.
+    ways = first[head, None] + np.arange(2)
+    leads_on = (ways < first[head + 1, None]) & (edge[np.minimum(ways, len(edge) - 1)] != edge[:, None])
+    onward = np.where(leads_on.any(axis=1), ways[np.arange(len(ways)), leads_on.argmax(axis=1)], _DEAD_END)
+    onward[~passing[head] | leads_on.all(axis=1)] = _JUNCTION
+    return Arcs(first, tail, head, edge, onward.astype(np.int32), passing)
 
 
 def workspace(arcs: Arcs) -> tuple[Tree, Heap]:
@@ -47,9 +57,9 @@ def workspace(arcs: Arcs) -> tuple[Tree, Heap]:
 
 @inlined
 def push(heap: Heap, size: int, key: float, node: int) -> int:
-    position = size
-    while position > 0 and heap.key[(position - 1) >> 1] > key:
-        above = (position - 1) >> 1
+    position = at(size)
+    while position > 0 and heap.key[at((position - 1) >> 1)] > key:
+        above = at((position - 1) >> 1)
         heap.key[position], heap.node[position] = heap.key[above], heap.node[above]
         position = above
     heap.key[position], heap.node[position] = key, node
@@ -57,17 +67,17 @@ def push(heap: Heap, size: int, key: float, node: int) -> int:
 
 
 @inlined
-def drop_least(heap: Heap, size: int) -> int:
+def _drop_least(heap: Heap, size: int) -> int:
     size -= 1
-    key, node = heap.key[size], heap.node[size]
-    heap.key[size] = np.inf  # A missing right child then never wins, without a branch.
-    position, child = 0, 1
+    key, node = heap.key[at(size)], heap.node[at(size)]
+    heap.key[at(size)] = np.inf  # A missing right child then never wins, without a branch.
+    position, child = at(0), at(1)
     while child < size:
-        child += heap.key[child + 1] < heap.key[child]
+        child = at(child + (heap.key[at(child + 1)] < heap.key[child]))
         if heap.key[child] >= key:
             break
         heap.key[position], heap.node[position] = heap.key[child], heap.node[child]
-        position, child = child, 2 * child + 1
+        position, child = child, at(2 * child + 1)
     heap.key[position], heap.node[position] = key, node
     return size
 
@@ -76,30 +86,25 @@ def drop_least(heap: Heap, size: int) -> int:
 def spread(arcs: Arcs, weight: Floats, tree: Tree, heap: Heap, size: int, wanted: Flags, left: int) -> None:
     """Dijkstra's search from the nodes on the heap, until `left` of the `wanted` nodes are settled."""
     while size > 0:
-        distance, node = heap.key[0], heap.node[0]
-        size = drop_least(heap, size)
+        distance, node = heap.key[0], at(heap.node[0])
+        size = _drop_least(heap, size)
         if distance > tree.distance[node]:
             continue
         left -= wanted[node]
         if left == 0:
             return
-        for start in range(arcs.first[node], arcs.first[node + 1]):
-            arc, reach = start, distance + weight[start]
+        for start in range(at(arcs.first[node]), at(arcs.first[node + 1])):
+            arc, reach = at(start), distance + weight[start]
             # Run along a chain of passing nodes without paying for the heap.
-            while reach < tree.distance[arcs.head[arc]]:
-                head, behind = arcs.head[arc], arcs.edge[arc]
+            while reach < tree.distance[at(arcs.head[arc])]:
+                head = at(arcs.head[arc])
                 tree.distance[head], tree.arc[head] = reach, arc
-                if wanted[head] or not arcs.passing[head]:
-                    size = push(heap, size, reach, head)
+                if wanted[head] or arcs.onward[arc] == _JUNCTION:
+                    size = push(heap, size, reach, arcs.head[arc])
                     break
-                arc = arcs.first[head]
-                if arc < arcs.first[head + 1] and arcs.edge[arc] == behind:
-                    arc += 1
-                if arc == arcs.first[head + 1]:
+                if arcs.onward[arc] == _DEAD_END:
                     break
-                if arc + 1 < arcs.first[head + 1] and arcs.edge[arc + 1] != behind:
-                    size = push(heap, size, reach, head)
-                    break
+                arc = at(arcs.onward[arc])
                 reach += weight[arc]
 
 

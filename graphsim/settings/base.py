@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
@@ -16,6 +16,10 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 
 InputPath = Annotated[Path, AfterValidator(_beside_the_file)]
+
+
+def _is_number(annotation: Any) -> bool:
+    return set(get_args(annotation) or [annotation]) <= {int, float, type(None)}
 
 
 def _explain(error: ValidationError, file: Path | str) -> FindingsError:
@@ -60,13 +64,18 @@ class Settings(BaseModel, metaclass=_Explaining):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
+    def _refuse_unknown_keys_and_flags_as_numbers(cls, values: Any) -> Any:
         if isinstance(values, Mapping):
             known = list(cls.model_fields)
             problems = [
                 f"Unknown key '{key}'.{suggest(key, known) or ' Known keys: ' + ', '.join(known) + '.'}"
                 for key in values
                 if key not in known
+            ]
+            problems += [
+                f"{key} takes a number, not {str(value).lower()}."
+                for key, value in values.items()
+                if isinstance(value, bool) and key in known and _is_number(cls.model_fields[key].annotation)
             ]
             if problems:
                 raise ValueError(" ".join(problems))

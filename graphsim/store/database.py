@@ -35,7 +35,7 @@ def write_database(graph: PropertyGraph, folder: Path) -> None:
                 pairs = list(group)
                 ends = [f"FROM {pair.start} TO {pair.end}" for pair in pairs]
                 statements.append(f"CREATE REL TABLE {name}({', '.join([*ends, *_declared(pairs[0].table, 2)])})")
-            connection.execute("; ".join(["BEGIN TRANSACTION", *statements, "COMMIT"]))
+            connection.execute("; ".join(["BEGIN TRANSACTION", *statements]))
             for label, table in graph.nodes.items():
                 if len(table):
                     connection.execute(f"COPY {label} FROM $rows", {"rows": _plainly_named(table)})
@@ -43,7 +43,7 @@ def write_database(graph: PropertyGraph, folder: Path) -> None:
                 if len(table):
                     copy = f"COPY {name} FROM $rows (from='{start}', to='{end}')"
                     connection.execute(copy, {"rows": _plainly_named(table)})
-            connection.execute("CHECKPOINT")
+            connection.execute("COMMIT; CHECKPOINT")
     except GraphsimError:
         raise
     except RuntimeError as error:

@@ -108,6 +108,8 @@ def reading(store: Path, read: Callable[[Manifest], _Value]) -> _Value:
     while True:
         try:
             return read(manifest)
+        except KeyError as error:
+            raise damaged(store, f"its tables lack {error}") from error
         except DamagedStoreError:
             earlier, manifest = manifest, read_manifest(store)
             if manifest == earlier:

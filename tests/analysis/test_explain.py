@@ -131,6 +131,21 @@ def test_households_that_order_less_are_a_chain_of_their_own(chain):
     assert losses["shop", "halted"] < 240 < sum(losses.values())
 
 
+def test_restocking_that_finds_no_room_is_blamed_on_what_emptied_the_stocks():
+    firms = {"mine": ("A", "ORE", 10), "farm": ("A", "HAY", 7), "mill": ("B", "BAR", 20), "barn": ("B", "EGG", 9)}
+    # The road takes 17.5 t a week, and usually carries 17.
+    model = paper_model({"AB": {"capacity": 2.5}}, firms, [("mine", "mill", 10), ("farm", "barn", 7)])
+    result = run(model, halting("mine"), behaviour={"stock_days": {"default": 0}})
+    assert ("mine", "no_room") in by_root(result)
+    assert by_cause(result) == pytest.approx({"mine": total(result)})
+
+
+def test_the_swing_after_a_fall_in_demand(chain):
+    result = run(chain, gs.DemandDisruption(factor=0, name="x", duration=6), behaviour={"adaptive_stocks": True})
+    assert total(result) > 1
+    assert by_root(result) == {("x", "overshoot"): pytest.approx(total(result))}
+
+
 def test_separate_troubles_keep_their_own_losses():
     firms = {"a": ("A", "ORE", 10), "b": ("B", "BAR", 30), "c": ("C", "OIL", 7), "d": ("D", "GAS", 50)}
     model = paper_model({"AB": {}, "BC": {}, "CD": {}}, firms, [("a", "b", 10), ("c", "d", 5)])
