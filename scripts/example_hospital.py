@@ -61,7 +61,7 @@ def main() -> None:
     model, records = gs.load(gs.demo_folder() / "model.yaml"), {}
     for number, case in enumerate(CASES, 1):
         result = model.run(scenario(case))
-        records[case] = json.loads((result.save(out / f"case_{number}") / "records.json").read_bytes())
+        records[case] = result.facility_records
         failed = result.summary["facility_first_failed_hour"]
         print(f"{case}: the hospital {'survives' if failed is None else f'fails in hour {failed:g}'}.")
     draw(records).savefig(out / "hospital.png", dpi=110)

@@ -2,13 +2,26 @@
 
 import multiprocessing
 import resource
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@contextmanager
+def synthetic_country(*size: str) -> Iterator[Path]:
+    """The folder that `make_country.py` writes with these arguments."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(__file__).with_name("make_country.py")
+        subprocess.run([sys.executable, script, *size, "--out", folder], check=True, capture_output=True)
+        yield Path(folder) / size[0]
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:

@@ -1,0 +1,78 @@
+"""The speed of building, routing and stepping, each against a baseline timed in the same run."""
+
+import logging
+import statistics
+import time
+from pathlib import Path
+
+import numpy as np
+from measure import SHARED_DATA, best_seconds, in_new_process, show, synthetic_country
+
+import graphsim as gs
+from graphsim.routing.router import Router
+
+ALL_OPTIONS = {"behaviour": {"adaptive_stocks": True, "adaptive_suppliers": True}, "markets": {"spot_share": 0.5}}
+logging.disable(logging.WARNING)
+
+
+def build_seconds(path: Path) -> float:
+    gs.load(gs.demo_folder().parents[1] / "tests" / "fixtures" / "economy" / "model")  # Loads the compiled loops.
+    return best_seconds(lambda: gs.load(path), 1)
+
+
+def step_seconds(model: gs.Model, scenario: dict[str, object]) -> float:
+    """The median of steps 5 to 34, in which routes no longer change."""
+    simulation, timings = gs.Simulation(model, scenario), []
+    for _ in range(34):
+        started = time.perf_counter()
+        simulation.step()
+        timings.append(time.perf_counter() - started)
+    return statistics.median(timings[4:])
+
+
+def steps(model: gs.Model) -> None:
+    links = model.suppliers.links
+    seller, value = links["seller"].to_numpy(np.intp), links["value"].to_numpy(copy=True)
+    one_pass = statistics.median(best_seconds(lambda: np.bincount(seller, value), 1) for _ in range(51))
+    road = {"type": "edges", "where": {"name": "National Road 4"}}
+    plain = step_seconds(model, {"disruptions": [road]})
+    show("Cambodia: a step", plain * 1e3, "ms")
+    show("  for each link", plain / len(links) * 1e9, "ns")
+    show("  in passes of numpy.bincount", plain / one_pass, "x", at_most=8)
+    outage = {"type": "firms", "near": {"lon": 103.52, "lat": 10.63, "km": 50}, "capacity": 0.5}
+    loaded = step_seconds(model, {"disruptions": [road | {"capacity": 0.5}, outage], **ALL_OPTIONS})
+    show("  with capacities, spot market and adaptation, against that", loaded / plain, "x", at_most=4)
+
+
+def routing(name: str, model: gs.Model) -> None:
+    built, graph = model._built, model.transport.graph
+    trips = built.lanes.trips
+    ends = {
+        origin: trips.destination[trips.origin == origin].tolist() for origin in np.unique(trips.origin[1:]).tolist()
+    }
+
+    def with_igraph() -> None:
+        for origin, destinations in ends.items():
+            graph.get_shortest_paths(origin, destinations, weights="cost", output="epath")
+
+    baseline = best_seconds(with_igraph)
+    for threads in 1, 2:
+        ours = best_seconds(lambda: Router(built.router.weights, built.router.profiles, 0, threads).routes(trips))  # noqa: B023
+        show(f"{name}: all routes on {threads} thread(s), against igraph", baseline / ours, "x faster", at_least=4)
+
+
+def main() -> None:
+    cambodia = SHARED_DATA / "cambodia"
+    with synthetic_country("medium") as medium:
+        show("medium: build", in_new_process(build_seconds, medium)[0], "s", at_most=2)
+        routing("medium", gs.load(medium))
+    seconds, _, megabytes = in_new_process(build_seconds, cambodia)
+    show("Cambodia: build", seconds, "s", at_most=10)
+    show("  peak memory", megabytes, "MB", at_most=1000)
+    model = gs.load(cambodia)
+    routing("Cambodia", model)
+    steps(model)
+
+
+if __name__ == "__main__":
+    main()
