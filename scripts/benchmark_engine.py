@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import SHARED_DATA, best_seconds, in_new_process, show, synthetic_country
+from measure import SHARED_DATA, best_seconds, in_new_process, show, synthetic_country, warm_up
 
 import graphsim as gs
 from graphsim.routing.router import Router
@@ -16,7 +16,7 @@ logging.disable(logging.WARNING)
 
 
 def build_seconds(path: Path) -> float:
-    gs.load(gs.demo_folder().parents[1] / "tests" / "fixtures" / "economy" / "model")  # Loads the compiled loops.
+    warm_up()
     return best_seconds(lambda: gs.load(path), 1)
 
 

@@ -4,7 +4,6 @@ A blizzard closes the road for five days, from hour 48 to hour 168.
 """
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
@@ -56,14 +55,15 @@ def draw(records_by_case: dict[str, dict[str, Any]]) -> Figure:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True, help="folder for hospital.png and each case's results")
+    parser.add_argument("--out", type=Path, required=True, help="folder for hospital.png")
     out = parser.parse_args().out
     model, records = gs.load(gs.demo_folder() / "model.yaml"), {}
-    for number, case in enumerate(CASES, 1):
+    for case in CASES:
         result = model.run(scenario(case))
         records[case] = result.facility_records
         failed = result.summary["facility_first_failed_hour"]
         print(f"{case}: the hospital {'survives' if failed is None else f'fails in hour {failed:g}'}.")
+    out.mkdir(parents=True, exist_ok=True)
     draw(records).savefig(out / "hospital.png", dpi=110)
     print(f"The plots are in {out / 'hospital.png'}")
 

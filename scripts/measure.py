@@ -24,6 +24,15 @@ def synthetic_country(*size: str) -> Iterator[Path]:
         yield Path(folder) / size[0]
 
 
+def warm_up() -> None:
+    """Import and compile all that a run and a ranking need, so that no timing includes it."""
+    import graphsim as gs
+
+    model = gs.load(Path(__file__).resolve().parents[1] / "tests" / "fixtures" / "economy" / "model")
+    model.run({"disruptions": [{"type": "edges", "where": {"id": "roads:1"}, "duration": 1}]})
+    model.criticality()
+
+
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The shortest of several timings, which is the least disturbed by whatever else the machine does."""
     timings = []

@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -24,8 +23,7 @@ def _graphsim() -> None:
 
 
 for _name in COMMANDS:
-    if find_spec(f"graphsim.cli.{_name}"):
-        app.command(_name)(getattr(import_module(f"graphsim.cli.{_name}"), _name))
+    app.command(_name)(getattr(import_module(f"graphsim.cli.{_name}"), _name))
 
 
 def main() -> None:

@@ -136,7 +136,7 @@ def test_init_hands_its_files_over(cli, tmp_path):
     assert "model.yaml" in cli("init", tmp_path, "--json").json["files"]
     assert contents(tmp_path) == contents(gs.demo_folder())
     assert cli("init", tmp_path).code == 2
-    assert "countries.csv, which graphsim did not write" in cli("run", MODEL, "--out", tmp_path).err
+    assert "countries.csv, sectors.csv, which graphsim did not write" in cli("run", MODEL, "--out", tmp_path).err
 
 
 @pytest.mark.parametrize("command", COMMANDS)
