@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.io_accounts import Accounts, Key, share_out
+from graphsim.loaders.io_tables.accounts import Accounts, Key, share_out
 from graphsim.loaders.sites import read_located, with_own_columns
 from graphsim.settings.economy import CountryTable
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.findings import Findings
-from graphsim.loaders.io_formats import HOME
+from graphsim.loaders.io_tables.formats import HOME
 from graphsim.loaders.sites import coordinate_names, read_located, site_ids, site_regions, with_own_columns
 from graphsim.settings.economy import FirmTable
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyproj
 import shapely
 
+from graphsim.antimeridian import Geometries, split_at_antimeridian, wrap_vertices
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.antimeridian import Geometries, split_at_antimeridian, wrap_vertices
 from graphsim.loaders.geoformats import GEO_SUFFIXES, read_layer, source_files
 
 __all__ = ["GEO_SUFFIXES", "WGS84", "read_features", "source_files"]

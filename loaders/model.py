@@ -6,12 +6,12 @@ from pathlib import Path
 
 from graphsim.errors import InputError, suggest
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.disruptsc import folder_settings, is_disruptsc_folder
+from graphsim.loaders.disruptsc.folder import folder_settings, is_disruptsc_folder
 from graphsim.loaders.freight import read_freight_economy
 from graphsim.loaders.geofiles import source_files
 from graphsim.loaders.inputs import EconomyInputs
-from graphsim.loaders.line_inputs import TransportInputs
-from graphsim.loaders.lines import read_transport
+from graphsim.loaders.lines.inputs import TransportInputs
+from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
 from graphsim.loaders.table_economy import read_table_economy
 from graphsim.loaders.transactions import read_observed_economy

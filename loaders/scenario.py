@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from graphsim.findings import Findings
-from graphsim.loaders.disruptsc_parameters import is_parameter_file, translate_parameters
+from graphsim.loaders.disruptsc.parameters import is_parameter_file, translate_parameters
 from graphsim.loaders.overrides import apply_overrides, split_overrides
 from graphsim.loaders.yaml_files import read_keys
 from graphsim.settings.scenario import Scenario

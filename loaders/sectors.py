@@ -12,7 +12,7 @@ import pandas as pd
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.inputs import OFF_NETWORK_TYPES
-from graphsim.loaders.io_accounts import ALL_IMPORTS, Key
+from graphsim.loaders.io_tables.accounts import ALL_IMPORTS, Key
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.records import read_records
 from graphsim.settings.economy import SectorTable

@@ -12,8 +12,8 @@ from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.countries import match_partners, read_countries, unplaced_countries
 from graphsim.loaders.firms import read_firms
 from graphsim.loaders.inputs import EconomyInputs, FlowTable
-from graphsim.loaders.io_accounts import Accounts, table_accounts
-from graphsim.loaders.io_formats import read_matrix
+from graphsim.loaders.io_tables.accounts import Accounts, table_accounts
+from graphsim.loaders.io_tables.formats import read_matrix
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.places import Places, read_places
 from graphsim.loaders.sectors import Sectors, describe_products, read_sectors

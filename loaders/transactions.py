@@ -13,7 +13,7 @@ from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.countries import SHARES, read_countries
 from graphsim.loaders.firms import read_firms
 from graphsim.loaders.inputs import EconomyInputs
-from graphsim.loaders.io_accounts import ALL_IMPORTS
+from graphsim.loaders.io_tables.accounts import ALL_IMPORTS
 from graphsim.loaders.links import add_up, index_links
 from graphsim.loaders.records import read_records
 from graphsim.loaders.sectors import describe_products, read_sectors

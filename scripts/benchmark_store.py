@@ -10,7 +10,7 @@ from pathlib import Path
 from measure import SHARED_DATA, best_seconds, in_new_process, show
 
 import graphsim as gs
-from graphsim.analysis.explain import Explainer
+from graphsim.analysis.explain.explainer import Explainer
 
 _BUSIEST = "MATCH (s:Segment {mode: 'road'}) RETURN s.id AS id ORDER BY s.tons DESC, id LIMIT 1"
 _BUYERS = """

@@ -8,7 +8,7 @@ import pyproj
 import shapely
 
 from graphsim.findings import Findings
-from graphsim.loaders.lines import read_transport
+from graphsim.loaders.lines.layers import read_transport
 from graphsim.network.build import build_network
 from graphsim.settings.transport import TransportSettings
 

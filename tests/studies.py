@@ -6,7 +6,7 @@ import rasterio
 import shapely
 from small_models import paper_model, random_model
 
-from graphsim.analysis import batch
+from graphsim.analysis.studies import batch
 
 CUT = {"disruptions": [{"type": "edges", "where": {"name": "N0"}, "duration": 6}], "behaviour": {"stock_days": 7}}
 

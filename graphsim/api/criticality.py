@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from graphsim.analysis.criticality import Ranking, rank
+from graphsim.analysis.sweep.ranking import Ranking, rank
 from graphsim.export.folder import check_replaceable, output_folder
 from graphsim.export.journal import SweepJournal
 from graphsim.export.ranking_files import RANKING_FILES, write_ranking

@@ -7,9 +7,9 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 
-from graphsim.analysis.batch import Effort
 from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
+from graphsim.analysis.studies.batch import Effort
 from graphsim.api import studies
 from graphsim.api.criticality import rank_and_save
 from graphsim.api.result import Result

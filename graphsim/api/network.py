@@ -8,7 +8,7 @@ from graphsim.api.stores import open_network
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.loaders.geofiles import GEO_SUFFIXES
-from graphsim.loaders.lines import read_transport
+from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.network.build import build_network

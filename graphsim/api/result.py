@@ -10,7 +10,7 @@ import geopandas as gpd
 import pandas as pd
 
 from graphsim.analysis import results
-from graphsim.analysis.explain import explain
+from graphsim.analysis.explain.explainer import explain
 from graphsim.engine.history import History
 from graphsim.export.folder import output_folder
 from graphsim.export.run_files import write_run

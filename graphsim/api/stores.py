@@ -11,10 +11,10 @@ from shutil import rmtree
 
 import pandas as pd
 
-from graphsim.analysis.criticality import Ranking
+from graphsim.analysis.sweep.ranking import Ranking
+from graphsim.api.saving import saved_ranking, saved_run
 from graphsim.engine.history import History
 from graphsim.errors import InputError
-from graphsim.export.saving import saved_ranking, saved_run
 from graphsim.findings import Finding
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
 from graphsim.model.built import BuiltModel

@@ -6,10 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from graphsim.analysis.batch import Effort
-from graphsim.analysis.comparison import study_comparison
-from graphsim.analysis.ensemble import study_ensemble
-from graphsim.analysis.hazard import study_hazard
+from graphsim.analysis.studies.batch import Effort
+from graphsim.analysis.studies.comparison import study_comparison
+from graphsim.analysis.studies.ensemble import study_ensemble
+from graphsim.analysis.studies.hazard import study_hazard
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.errors import InputError
 from graphsim.findings import Finding, Findings

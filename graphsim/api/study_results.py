@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from graphsim.analysis.study_tables import ComparisonTables, EnsembleTables, HazardTables, Study
+from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.export.folder import output_folder
 from graphsim.export.study_files import write_comparison, write_ensemble, write_hazard
 

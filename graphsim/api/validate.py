@@ -9,7 +9,7 @@ from graphsim.engine.engine import Engine
 from graphsim.engine.setup import Setup
 from graphsim.errors import LimitError
 from graphsim.findings import Finding, Findings
-from graphsim.loaders.lines import read_transport
+from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import ModelInputs, read_economy, read_model_settings
 from graphsim.loaders.overrides import split_overrides
 from graphsim.loaders.scenario import read_scenario

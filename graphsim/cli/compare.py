@@ -62,7 +62,7 @@ def compare(
 
     Example: graphsim compare model.yaml scenario.yaml --interventions interventions.yaml --out comparison
     """
-    from graphsim.analysis.batch import Effort
+    from graphsim.analysis.studies.batch import Effort
     from graphsim.api.loading import load_case
     from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
     from graphsim.export.folder import check_replaceable

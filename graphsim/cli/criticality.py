@@ -20,7 +20,7 @@ from graphsim.cli.console import (
 from graphsim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
-    from graphsim.analysis.criticality import Ranking
+    from graphsim.analysis.sweep.ranking import Ranking
 
 _SHOWN = 10
 

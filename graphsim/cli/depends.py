@@ -24,7 +24,7 @@ def _choice(items: list[str] | None, option: str) -> list[str] | dict[str, list[
 
 
 def _show(console: Console, table: Any, upstream: bool, unit: str) -> None:
-    from graphsim.analysis.explain_words import percent
+    from graphsim.analysis.explain.words import percent
     from graphsim.units import figure
 
     amount = "value" if table["value"].notna().all() else "tons"

@@ -94,7 +94,7 @@ def ensemble(
 
     Example: graphsim ensemble model.yaml scenario.yaml --draws 20 --vary behaviour.stock_days=7,14,30 --out spread
     """
-    from graphsim.analysis.batch import Effort
+    from graphsim.analysis.studies.batch import Effort
     from graphsim.api.loading import load_case
     from graphsim.api.studies import as_ensemble, as_sweep, run_ensemble
     from graphsim.export.folder import check_replaceable

@@ -19,7 +19,7 @@ def explain(
 
     Example: graphsim explain results --top 3
     """
-    from graphsim.analysis.explain_words import percent
+    from graphsim.analysis.explain.words import percent
     from graphsim.export.explanation import read_explanation
     from graphsim.units import figure
 

@@ -71,7 +71,7 @@ def hazard(
     Example: graphsim hazard model.yaml --maps flood.geojson --column depth_m --return-period return_period
     --duration-days 14 --out flood
     """
-    from graphsim.analysis.batch import Effort
+    from graphsim.analysis.studies.batch import Effort
     from graphsim.api.hazard_subject import load_subject
     from graphsim.api.studies import as_hazard, assess_hazard
     from graphsim.export.folder import check_replaceable

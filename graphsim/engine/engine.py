@@ -68,7 +68,7 @@ class Engine:
     def _join_facilities(self) -> None:
         self.companion: Companion | None = None
         if self.scenario.facilities is not None:
-            from graphsim.engine.facilities import join
+            from graphsim.engine.facilities.located import join
 
             self.companion = join(self)
             self.companion_baseline = self.companion.edge_tons().copy()

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from graphsim.analysis.explain import EXPLANATION_FORMAT
+from graphsim.analysis.explain.explainer import EXPLANATION_FORMAT
 from graphsim.errors import InputError
 
 

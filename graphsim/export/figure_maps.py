@@ -16,6 +16,7 @@ from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 
 from graphsim.analysis import results
+from graphsim.antimeridian import split_at_antimeridian
 from graphsim.arrays import Floats, ratio
 from graphsim.engine.history import History
 from graphsim.errors import InputError, listing, suggest
@@ -24,7 +25,6 @@ from graphsim.export.backdrop import Box, box_around, home_box, land
 from graphsim.export.course import Course
 from graphsim.export.figures import NotebookFigure
 from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels, plain
-from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.network.transport import TransportNetwork
 
 _WIDEST, _LARGEST = 5.0, 26.0  # Points, for lines and for circles.

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from graphsim.loaders.antimeridian import split_at_antimeridian
+from graphsim.antimeridian import split_at_antimeridian
 
 __all__ = ["split_at_antimeridian", "write_geojson"]
 

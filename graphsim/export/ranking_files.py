@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from graphsim.analysis.criticality import Ranking
 from graphsim.analysis.results import counts, findings_as_data
+from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.engine.monitor import peak_memory_mb
 from graphsim.export.geojson import write_geojson
 from graphsim.export.report.ranking import write_ranking_report

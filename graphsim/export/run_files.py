@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.analysis import results
-from graphsim.analysis.explain import Explainer
+from graphsim.analysis.explain.explainer import Explainer
 from graphsim.engine.history import History
 from graphsim.export.geojson import write_geojson
 from graphsim.export.report.frames import Frames

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from graphsim.analysis.study_tables import ComparisonTables, EnsembleTables, HazardTables, Study
+from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.export.geojson import write_geojson
 from graphsim.export.report.studies import write_comparison_report, write_ensemble_report, write_hazard_report
 from graphsim.export.run_files import provenance

@@ -7,7 +7,7 @@ import shapely
 
 from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.line_inputs import EDGE_COLUMNS, TransportInputs
+from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
 from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers

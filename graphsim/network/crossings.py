@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from graphsim.antimeridian import wrap
 from graphsim.arrays import Floats, Ints
-from graphsim.loaders.antimeridian import wrap
 from graphsim.network.mesh import Mesh
 from graphsim.network.paths import least_of_each, to_points
 from graphsim.network.repairs import RepairLog

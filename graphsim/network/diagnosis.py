@@ -5,7 +5,7 @@ import pandas as pd
 
 from graphsim.arrays import sum_by
 from graphsim.findings import Findings
-from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.network.mesh import Mesh
 from graphsim.network.paths import Paths
 from graphsim.network.repairs import RepairLog

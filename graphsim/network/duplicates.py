@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from graphsim.arrays import Flags, Floats, Ints
 from graphsim.findings import Findings
-from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.network.paths import Paths, least_of_each, run_starts
 from graphsim.network.repairs import RepairLog
 

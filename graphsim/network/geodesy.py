@@ -7,8 +7,8 @@ import pyproj
 import shapely
 from numpy.typing import ArrayLike
 
+from graphsim.antimeridian import split_at_antimeridian, wrap
 from graphsim.arrays import Flags, Floats
-from graphsim.loaders.antimeridian import split_at_antimeridian, wrap
 from graphsim.units import EARTH_RADIUS_KM
 
 KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180

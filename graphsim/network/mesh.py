@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from graphsim.antimeridian import wrap
 from graphsim.arrays import Flags, Floats, Ints, ranges, ratio
-from graphsim.loaders.antimeridian import wrap
 from graphsim.network.geodesy import from_sphere, metres_per_degree, to_sphere
 from graphsim.network.paths import GRID_M, Paths, components, least_of_each, run_starts, to_points, to_xy
 

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from scipy.sparse import coo_array, csgraph
 
+from graphsim.antimeridian import Geometries
 from graphsim.arrays import Flags, Floats, Ints, ranges, sum_by
-from graphsim.loaders.antimeridian import Geometries
 from graphsim.network.geodesy import geodesic_km
 
 # A point is a longitude and a latitude to seven decimals, about a centimetre, packed into one number.

@@ -9,7 +9,7 @@ import shapely
 
 from graphsim.arrays import Ints
 from graphsim.findings import Findings
-from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.network.paths import to_xy
 
 # For each kind: what a point of that kind says, and what is said of all those in a file.

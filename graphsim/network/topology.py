@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphsim.arrays import Flags, Ints
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.network.crossings import split_crossings
 from graphsim.network.mesh import Mesh
 from graphsim.network.paths import Paths, least_of_each, paths_of

@@ -9,7 +9,7 @@ import shapely
 
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.findings import Findings
-from graphsim.loaders.line_inputs import TransportInputs
+from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.network.mesh import Mesh, Near
 from graphsim.network.paths import GRID_M, Paths, least_of_each, to_points
 from graphsim.network.repairs import RepairLog

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from graphsim.arrays import Flags, Floats, Ints
-from graphsim.loaders.line_inputs import EDGE_COLUMNS
+from graphsim.loaders.lines.inputs import EDGE_COLUMNS
 from graphsim.network.geodesy import crow_km, to_sphere
 
 __all__ = ["EDGE_COLUMNS", "NODE_COLUMNS", "TransportNetwork"]

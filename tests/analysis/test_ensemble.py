@@ -7,7 +7,7 @@ import pytest
 from studies import CUT, detour_model, drawn_model, fail_runs, said
 
 import graphsim as gs
-from graphsim.analysis import sweep_ensemble
+from graphsim.analysis.studies import sweep_ensemble
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from line_layers import build, metres, shape, write_lines
 from pytest import approx
 
 from graphsim.errors import InputError
-from graphsim.loaders.disruptsc_transport import folder_transport
+from graphsim.loaders.disruptsc.transport import folder_transport
 
 MODEL = Path(__file__).parents[1] / "fixtures" / "economy" / "model"
 

@@ -8,7 +8,7 @@ from line_layers import build, shape
 
 from graphsim.export.geojson import write_geojson
 from graphsim.findings import Findings
-from graphsim.loaders.disruptsc_transport import folder_transport
+from graphsim.loaders.disruptsc.transport import folder_transport
 from graphsim.loaders.geofiles import read_features
 
 

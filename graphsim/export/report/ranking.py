@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graphsim.analysis.criticality import Ranking
+from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.export.report.assumptions import NOUNS, assumptions
 from graphsim.export.report.explorer import Column, by_size, explorer
 from graphsim.export.report.page import write_page

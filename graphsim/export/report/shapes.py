@@ -7,10 +7,10 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
 
+from graphsim.antimeridian import split_at_antimeridian
 from graphsim.arrays import Floats, Ints
 from graphsim.export.backdrop import box_around, home_box
 from graphsim.export.words import place_labels
-from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 

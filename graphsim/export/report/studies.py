@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.study_tables import ComparisonTables, EnsembleTables, HazardTables, Study
+from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.arrays import Ints
 from graphsim.export import palette
 from graphsim.export.course import Panel, last_notable

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.batch import (
+from graphsim.analysis.studies.batch import (
     Batch,
     Effort,
     Run,
@@ -24,9 +24,9 @@ from graphsim.analysis.batch import (
     totals_of,
     with_shocks,
 )
-from graphsim.analysis.study_tables import SPREAD, Basis, EnsembleTables
-from graphsim.analysis.sweep_ensemble import TOP, rank_all
-from graphsim.analysis.variants import Models, changed_scenario
+from graphsim.analysis.studies.sweep_ensemble import TOP, rank_all
+from graphsim.analysis.studies.tables import SPREAD, Basis, EnsembleTables
+from graphsim.analysis.studies.variants import Models, changed_scenario
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.limits import check_limit

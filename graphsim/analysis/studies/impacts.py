@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import geopandas as gpd
 import numpy as np
 
-from graphsim.analysis.batch import Strike
-from graphsim.analysis.exposure import Exposure, exposure
+from graphsim.analysis.studies.batch import Strike
+from graphsim.analysis.studies.exposure import Exposure, exposure
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing

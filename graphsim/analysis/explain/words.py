@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphsim.analysis.explain_causes import NO_CAUSE, Kind
+from graphsim.analysis.explain.causes import NO_CAUSE, Kind
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.settings.disruptions import NetworkDisruption

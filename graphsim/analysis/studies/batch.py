@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.study_tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
-from graphsim.analysis.variants import Models, is_drawn
+from graphsim.analysis.studies.tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
+from graphsim.analysis.studies.variants import Models, is_drawn
 from graphsim.analysis.workers import Failure, check_jobs, workers
 from graphsim.arrays import Floats, Ints
 from graphsim.engine.engine import Engine

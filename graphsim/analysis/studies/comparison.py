@@ -9,8 +9,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis import impacts
-from graphsim.analysis.batch import (
+from graphsim.analysis.studies import impacts
+from graphsim.analysis.studies.batch import (
     Effort,
     Run,
     Strike,
@@ -22,10 +22,10 @@ from graphsim.analysis.batch import (
     totals_of,
     with_shocks,
 )
-from graphsim.analysis.exposure import read_events
-from graphsim.analysis.hazard import report_gaps
-from graphsim.analysis.study_tables import FACILITY_HOURS, Basis, ComparisonTables
-from graphsim.analysis.variants import Models, changed_scenario, file_hashes
+from graphsim.analysis.studies.exposure import read_events
+from graphsim.analysis.studies.hazard import report_gaps
+from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
+from graphsim.analysis.studies.variants import Models, changed_scenario, file_hashes
 from graphsim.arrays import Floats, ratio
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing

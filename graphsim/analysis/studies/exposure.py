@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from graphsim.antimeridian import split_at_antimeridian
 from graphsim.arrays import Floats, Ints, ranges, ratio, sum_by
 from graphsim.disruptions.selectors import matching
 from graphsim.findings import Findings, refusal
 from graphsim.loaders import hazard_maps
-from graphsim.loaders.antimeridian import split_at_antimeridian
 from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.loaders.rasters import Raster
 from graphsim.network.geodesy import crow_km

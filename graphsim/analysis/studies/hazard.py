@@ -9,12 +9,21 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis import impacts
-from graphsim.analysis.batch import Effort, Run, check_scenario, draw_seeds, run_all, spread, summary_of, totals_of
-from graphsim.analysis.exposure import read_events
-from graphsim.analysis.impacts import Impact
-from graphsim.analysis.study_tables import FIGURES, Basis, HazardTables
-from graphsim.analysis.variants import Models, file_hashes
+from graphsim.analysis.studies import impacts
+from graphsim.analysis.studies.batch import (
+    Effort,
+    Run,
+    check_scenario,
+    draw_seeds,
+    run_all,
+    spread,
+    summary_of,
+    totals_of,
+)
+from graphsim.analysis.studies.exposure import read_events
+from graphsim.analysis.studies.impacts import Impact
+from graphsim.analysis.studies.tables import FIGURES, Basis, HazardTables
+from graphsim.analysis.studies.variants import Models, file_hashes
 from graphsim.disruptions.selectors import select
 from graphsim.errors import listing
 from graphsim.findings import Finding, Findings

@@ -7,9 +7,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.batch import Effort, Progress, Run, new_findings, spread, table_of_runs
-from graphsim.analysis.criticality import Ranking, rank
-from graphsim.analysis.variants import Models
+from graphsim.analysis.studies.batch import Effort, Progress, Run, new_findings, spread, table_of_runs
+from graphsim.analysis.studies.variants import Models
+from graphsim.analysis.sweep.ranking import Ranking, rank
 from graphsim.arrays import Floats
 from graphsim.errors import InputError, SimulationError
 from graphsim.findings import Finding, Findings

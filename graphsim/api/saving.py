@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis import results
-from graphsim.analysis.criticality import Ranking
+from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.disruptions.selectors import column_named
 from graphsim.disruptions.targets import targets
 from graphsim.engine import tables

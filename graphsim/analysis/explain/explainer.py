@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from graphsim.analysis.explain_causes import NO_CAUSE, Culprits, Kind
-from graphsim.analysis.explain_freight import FreightTracer
-from graphsim.analysis.explain_shortages import AT_CAPACITY, ShortageTracer, Shortfalls, Stoppages
-from graphsim.analysis.explain_words import Words, percent
+from graphsim.analysis.explain.causes import NO_CAUSE, Culprits, Kind
+from graphsim.analysis.explain.freight import FreightTracer
+from graphsim.analysis.explain.shortages import AT_CAPACITY, ShortageTracer, Shortfalls, Stoppages
+from graphsim.analysis.explain.words import Words, percent
 from graphsim.arrays import Floats, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History

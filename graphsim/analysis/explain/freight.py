@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import Links
-from graphsim.analysis.explain_causes import Culprits
+from graphsim.analysis.explain.causes import Culprits
 from graphsim.arrays import Floats, Ints, kernel, ratio
 from graphsim.engine.engine import Engine
 

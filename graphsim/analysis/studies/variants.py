@@ -10,7 +10,7 @@ from typing import Any
 
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
-from graphsim.loaders.lines import read_transport
+from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import ModelInputs, inputs_from_settings, read_economy
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.model.build import build_model

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graphsim.findings import Findings
 from graphsim.loaders.columns import find_column
-from graphsim.loaders.disruptsc_transport import folder_transport
+from graphsim.loaders.disruptsc.transport import folder_transport
 from graphsim.loaders.geofiles import read_features
 
 _FIRM_SIZES = ("output", "value_added", "importance")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Inputs, Links
-from graphsim.analysis.explain_causes import NO_CAUSE, Culprits, Kind, Roots, no_roots, root_of
-from graphsim.analysis.explain_graph import EventGraph, Reasons
-from graphsim.analysis.explain_unsent import Unsent, note_roots
+from graphsim.analysis.explain.causes import NO_CAUSE, Culprits, Kind, Roots, no_roots, root_of
+from graphsim.analysis.explain.graph import EventGraph, Reasons
+from graphsim.analysis.explain.unsent import Unsent, note_roots
 from graphsim.arrays import Floats, Ints, kernel, ranges, ratio, sum_by
 from graphsim.engine.engine import Engine
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from graphsim.arrays import Floats, Ints
 from graphsim.engine.companion import Companion
-from graphsim.engine.facility_routes import FacilityRoutes, FlowKey, Hindrance
-from graphsim.engine.facility_watch import FacilityWatch
+from graphsim.engine.facilities.routes import FacilityRoutes, FlowKey, Hindrance
+from graphsim.engine.facilities.watch import FacilityWatch
 from graphsim.engine.setup import Setup
 from graphsim.errors import InputError
 from graphsim.facilities.agent_model import AgentModel

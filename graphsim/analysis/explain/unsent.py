@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Links, Vendors
-from graphsim.analysis.explain_causes import Culprits, Kind, Roots
+from graphsim.analysis.explain.causes import Culprits, Kind, Roots
 from graphsim.arrays import Floats, Ints, inlined, kernel, ratio, sum_by
 from graphsim.engine.engine import Engine
 

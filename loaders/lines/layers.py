@@ -11,8 +11,8 @@ from graphsim.findings import Findings, FindingsError
 from graphsim.limits import check_limit
 from graphsim.loaders.columns import find_column
 from graphsim.loaders.geofiles import read_features, source_files
-from graphsim.loaders.line_inputs import EDGE_COLUMNS, TransportInputs
-from graphsim.loaders.line_values import Column, as_text
+from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
+from graphsim.loaders.lines.values import Column, as_text
 from graphsim.settings.transport import LayerSettings, TerminalSettings, TransportSettings
 
 _FOUND_BY_NAME = ("id", "name", "oneway", "surface", "speed_kmh")

@@ -11,8 +11,8 @@ from scipy import sparse
 from graphsim.arrays import Flags, Floats, ratio
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.io_formats import REST_OF_WORLD, Matrix
-from graphsim.loaders.io_roles import Label
+from graphsim.loaders.io_tables.formats import REST_OF_WORLD, Matrix
+from graphsim.loaders.io_tables.roles import Label
 from graphsim.loaders.viability import check_viability
 
 ALL_IMPORTS = "imports"

@@ -1,0 +1,1 @@
+"""The causal chains behind the loss of a run."""

@@ -1,0 +1,1 @@
+"""Hazards, comparisons and ensembles: many runs of one model."""

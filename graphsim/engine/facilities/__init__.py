@@ -1,0 +1,1 @@
+"""Facilities that stand on the network of a run."""

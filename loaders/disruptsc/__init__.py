@@ -1,0 +1,1 @@
+"""Folders and parameter files in DisruptSC's layout."""

@@ -1,0 +1,1 @@
+"""Input-output tables, from their published layouts to balanced accounts."""

@@ -1,0 +1,1 @@
+"""The line layers of a transport network."""
