@@ -1,4 +1,4 @@
-"""Supply-chain disruption simulator. The names below are the public API; all modules are private."""
+"""Supply-chain disruption simulator. The public API is the names below and `graphsim.facilities`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from graphsim.api.routes import route as route
     from graphsim.api.scenarios import load_scenario as load_scenario
     from graphsim.api.simulation import Simulation as Simulation
+    from graphsim.api.state import State as State
     from graphsim.api.studies import exposure as exposure
     from graphsim.api.study_results import ComparisonResult as ComparisonResult
     from graphsim.api.study_results import EnsembleResult as EnsembleResult
     from graphsim.api.study_results import HazardResult as HazardResult
+    from graphsim.api.suppliers import SupplierNetwork as SupplierNetwork
+    from graphsim.api.validate import Validation as Validation
     from graphsim.api.validate import validate as validate
     from graphsim.errors import GraphsimError as GraphsimError
     from graphsim.errors import InputError as InputError
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
     from graphsim.errors import SimulationError as SimulationError
     from graphsim.export.figure_maps import plot_ranking as plot_ranking
     from graphsim.export.gis import save_map as save_map
+    from graphsim.findings import Finding as Finding
+    from graphsim.network.transport import TransportNetwork as TransportNetwork
     from graphsim.routing.query import Route as Route
     from graphsim.settings.disruptions import DemandDisruption as DemandDisruption
     from graphsim.settings.disruptions import EdgeDisruption as EdgeDisruption
@@ -42,12 +47,16 @@ _NAMES = {
     "api.routes": "route",
     "api.scenarios": "load_scenario",
     "api.simulation": "Simulation",
+    "api.state": "State",
     "api.studies": "exposure",
     "api.study_results": "ComparisonResult EnsembleResult HazardResult",
-    "api.validate": "validate",
+    "api.suppliers": "SupplierNetwork",
+    "api.validate": "Validation validate",
     "errors": "GraphsimError InputError LimitError OutputError SimulationError",
     "export.figure_maps": "plot_ranking",
     "export.gis": "save_map",
+    "findings": "Finding",
+    "network.transport": "TransportNetwork",
     "routing.query": "Route",
     "settings.disruptions": "DemandDisruption EdgeDisruption FirmDisruption LinkDisruption NodeDisruption",
     "settings.scenario": "Scenario",

@@ -1,6 +1,7 @@
 """Array types, and the decorator for compiled loops."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -61,3 +62,8 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     ends = np.cumsum(lengths, dtype=np.int64)
     result: Ints = np.repeat(starts - (ends - lengths), lengths) + np.arange(lengths.sum())
     return result
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,4 +1,4 @@
-"""Step lengths, money and distance on the globe."""
+"""Units, and figures as people read them."""
 
 import math
 from typing import Literal
@@ -8,6 +8,13 @@ StepName = Literal["day", "week", "month", "quarter", "year"]
 STEP_DAYS: dict[StepName, int] = {"day": 1, "week": 7, "month": 30, "quarter": 90, "year": 365}
 STEPS_PER_YEAR: dict[StepName, int] = {"day": 365, "week": 52, "month": 12, "quarter": 4, "year": 1}
 EARTH_RADIUS_KM = 6371.0088
+
+LOSS_LABELS = {
+    "household_shortfall": "Households went without",
+    "household_extra_spending": "Households paid more",
+    "export_shortfall": "Exports not delivered",
+    "export_extra_spending": "Export buyers paid more",
+}
 
 _MONEY_NAMES = {1.0: "USD", 1e3: "thousand USD", 1e6: "million USD", 1e9: "billion USD"}
 
@@ -22,3 +29,16 @@ def figure(value: float) -> str:
     if abs(value) < 1e-9:
         return "0"
     return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def rounded(value: float) -> str:
+    """Three significant digits, without trailing zeros."""
+    text = figure(float(f"{value:.3g}"))
+    return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "\N{MINUS SIGN}")
+
+
+def percent(share: float) -> str:
+    """Whole percents, but with enough digits near 0 and 100 to tell a share from none and from all."""
+    if 0.0995 <= share < 0.995:
+        return f"{share:.0%}"
+    return f"{rounded(100 * (float(f'{share:.2g}') if share < 0.5 else share))}%"

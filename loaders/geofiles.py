@@ -10,9 +10,7 @@ import shapely
 
 from graphsim.antimeridian import Geometries, split_at_antimeridian, wrap_vertices
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.geoformats import GEO_SUFFIXES, read_layer, source_files
-
-__all__ = ["GEO_SUFFIXES", "WGS84", "read_features", "source_files"]
+from graphsim.loaders.geoformats import read_layer
 
 WGS84 = pyproj.CRS("EPSG:4326")
 Kind = Literal["line", "point", "polygon", "place"]
@@ -44,7 +42,7 @@ def read_features(
     rows, shapes = np.flatnonzero(present), shapes[present]
     if shapely.has_z(shapes).any() or shapely.has_m(shapes).any():
         shapes = shapely.force_2d(shapes)
-    shapes = _to_wgs84(shapes, rows, _system(frame.crs, crs, path), path, findings)
+    shapes = _to_wgs84(shapes, rows, coordinate_system(frame.crs, crs, path), path, findings)
     if geometry != "line":
         shapes = _single_points(_valid_polygons(shapes, rows, path, findings), rows, path, findings)
     table = frame.drop(columns=frame.columns[frame.dtypes == "geometry"]).iloc[rows]
@@ -79,7 +77,7 @@ def _of_kind(stored: Geometries, kind: Kind, path: Path, findings: Findings) -> 
     return shapes
 
 
-def _system(stored: Any, given: str | None, path: Path) -> pyproj.CRS | None:
+def coordinate_system(stored: Any, given: str | None, path: Path) -> pyproj.CRS | None:
     """The coordinate system to use, or None if nothing ties the coordinates to the globe."""
     if given is None:
         known = stored is not None and (stored.is_geographic or stored.is_projected)

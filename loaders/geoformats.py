@@ -1,6 +1,7 @@
 """Opening geographic files: their parts, their layers, and their size before any memory is taken."""
 
 import json
+import threading
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -16,9 +17,10 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from graphsim.errors import GraphsimError, LimitError, listing, suggest
+from graphsim.errors import GraphsimError, LimitError, listing
 from graphsim.findings import Findings, refusal
 from graphsim.limits import check_limit
+from graphsim.loaders.paths import require_file
 
 _PARQUET_SUFFIXES = frozenset({".parquet", ".geoparquet"})
 _LAYER_SUFFIXES = frozenset({".shp", ".gpkg", ".geojson", ".json", ".fgb"})
@@ -26,13 +28,14 @@ GEO_SUFFIXES = _LAYER_SUFFIXES | _PARQUET_SUFFIXES | {".zip"}
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
 _LEAST_BYTES_A_VERTEX = 6  # "[0,0]," in GeoJSON
 _BATCH_ROWS = 4096
-_TYPED_BYTES = 200_000  # A larger GeoJSON file was written by a program, and is not worth parsing again.
+_CATCHING = threading.RLock()  # Python has one set of warning filters for all threads.
 # Notices of the reader that say nothing about the features as graphsim uses them.
 _HARMLESS = ("user_version", "application_id", "Measured (M)", "Several features with id", "winding order")
 
 
 @dataclass(frozen=True)
 class _Layer:
+    member: str
     source: str
     name: str
     label: str
@@ -63,10 +66,7 @@ def column_names(path: Path, layer: str | None) -> list[str]:
 
 def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: str | None, findings: Findings) -> Any:
     """One layer as it is stored. Unless it is named, it is the only one whose geometry type has one of `kinds`."""
-    if not path.is_file():
-        beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
-        problem = "This is a folder, not a file." if path.is_dir() else "There is no such file."
-        raise refusal(problem, file=path, remedy=suggest(path.name, beside).strip() or "Check the path.")
+    require_file(path)
     if path.suffix.lower() not in GEO_SUFFIXES:
         raise refusal(
             "This is not a geographic file that graphsim reads.",
@@ -96,17 +96,24 @@ def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: 
         frame = pyogrio.read_dataframe(
             chosen.source, force_2d=True, on_invalid="fix", datetime_as_string=True, fid_as_index=True, **options
         )
-        if info["driver"] == "GeoJSON" and path.suffix.lower() != ".zip" and size < _TYPED_BYTES:
-            _require_every_feature(path, len(frame))
+        if info["driver"] == "GeoJSON":
+            _require_every_feature(path, chosen.member, len(frame))
         if key and key != "fid":
             frame.insert(0, key, frame.index)
         return frame.reset_index(drop=True)
 
 
-def _require_every_feature(path: Path, count: int) -> None:
+def _require_every_feature(path: Path, member: str, count: int) -> None:
     """The reader passes over a feature with a mistyped `type` without a word."""
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            content = archive.read(member)
+    else:
+        content = path.read_bytes()
+    if max(content.count(b'"geometry"'), content.count(b'"properties"') - content.count(b'"crs"')) <= count:
+        return  # Parsing a large file again takes long, and it has no room for another feature.
     with suppress(json.JSONDecodeError, UnicodeError):
-        features = json.loads(path.read_bytes()).get("features") or []
+        features = json.loads(content).get("features") or []
         if len(features) > count:
             rows = [
                 row for row, item in enumerate(features) if not isinstance(item, dict) or item.get("type") != "Feature"
@@ -117,7 +124,7 @@ def _require_every_feature(path: Path, count: int) -> None:
 @contextmanager
 def _reading(path: Path, findings: Findings) -> Iterator[None]:
     """Turn what the reading libraries raise and warn of into findings."""
-    with warnings.catch_warnings(record=True) as notices:
+    with _CATCHING, warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always")
         try:
             yield
@@ -175,7 +182,7 @@ def _layers(path: Path) -> tuple[list[_Layer], int]:
     ]
     names = [name for _, _, name, _ in found]
     return [
-        _Layer(source, name, name if names.count(name) == 1 else f"{member}/{name}", kind)
+        _Layer(member, source, name, name if names.count(name) == 1 else f"{member}/{name}", kind)
         for member, source, name, kind in found
     ], size
 

@@ -15,9 +15,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from graphsim.arrays import Ints
-from graphsim.errors import InputError, listing, suggest
+from graphsim.errors import InputError, listing
 from graphsim.findings import refusal
 from graphsim.limits import check_limit
+from graphsim.loaders.paths import require_file
 
 Texts = NDArray[Any]
 TEXT = np.dtypes.StringDType()
@@ -52,13 +53,13 @@ def read_grid(
 ) -> Grid:
     """The cells of a file. `expect` holds words of the header, by which the right sheet of a workbook is found."""
     suffix = path.suffix.lower()
-    if not path.is_file():
-        siblings = [entry.name for entry in path.parent.glob("*")]
-        raise refusal("There is no such file.", file=path, remedy="Check the path." + suggest(path.name, siblings))
+    require_file(path)
     if sheet is not None and suffix not in _EXCEL_SUFFIXES:
         raise refusal("Only an Excel workbook has sheets.", file=path, remedy="Leave out `sheet`.")
     if suffix not in (*_TEXT_SUFFIXES, *_EXCEL_SUFFIXES, ".dbf", ".parquet", ".pq"):
         raise refusal(f"A '{suffix}' file is no table.", file=path, remedy="Save it as .csv, .xlsx, .dbf or .parquet.")
+    if encoding and suffix not in (*_TEXT_SUFFIXES, ".dbf"):
+        raise refusal(f"A '{suffix}' file has one encoding.", file=path, remedy="Leave out `encoding`.")
     separator = ""
     try:
         if suffix in _TEXT_SUFFIXES:
@@ -154,7 +155,7 @@ def _read_typed(path: Path, encoding: str | None) -> tuple[Texts, Ints]:
 
         info = pyogrio.read_info(path, encoding=encoding)
         check_limit("table_cells", info["features"] * len(info["fields"]), path)
-        frame = pyogrio.read_dataframe(path, read_geometry=False, encoding=encoding or "utf-8")
+        frame = pyogrio.read_dataframe(path, read_geometry=False, encoding=encoding)
     else:
         import pyarrow.parquet
 

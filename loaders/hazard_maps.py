@@ -11,7 +11,8 @@ from graphsim.arrays import Floats
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, FindingsError, refusal
 from graphsim.loaders.columns import find_column
-from graphsim.loaders.geofiles import GEO_SUFFIXES, read_features, source_files
+from graphsim.loaders.geofiles import read_features
+from graphsim.loaders.geoformats import GEO_SUFFIXES, source_files
 from graphsim.loaders.rasters import Raster, as_typed
 from graphsim.loaders.tables import column_numbers, column_text
 from graphsim.settings.hazard import Hazard, HazardMap

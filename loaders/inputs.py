@@ -8,6 +8,8 @@ from graphsim.arrays import Floats
 
 AGENT_KINDS = ("firm", "household", "country", "source")
 OFF_NETWORK_TYPES = frozenset({"service", "trade", "transport", "utility", "construction"})
+SECTOR_TYPES = OFF_NETWORK_TYPES | {"agriculture", "mining", "oil_and_gas", "manufacturing", "imports", "goods"}
+SAME_TYPE = {"services": "service", "utilities": "utility", "transportation": "transport", "import": "imports"}
 
 
 @dataclass(frozen=True)

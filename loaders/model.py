@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphsim.errors import InputError, suggest
+from graphsim.errors import InputError
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.disruptsc.folder import folder_settings, is_disruptsc_folder
 from graphsim.loaders.freight import read_freight_economy
-from graphsim.loaders.geofiles import source_files
+from graphsim.loaders.geoformats import source_files
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
+from graphsim.loaders.paths import require_file
 from graphsim.loaders.table_economy import read_table_economy
 from graphsim.loaders.transactions import read_observed_economy
 from graphsim.loaders.yaml_files import read_keys
@@ -34,9 +35,7 @@ class ModelInputs:
 
 def _settings_file(path: Path) -> Path | None:
     """The model file that `path` stands for, or None for a folder in DisruptSC's layout."""
-    if not path.exists():
-        near = suggest(path.name, [entry.name for entry in path.parent.glob("*")])
-        raise refusal("There is no such file or folder.", file=path, remedy="Check the path." + near)
+    require_file(path, or_folder=True)
     if not path.is_dir():
         return path
     for name in "model.yaml", "model.yml":

@@ -11,6 +11,7 @@ from graphsim.arrays import Floats
 from graphsim.errors import suggest
 from graphsim.findings import Findings
 from graphsim.loaders.columns import find_column
+from graphsim.loaders.inputs import SAME_TYPE
 from graphsim.loaders.merging import merge_targets
 from graphsim.loaders.records import Records
 from graphsim.loaders.sites import read_located, site_ids, site_regions, with_own_columns
@@ -75,7 +76,8 @@ def _weight_columns(
     known = [*types, *types.values(), "default"]
     given = {}
     for key, wanted in source.weights.items():
-        folded = {"services": "service"}.get(key.casefold(), key.casefold())
+        folded = key.casefold()
+        folded = folded if folded in map(str.casefold, types) else SAME_TYPE.get(folded, folded)
         if folded not in map(str.casefold, known):
             message = f"`weights` names '{key}', which is no sector of the table and no type of one."
             problems.add("error", message, file=source.path, remedy="Correct it." + suggest(key, known))

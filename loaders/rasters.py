@@ -10,18 +10,16 @@ import numpy as np
 import pyproj
 
 from graphsim.arrays import Floats, Ints
-from graphsim.errors import suggest
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.geofiles import WGS84, _system
+from graphsim.loaders.geofiles import WGS84, coordinate_system
+from graphsim.loaders.paths import require_file
 
 _TILE = 1024
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    if not path.is_file():
-        near = suggest(path.name, [entry.name for entry in path.parent.glob("*")])
-        raise refusal("There is no such file.", file=path, remedy="Check the path." + near)
+    require_file(path)
     try:
         import rasterio
     except ImportError:
@@ -52,7 +50,7 @@ class Raster:
             axis=0
         )
         self.path, self._band = path, band or 1
-        system = _system(stored, crs, path)
+        system = coordinate_system(stored, crs, path)
         if (system is None or system.is_geographic) and (reach[0] > 365 or reach[1] > 95):
             claim = "It has no coordinate system" if system is None else f"Its coordinate system is {system.name}"
             remedy = "Give the right `crs`, such as EPSG:32648."

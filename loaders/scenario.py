@@ -5,8 +5,11 @@ from pathlib import Path
 
 from graphsim.findings import Findings
 from graphsim.loaders.disruptsc.parameters import is_parameter_file, translate_parameters
+from graphsim.loaders.geoformats import source_files
+from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.overrides import apply_overrides, split_overrides
 from graphsim.loaders.yaml_files import read_keys
+from graphsim.settings.disruptions import Selector
 from graphsim.settings.scenario import Scenario
 
 
@@ -23,3 +26,12 @@ def read_scenario(
         values, implied = translate_parameters(values, path, Findings() if findings is None else findings)
         of_model = implied | of_model
     return Scenario.parse(apply_overrides(values, of_scenario), file=path, folder=path.parent.absolute()), of_model
+
+
+def scenario_hashes(scenario: Scenario, *selectors: Selector) -> dict[str, str]:
+    """Those of the files that they name. One that is missing is left to its reader to report."""
+    selectors += (*scenario.disruptions, *scenario.protected)
+    named = [selector.within.path for selector in selectors if selector.within]
+    named += [table.path] if (table := scenario.behaviour.input_criticality) else []
+    named += [scenario.facilities] if isinstance(scenario.facilities, Path) else []
+    return file_hashes(file for path in named if path.is_file() for file in source_files(path))

@@ -11,15 +11,13 @@ import pandas as pd
 
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings
-from graphsim.loaders.inputs import OFF_NETWORK_TYPES
+from graphsim.loaders.inputs import OFF_NETWORK_TYPES, SAME_TYPE, SECTOR_TYPES
 from graphsim.loaders.io_tables.accounts import ALL_IMPORTS, Key
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.records import read_records
 from graphsim.settings.economy import SectorTable
 
 DEFAULT_IMPORT_USD_PER_TON = 2000.0
-_TYPES = OFF_NETWORK_TYPES | {"agriculture", "mining", "oil_and_gas", "manufacturing", "imports", "goods"}
-_SAME_TYPE = {"services": "service", "utilities": "utility", "transportation": "transport", "import": "imports"}
 _CARGO = {"agriculture": "dry_bulk", "mining": "dry_bulk", "oil_and_gas": "liquid_bulk"}
 Facts = dict[str, Any]
 
@@ -51,17 +49,17 @@ def read_sectors(source: SectorTable | None, findings: Findings) -> Sectors:
     records.require("sector")
     table = pd.DataFrame({name: records.text(name, optional=True) for name in ("region", "name", "type", "cargo")})
     table["sector"] = records.text("sector")
-    table["type"] = [_SAME_TYPE.get(kind, kind) for kind in (re.sub(r"[ -]+", "_", t.lower()) for t in table["type"])]
+    table["type"] = [SAME_TYPE.get(kind, kind) for kind in (re.sub(r"[ -]+", "_", t.lower()) for t in table["type"])]
     table["usd_per_ton"] = records.numbers("usd_per_ton", empty=0, minimum=0)
     records.refuse_repeats((table["region"] + " " + table["sector"]).str.strip().str.upper(), "sector")
     records.check()
-    for kind in sorted(set(table["type"]) - _TYPES - {""}):
+    for kind in sorted(set(table["type"]) - SECTOR_TYPES - {""}):
         findings.add(
             "warning",
             f"The type '{kind}' is not a known one, so these sectors ship goods on the network.",
             file=source.path,
             rows=table.index[table["type"] == kind],
-            remedy=suggest(kind, _TYPES).strip() or f"The known types are: {', '.join(sorted(_TYPES))}.",
+            remedy=suggest(kind, SECTOR_TYPES).strip() or f"The known types are: {', '.join(sorted(SECTOR_TYPES))}.",
         )
     facts: dict[str, dict[str, Facts]] = {}
     for row, cells in table.to_dict("index").items():

@@ -8,16 +8,19 @@ import pandas as pd
 import pyproj
 import shapely
 
+from graphsim.antimeridian import wrap
 from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.geofiles import GEO_SUFFIXES, WGS84, read_features
+from graphsim.loaders.columns import apart_from
+from graphsim.loaders.geofiles import WGS84, read_features
+from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.records import Records, read_records
 from graphsim.loaders.tables import column_text
 from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
 
 AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
-_ADDED_LATER = ("node", "attached_km", "geometry")
+_ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")
 _Source = PlaceTable | FirmTable | CountryTable
 
 
@@ -82,7 +85,7 @@ def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
     records.refuse(off, "These coordinates are no longitude and latitude.", remedy)
     if off.any():
         return lon, lat
-    return np.where(np.abs(lon) > 180, (lon + 180) % 360 - 180, lon), lat
+    return np.where(np.abs(lon) > 180, wrap(lon), lon), lat
 
 
 def coordinate_names(sites: pd.DataFrame) -> pd.Series:
@@ -140,5 +143,6 @@ def with_own_columns(sites: pd.DataFrame, records: Records, used: Collection[str
         column = records.table[name]
         if ours in sites and (column_text(column).str.casefold() == column_text(sites[ours]).str.casefold()).all():
             continue
-        own[f"source_{name}" if ours in (*AGENT_COLUMNS, *_ADDED_LATER, *sites.columns) else name] = column
-    return pd.concat([sites, pd.DataFrame(own, sites.index)], axis=1)
+        own[name] = column
+    names = apart_from([*AGENT_COLUMNS, *_ADDED_LATER, *sites.columns], own)
+    return pd.concat([sites, pd.DataFrame(own, sites.index).set_axis(names, axis=1)], axis=1)

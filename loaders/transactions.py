@@ -30,7 +30,11 @@ def read_observed_economy(settings: EconomySettings, source: TransactionTable, f
         firms = read_firms(settings.firms, findings)
     with problems.collecting():
         if settings.countries:
-            countries = read_countries(settings.countries, findings).drop(columns=list(SHARES), errors="ignore")
+            countries = read_countries(settings.countries, findings)
+            if shares := [name for name in SHARES if name in countries]:
+                message = f"{listing(shares)} split an input-output table's trade, and have no effect on transactions."
+                findings.add("warning", message, file=settings.countries.path)
+                countries = countries.drop(columns=shares)
     known = None if problems.errors else [*firms["id"], *countries["id"]]
     with problems.collecting():
         sectors = read_sectors(settings.sectors, findings)

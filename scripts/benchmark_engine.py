@@ -31,7 +31,7 @@ def step_seconds(model: gs.Model, scenario: dict[str, object]) -> float:
 
 
 def steps(model: gs.Model) -> None:
-    links = model.suppliers.links
+    links = model._built.suppliers.links
     seller, value = links["seller"].to_numpy(np.intp), links["value"].to_numpy(copy=True)
     one_pass = statistics.median(best_seconds(lambda: np.bincount(seller, value), 1) for _ in range(51))
     road = {"type": "edges", "where": {"name": "National Road 4"}}

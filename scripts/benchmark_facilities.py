@@ -75,7 +75,7 @@ def on_their_own() -> None:
 def on_the_network() -> None:
     """The demo's hurricane, without facilities and with a hundred hospitals that each have two depots."""
     model, storm = gs.load_case(gs.demo_folder() / "model.yaml", gs.demo_folder() / "scenario.yaml")
-    towns = model.suppliers.agents.query("kind == 'household'").sort_values(["lon", "lat"])
+    towns = model.suppliers.households.sort_values(["lon", "lat"])
     places = towns[["lon", "lat"]].to_numpy().tolist()
     agents: dict[str, Any] = {}
     for number in range(50):

@@ -14,7 +14,6 @@ from measure import SHARED_DATA, in_new_process, show
 
 from graphsim.api.network import read_network
 from graphsim.export.network import network_summary, write_network
-from graphsim.findings import Findings
 
 EUROPE = SHARED_DATA / "networks" / "europe_highways.shp.zip"
 
@@ -34,11 +33,11 @@ def write_grid(path: Path, lines: int) -> None:
 
 def build(path: Path, out: Path | None = None) -> tuple[float, float]:
     """CPU seconds to build the network, and to write it."""
-    started, findings = time.process_time(), Findings()
-    network = read_network(path, findings=findings)
+    started = time.process_time()
+    network = read_network(path)
     built = time.process_time()
     if out:
-        write_network(network, network_summary(network, findings), out)
+        write_network(network, network_summary(network), out)
     return built - started, time.process_time() - built
 
 

@@ -25,7 +25,7 @@ def run_seconds(path: Path, steps: int, detail: bool = False) -> tuple[float, fl
         running = time.perf_counter()
         scenario = gs.Scenario(steps=steps, stop_when_settled=False, disruptions=[closure])
         model.run(scenario, out=folder if detail else None, detail=detail)
-        return built - started, time.perf_counter() - running, len(model.suppliers.links)
+        return built - started, time.perf_counter() - running, len(model.suppliers.trade)
 
 
 def row(label: str, path: Path, steps: int, detail: bool = False) -> tuple[float, float]:

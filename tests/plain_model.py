@@ -21,7 +21,7 @@ def simulate(model, closed, halted, duration, steps, stock_days, households_firs
     intact = model.transport.to_networkx()
     broken = intact.copy()
     broken.remove_edges_from([edge for edge in intact.edges if edge[2] in closed])
-    agents = model.suppliers.agents.set_index("id")
+    agents = model._built.suppliers.agents.set_index("id")
     node = dict(zip(agents.index, model.transport.nodes["id"].to_numpy()[agents["node"]], strict=True))
     kind, made = agents["kind"].to_dict(), model.suppliers.nodes.set_index("id")["product"].to_dict()
     usd_per_ton = model.suppliers.products.set_index("id")["usd_per_ton"].to_dict()

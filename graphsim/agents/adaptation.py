@@ -32,7 +32,7 @@ def _stable_memory(layout: Layout) -> float:
     use = ratio(sum_by(cell, quantity, count**2).reshape(count, count), output, 0.0)
     build_up = ratio(sum_by(cell, quantity * steps, count**2).reshape(count, count), output, 0.0)
     halfway = (1 + min(_spectral_radius(use), 0.999)) / 2
-    return _spectral_radius(np.linalg.solve(halfway * np.eye(count) - use, build_up))
+    return _spectral_radius(np.linalg.solve(halfway * np.eye(count) - use, build_up).astype(np.float64))
 
 
 def forecast_rate(layout: Layout, findings: Findings) -> float:

@@ -9,18 +9,18 @@ import pandas as pd
 from graphsim.arrays import Floats, Ints
 from graphsim.errors import InputError, listing, suggest
 from graphsim.loaders.criticality import read_input_criticality
-from graphsim.loaders.inputs import OFF_NETWORK_TYPES
-from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Behaviour
+from graphsim.loaders.inputs import SAME_TYPE, SECTOR_TYPES
+from graphsim.settings.scenario import Behaviour, stock_days_table
 
 _Value = TypeVar("_Value")
-# A table of settings is often shared between models, so it may name a usual type that one of them lacks.
-_USUAL_TYPES = {*OFF_NETWORK_TYPES, "agriculture", "mining", "oil_and_gas", "manufacturing", "imports"}
 
 
 def by_product(products: pd.DataFrame, table: Mapping[str, _Value], setting: str) -> list[_Value | None]:
     """Each product's entry: that of its sector, else of its type, else `default`."""
-    table = {"service" if key == "services" else key: value for key, value in table.items()}
-    known = {*products["sector"], *products["type"], *_USUAL_TYPES, "default"}
+    sectors = set(products["sector"])
+    table = {key if key in sectors else SAME_TYPE.get(key, key): value for key, value in table.items()}
+    # A table of settings is often shared between models, so it may name a usual type that this one lacks.
+    known = {*sectors, *products["type"], *SECTOR_TYPES, "default"}
     for key in sorted(set(table) - known):
         raise InputError(f"{setting}: '{key}' is neither a sector nor a type of sector.{suggest(key, known)}")
     return [
@@ -30,8 +30,7 @@ def by_product(products: pd.DataFrame, table: Mapping[str, _Value], setting: str
 
 
 def stock_days_by_product(products: pd.DataFrame, behaviour: Behaviour) -> Floats:
-    given = DEFAULT_STOCK_DAYS if behaviour.stock_days is None else behaviour.stock_days
-    return np.array(by_product(products, {"default": DEFAULT_STOCK_DAYS["default"], **given}, "behaviour.stock_days"))
+    return np.array(by_product(products, stock_days_table(behaviour), "behaviour.stock_days"))
 
 
 def criticality_ratings(products: pd.DataFrame, used: Ints, made: Ints, share: Floats, behaviour: Behaviour) -> Ints:

@@ -28,7 +28,7 @@ class FinalDemand:
     def __init__(self, layout: Layout, scenario: Scenario) -> None:
         self._scenario = scenario
         self._weights = by_product(layout.suppliers.products, scenario.time_weights, "time_weights")
-        self.baseline, self._buyer, self._product = (column[layout.final_needs] for column in layout.needs)
+        self.baseline, self._buyer, self._product = layout.needs.part(layout.final_needs)
         self.imported = layout.suppliers.products["imported"].to_numpy(np.bool_)[self._product]
         self._households = slice(layout.household_need_count)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Inputs, Layout, Links
-from graphsim.arrays import Floats, Ints, at, kernel
+from graphsim.arrays import Floats, Ints, at, inlined, kernel
 
 # By rating: an input allows slope x (its steps of stock) + floor times the baseline output.
 _SLOPE = np.array([0.0, 0.5, 1.0])
@@ -59,6 +59,14 @@ def produce(target: Floats, most: Floats) -> Floats:
     return np.where(most >= target * (1 - ROUNDING), target, most)
 
 
+@inlined
+def output_allowed(inputs: Inputs, need: int, stock: float) -> float:
+    """By the stock of one input, as a multiple of its firm's baseline."""
+    rating = at(inputs.rating[need])
+    allowed: float = _SLOPE[rating] * stock / inputs.baseline[need] + _FLOOR[rating]
+    return allowed
+
+
 @kernel
 def use_and_receive(
     inputs: Inputs, output: Floats, made: Floats, arriving: Floats, stocks: Stocks, total: Floats
@@ -72,14 +80,19 @@ def use_and_receive(
             stocks.stock[need], arriving[need] = stock, 0.0
             stocks.gap[need] += used
             total[at(inputs.product[need])] += stock
-            rating = at(inputs.rating[need])
-            least = min(least, _SLOPE[rating] * stock / inputs.baseline[need] + _FLOOR[rating])
+            least = min(least, output_allowed(inputs, need, stock))
         stocks.limit[firm] = least * output[firm]
 
 
+@kernel
+def _allow(inputs: Inputs, stock: Floats, limits: Floats) -> None:
+    for need in range(len(stock)):
+        limits[need] = output_allowed(inputs, need, stock[need])
+
+
 def input_limits(layout: Layout, stock: Floats) -> Floats:
-    """The output that each input allows, as a multiple of its firm's baseline."""
-    limits: Floats = _SLOPE[layout.inputs.rating] * stock / layout.inputs.baseline + _FLOOR[layout.inputs.rating]
+    limits = np.empty(len(stock))
+    _allow(layout.inputs, stock, limits)
     return limits
 
 

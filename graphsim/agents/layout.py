@@ -28,12 +28,18 @@ class Links(NamedTuple):
     lane: Ints
     quantity: Floats
 
+    def part(self, rows: slice) -> "Links":
+        return Links._make(column[rows] for column in self)
+
 
 class Needs(NamedTuple):
     baseline: Floats
     buyer: Ints
     product: Ints
     """Of a pooled need, the first product of its pool."""
+
+    def part(self, rows: slice) -> "Needs":
+        return Needs._make(column[rows] for column in self)
 
 
 class Inputs(NamedTuple):
@@ -106,7 +112,7 @@ class Layout:
     @cached_property
     def accounts(self) -> Ints:
         """The first link of each firm, then of each other need, then the end."""
-        first_needs = np.r_[self.inputs.first, np.arange(self.final_needs.start, len(self.needs.baseline)) + 1]
+        first_needs: Ints = np.r_[self.inputs.first, np.arange(self.final_needs.start, len(self.needs.baseline)) + 1]
         return np.searchsorted(self.links.need, first_needs)
 
     @cached_property
@@ -168,7 +174,7 @@ def lay_out(suppliers: SupplierNetwork, lanes: Routes, behaviour: Behaviour, ste
     needs = Needs(sum_by(need, quantity, int(need[-1]) + 1), buyer[opens_need], stocked_as[opens_need])
 
     first = np.searchsorted(needs.buyer, np.arange(firm_count + 1))
-    used, user, used_product = (column[: first[-1]] for column in needs)
+    used, user, used_product = needs.part(slice(first[-1]))
     stock = used * (1 + stock_days_by_product(products, behaviour) / STEP_DAYS[step])[used_product]
     on_the_way = sum_by(need, quantity * _lead(lanes.hours, behaviour, step)[lane], len(needs.baseline))[: first[-1]]
     made = pool[vendors.product[user]]

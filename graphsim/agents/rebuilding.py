@@ -56,13 +56,14 @@ def plan_rebuilding(
     chosen = [_builders(layout, firms, sector) for sector in sectors]
     vendor, pull = (np.concatenate([part.ravel() for part in parts]) for parts in zip(*chosen, strict=True))
     buyer = np.tile(firms, len(sectors))
-    need = np.repeat(np.arange(len(buyer)), np.repeat([builders.shape[1] for builders, _ in chosen], len(firms)))
+    need: Ints = np.repeat(np.arange(len(buyer)), np.repeat([builders.shape[1] for builders, _ in chosen], len(firms)))
     node, product = layout.suppliers.agents["node"].to_numpy(), layout.vendors.product[vendor]
     origin = np.where(layout.vendors.tons_per_usd[vendor] > 0, node[layout.vendors.agent[vendor]], -1)
     trips, lane = distinct_trips(Trips(profile_of_product[product], origin, node[buyer[need]]))
     lanes = router.routes(trips)
     reachable = np.isfinite(lanes.cost[lane])
-    vendor, pull, need, lane, product = (column[reachable] for column in (vendor, pull, need, lane, product))
+    vendor, pull, need = vendor[reachable], pull[reachable], need[reachable]
+    lane, product = lane[reachable], product[reachable]
     total = sum_by(need, pull, len(buyer))
     if not total.all():
         name = layout.suppliers.agents["id"].iloc[buyer[total.argmin()]]

@@ -15,9 +15,12 @@ from graphsim.engine.history import History
 from graphsim.engine.monitor import peak_memory_mb
 from graphsim.engine.records import LOSS_PARTS, SERIES
 from graphsim.findings import Finding
+from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
 from graphsim.units import money_name
 
+FILES_FORMAT = 1
+"""Of the `summary.json` and `run.json` of every command."""
 _TOTALS = (
     *("total_loss", *LOSS_PARTS, "extra_freight", "production_loss", "value_added_loss"),
     *("scarcity_premium", "stock_destroyed", "capital_rebuilt", "undelivered_tons"),
@@ -51,6 +54,7 @@ def summary(history: History) -> dict[str, Any]:
     built, series = history.setup.built, timeseries(history)
     figures = {name: float(series[name].sum()) for name in (*_TOTALS, "extra_ton_km") if name in series}
     return {
+        "format": FILES_FORMAT,
         **figures,
         "loss_per_step": float(series["total_loss"].iloc[-1]),
         "highest_price": float(series["highest_price"].max()),
@@ -58,6 +62,7 @@ def summary(history: History) -> dict[str, Any]:
         **(history.facilities.summary if history.facilities else {}),
         "money_unit": built.suppliers.money_unit,
         "unit": money_name(built.suppliers.money_unit),
+        "valued": built.suppliers.valued,
         "step": history.setup.scenario.step,
         "steps": history.steps,
         "settled": history.settled,
@@ -125,8 +130,8 @@ def places(history: History) -> gpd.GeoDataFrame:
     abroad = agents["kind"] == "country"
     place = agents.groupby([abroad, "place"]).ngroup().to_numpy()
     # A household speaks for its place where there is one, since a firm may have a name of its own.
-    order = np.argsort(agents["kind"] != "household", kind="stable")
-    first = agents.iloc[order.to_numpy()[np.unique(place[order], return_index=True)[1]]].reset_index(drop=True)
+    order = np.argsort(agents["kind"].to_numpy() != "household", kind="stable")
+    first = agents.iloc[order[np.unique(place[order], return_index=True)[1]]].reset_index(drop=True)
     losses = _losses_by(history, place[layout.needs.buyer[layout.final_needs]], place[: layout.firm_count], len(first))
     labels = first[["place", "name", "region"]].assign(kind=np.where(first["kind"] == "country", "country", "place"))
     return gpd.GeoDataFrame(labels.rename(columns={"place": "id"}).join(losses), geometry=first.geometry)
@@ -141,11 +146,10 @@ def sectors(history: History) -> pd.DataFrame:
     return labels.join(_losses_by(history, sector[bought], sector[made], len(labels)))
 
 
-def on_edges(built: BuiltModel, figures: pd.DataFrame, rows: Any = slice(None)) -> gpd.GeoDataFrame:
-    """Figures by edge, beside the edges' own columns. One of those that has a figure's name becomes `source_<name>`."""
-    edges = built.transport.edges.drop(columns=_INTERNAL_EDGE_COLUMNS).iloc[rows].reset_index(drop=True)
-    figures = figures.drop(columns="id", errors="ignore").reset_index(drop=True)
-    edges = edges.rename(columns={name: f"source_{name}" for name in figures})
+def _on_edges(built: BuiltModel, figures: pd.DataFrame) -> gpd.GeoDataFrame:
+    """Figures by edge, beside the edges' own columns."""
+    edges, figures = built.transport.edges.drop(columns=_INTERNAL_EDGE_COLUMNS), figures.drop(columns="id")
+    edges.columns = apart_from(figures.columns, edges.columns)
     leading = ["id", "name", "mode", "km"]
     return gpd.GeoDataFrame(pd.concat([edges[leading], figures, edges.drop(columns=leading)], axis=1))
 
@@ -158,4 +162,6 @@ def flows(
     if product is not None or cargo is not None:
         counted = tables.products_named(products, ["id", "sector"], product)
         counted = counted & tables.products_named(products, ["cargo"], cargo)
-    return on_edges(engine.built, tables.edge_flows(engine, counted).astype({"status": "str"}).assign(step=engine.step))
+    return _on_edges(
+        engine.built, tables.edge_flows(engine, counted).astype({"status": "str"}).assign(step=engine.step)
+    )

@@ -1,6 +1,5 @@
 """Running many tasks on local cores or on a dask.distributed cluster, with the same answers either way."""
 
-import os
 import pickle
 import queue
 import threading
@@ -13,6 +12,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any, Generic, TypeVar
 
+from graphsim.arrays import core_count
 from graphsim.errors import GraphsimError, InputError, SimulationError
 
 _Shared = TypeVar("_Shared")
@@ -146,8 +146,7 @@ def workers(shared: _Shared, jobs: int | None, scheduler: str | None) -> Iterato
         with _cluster(shared, scheduler) as cluster:
             yield cluster
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(jobs or cores, thread_name_prefix="graphsim-job")
+    pool = ThreadPoolExecutor(jobs or core_count(), thread_name_prefix="graphsim-job")
     try:
         yield Workers(lambda work, task: pool.submit(_attempt, work, shared, task))
     finally:

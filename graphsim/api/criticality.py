@@ -1,8 +1,9 @@
 """A sweep with its files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from graphsim.analysis.sweep.ranking import Ranking, rank
 from graphsim.export.folder import check_replaceable, output_folder
@@ -12,6 +13,15 @@ from graphsim.findings import log_findings
 from graphsim.model.built import BuiltModel
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
+
+
+def as_sweep(given: str | Mapping[str, Any]) -> Sweep:
+    """A sweep from what it fails, or from the options of `Model.criticality`."""
+    keys: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"of": given}
+    if "duration" in keys:
+        duration = keys.pop("duration")
+        keys["durations"] = list(duration) if isinstance(duration, Iterable) else [duration]
+    return Sweep.parse(keys)
 
 
 def rank_and_save(
@@ -29,7 +39,7 @@ def rank_and_save(
         check_replaceable(out, RANKING_FILES)
         with closing(SweepJournal(out)) as journal:
             ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, journal=journal, progress=progress)
-        with output_folder(out) as staging:
+        with output_folder(out, "criticality") as staging:
             write_ranking(ranking, staging)
         # With failures the journal stays, so that the same command tries only those again.
         if ranking.table["error"].isna().all():

@@ -6,8 +6,7 @@ from pathlib import Path
 from graphsim.api.loading import load_case
 from graphsim.api.network import read_network
 from graphsim.errors import InputError
-from graphsim.findings import Finding, Findings
-from graphsim.loaders.geofiles import GEO_SUFFIXES
+from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import split_overrides
 from graphsim.model.built import BuiltModel
@@ -24,16 +23,12 @@ def _is_network_alone(path: Path, overrides: Mapping[str, object]) -> bool:
 
 def load_subject(
     path: Path, scenario: Path | None, overrides: Mapping[str, object], mode: str | None, crs: str | None
-) -> tuple[BuiltModel | TransportNetwork, Scenario, tuple[Finding, ...]]:
-    """Also the scenario, and the findings of a network, which does not hold its own."""
+) -> tuple[BuiltModel | TransportNetwork, Scenario]:
     if not _is_network_alone(path, overrides):
         if mode or crs:
             raise InputError(f"--mode and --crs are for a file of lines. In {path}, set them under `transport.layers`.")
         model, case = load_case(path, scenario, overrides)
-        return model._built, case, ()
+        return model._built, case
     if scenario:
         raise InputError(f"{path} has no economy, so a scenario has no effect. Leave out {scenario}.")
-    findings = Findings()
-    network = read_network(path, mode=mode, crs=crs, overrides=overrides, findings=findings)
-    findings.log()
-    return network, Scenario.parse({}), tuple(findings.items)
+    return read_network(path, mode=mode, crs=crs, overrides=overrides), Scenario.parse({})

@@ -14,7 +14,7 @@ from graphsim.api.stores import open_network, open_store
 from graphsim.errors import InputError, listing
 from graphsim.export.folder import output_folder
 from graphsim.findings import Findings, log_findings
-from graphsim.loaders.geofiles import GEO_SUFFIXES
+from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.model import load_inputs, read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.loaders.scenario import read_scenario
@@ -35,7 +35,7 @@ def copy_demo(folder: Path) -> list[str]:
     names = sorted(path.name for path in demo_folder().iterdir())
     if taken := [name for name in names if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {listing(taken)}. Choose another folder.")
-    with output_folder(folder, keep_earlier=True, hand_over=True) as staging:
+    with output_folder(folder, None) as staging:
         for name in names:
             shutil.copyfile(demo_folder() / name, staging / name)
     return names

@@ -1,6 +1,8 @@
 """The model that users hold."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -11,20 +13,19 @@ from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
 from graphsim.analysis.studies.batch import Effort
 from graphsim.api import studies
-from graphsim.api.criticality import rank_and_save
+from graphsim.api.criticality import as_sweep, rank_and_save
 from graphsim.api.result import Result
 from graphsim.api.routes import Closure, Point, RouteFinder
 from graphsim.api.scenarios import ScenarioLike, as_scenario
 from graphsim.api.simulation import Simulation
 from graphsim.api.stores import Home
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
+from graphsim.api.suppliers import SupplierNetwork
 from graphsim.export.graph_files import export_graph
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
-from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.query import Route
-from graphsim.settings.sweep import Sweep
 from graphsim.store.changes import write_store
 from graphsim.store.query import Question
 
@@ -38,13 +39,16 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model: {', '.join(f'{count:,} {name}' for name, count in counts(self._built).items())}>"
 
-    @property
+    @cached_property
     def transport(self) -> TransportNetwork:
-        return self._built.transport
+        """Editing its tables or its graph changes no run."""
+        network = self._built.transport
+        tables = {name: getattr(network, name).copy(deep=False) for name in ("edges", "nodes", "repairs")}
+        return replace(network, **tables, findings=self.findings)
 
-    @property
+    @cached_property
     def suppliers(self) -> SupplierNetwork:
-        return self._built.suppliers
+        return SupplierNetwork(self._built.suppliers)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -66,7 +70,7 @@ class Model:
         `close` takes edge ids, or values by column as in a selector's `where`. `prefer` weighs `cost`, `time` and
         `reliability`. `alternatives` adds that many shortest paths to the candidates.
         """
-        finder = RouteFinder(self.transport, self._built.settings.routing, self._built.router)
+        finder = RouteFinder(self._built.transport, self._built.settings.routing, self._built.router)
         return finder.find([origin, destination], close, prefer, cargo, alternatives)
 
     def run(
@@ -108,9 +112,8 @@ class Model:
         value. With `out` the files are written there, and the same call resumes an interrupted sweep.
         `save_as` keeps the ranking in the model's store, under that name.
         """
-        durations = list(duration) if isinstance(duration, Iterable) else [duration]
-        selection = {"where": where or {}, "within": within, "near": near}
-        sweep = Sweep.parse({"of": of, "durations": durations, "by": by, "rank_by": rank_by, **selection})
+        options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
+        sweep = as_sweep({"of": of, "duration": duration, **options})
         folder, keep = None if out is None else Path(out), self._home.keeper(save_as)
         ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
         keep(ranking)
@@ -122,10 +125,20 @@ class Model:
         return Path(path)
 
     def query(
-        self, cypher: str, /, *, timeout: float = 60, memory_mb: float = 2048, **parameters: object
+        self,
+        cypher: str,
+        values: Mapping[str, object] | None = None,
+        /,
+        *,
+        timeout: float = 60,
+        memory_mb: float = 2048,
+        **parameters: object,
     ) -> pd.DataFrame:
-        """The rows of one Cypher statement that only reads. Each `$name` in it takes the parameter of that name."""
-        return self._home.query(self._built, Question.of(cypher, parameters, timeout, memory_mb))
+        """The rows of one Cypher statement that only reads. Each `$name` in it takes the parameter of that name.
+
+        Parameters can also come as a dict, which is the way to give one called `timeout` or `memory_mb`.
+        """
+        return self._home.query(self._built, Question.of(cypher, {**(values or {}), **parameters}, timeout, memory_mb))
 
     def depends(
         self,
@@ -202,4 +215,6 @@ class Model:
         `nodes` or `firms`, or the options of `criticality` as keys.
         """
         plan, effort = studies.as_ensemble(draws, shocks, vary), Effort(jobs, scheduler, progress)
-        return studies.run_ensemble(self._built, as_scenario(scenario), plan, studies.as_sweep(sweep), effort)
+        return studies.run_ensemble(
+            self._built, as_scenario(scenario), plan, None if sweep is None else as_sweep(sweep), effort
+        )

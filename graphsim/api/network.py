@@ -1,13 +1,14 @@
 """Line files to a transport network, with no economy."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from graphsim.api.stores import open_network
 from graphsim.errors import InputError
 from graphsim.findings import Findings
-from graphsim.loaders.geofiles import GEO_SUFFIXES
+from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import apply_overrides
@@ -28,15 +29,14 @@ def read_network(
     snap_m: float | None = None,
     split_crossings: bool = False,
     overrides: Mapping[str, object] | None = None,
-    findings: Findings | None = None,
 ) -> TransportNetwork:
     """The repaired network of some line files, or of one model file, store or folder in DisruptSC's layout.
 
     `mode` (road by default), `layer`, `crs` and `encoding` each take one value for all files, or one for each.
     `overrides` are settings by their dotted key in a model file, such as `transport.rates.road.speed_kmh`.
-    Warnings and repairs go to `findings` if that is given, and otherwise to the `graphsim` logger.
+    Warnings and repairs go to the `graphsim` logger, and stay in its `findings`.
     """
-    paths, collected = [Path(file) for file in files], Findings() if findings is None else findings
+    paths, collected = [Path(file) for file in files], Findings()
     per_file = {"mode": mode, "layer": layer, "crs": crs, "encoding": encoding}
     options = {
         "transport.snap_m": snap_m,
@@ -55,9 +55,8 @@ def read_network(
         collected.items += stored
     else:
         network = build_network(read_transport(settings, collected), collected)
-    if findings is None:
-        collected.log()
-    return network
+    collected.log()
+    return replace(network, findings=tuple(collected.items))
 
 
 def _settings_of_files(

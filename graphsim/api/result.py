@@ -125,6 +125,6 @@ class Result:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim run`, whole or not at all."""
-        with output_folder(Path(folder)) as staging:
+        with output_folder(Path(folder), "run") as staging:
             write_run(self._history, staging)
         return Path(folder)

@@ -9,7 +9,7 @@ from graphsim.disruptions.selectors import column_named
 from graphsim.disruptions.targets import targets
 from graphsim.engine import tables
 from graphsim.engine.history import History
-from graphsim.export.ranking_files import ranking_summary
+from graphsim.export.ranking_files import ranking_provenance, ranking_summary
 from graphsim.export.run_files import provenance
 from graphsim.findings import Findings
 from graphsim.store.graph import AGENT_LABELS, IN_RANKING, IN_RUN
@@ -36,7 +36,8 @@ def saved_run(history: History) -> SavedResult:
     parts = {AGENT_LABELS[kind]: tables.agents_of(layout, kind, losses) for kind in ("household", "country")}
     parts |= {"Firm": results.firms(history), "Segment": flows}
     outcomes = pd.concat([_outcomes(table, label, IN_RUN) for label, table in parts.items()], ignore_index=True)
-    return SavedResult("run", results.summary(history), provenance(built, history.setup.scenario), outcomes)
+    facts = provenance(built, history.setup.scenario, history.setup.hashes)
+    return SavedResult("run", results.summary(history), facts, outcomes)
 
 
 def saved_ranking(ranking: Ranking) -> SavedResult:
@@ -52,5 +53,4 @@ def saved_ranking(ranking: Ranking) -> SavedResult:
         outcomes = outcomes.merge(members, on="ranked_as")
     else:
         outcomes["id"] = outcomes["ranked_as"]
-    facts = provenance(built, ranking.scenario) | {"sweep": sweep.model_dump(mode="json")}
-    return SavedResult("ranking", ranking_summary(ranking), facts, outcomes)
+    return SavedResult("ranking", ranking_summary(ranking), ranking_provenance(ranking), outcomes)

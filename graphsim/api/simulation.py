@@ -15,10 +15,11 @@ from graphsim.engine.runner import Hook, Runner
 from graphsim.engine.setup import Setup
 from graphsim.errors import GraphsimError, InputError, SimulationError
 from graphsim.export.folder import check_replaceable, output_folder, remove_outputs
-from graphsim.export.run_files import RUN_FILES, write_records, write_run
+from graphsim.export.run_files import run_files, write_records, write_run
 from graphsim.export.work_files import DETAIL, WorkFiles
 from graphsim.findings import Finding, log_findings
 from graphsim.settings.disruptions import Disruption
+from graphsim.settings.scenario import Scenario
 
 if TYPE_CHECKING:
     from graphsim.api.model import Model
@@ -43,12 +44,13 @@ class Simulation:
         detail: bool = False,
         resume: bool = False,
     ) -> None:
-        self.model, self.scenario = model, as_scenario(scenario)
+        self._model, self._scenario = model, as_scenario(scenario)
         if out is None and (detail or resume or (self.scenario.checkpoint_every and self.scenario.on_error == "stop")):
             raise InputError("detail, resume and checkpoint_every need a folder to work in. Give `out`.")
         self._files = None if out is None else WorkFiles(Path(out), detail)
         if self._files:
-            check_replaceable(self._files.folder, [*RUN_FILES, *(f"{name}.parquet" for name in DETAIL if detail)])
+            tables = [f"{name}.parquet" for name in DETAIL if detail]
+            check_replaceable(self._files.folder, [*run_files(self.scenario), *tables])
         setup = Setup(model._built, self.scenario)
         resumed = self._resumed(setup, self._files) if self._files and resume else None
         self._runner = resumed or Runner(setup, self._files)
@@ -61,6 +63,14 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<Simulation at step {self.state.step} of at most {self.scenario.last_step}>"
+
+    @property
+    def model(self) -> "Model":
+        return self._model
+
+    @property
+    def scenario(self) -> Scenario:
+        return self._scenario
 
     @staticmethod
     def _resumed(setup: Setup, files: WorkFiles) -> Runner | None:
@@ -91,7 +101,7 @@ class Simulation:
         every: int | None = 1,
     ) -> None:
         if not callable(callback):
-            raise InputError(f"An {role} must be a function of the simulation, not {callback!r:.80}.")
+            raise InputError(f"The {role} must be a function of the simulation, not {callback!r:.80}.")
         if name is None:
             stem, taken = getattr(callback, "__name__", type(callback).__name__), {h.name for h in self._runner.hooks}
             name = next(n for n in (stem, *(f"{stem} {k + 2}" for k in range(len(taken)))) if n not in taken)
@@ -154,7 +164,7 @@ class Simulation:
             return ""
         folder = self._files.folder / "partial"
         try:
-            with output_folder(folder) as staging:
+            with output_folder(folder, "run") as staging:
                 write_records(self.result()._history, staging)
         except GraphsimError as error:
             return f" The totals so far could not be saved either. {error} Checkpoints and tables on disk are kept."
@@ -174,7 +184,7 @@ class Simulation:
         result = self.result()
         self._log_new([finding for finding in result._history.findings if finding.message not in self._runner.retries])
         if self._files:
-            with output_folder(self._files.folder) as staging:
+            with output_folder(self._files.folder, "run") as staging:
                 write_run(result._history, staging)
                 self._files.join_tables(self.state.step, staging)
             remove_outputs(self._files.folder / "partial")

@@ -12,7 +12,7 @@ from graphsim.analysis.studies.ensemble import study_ensemble
 from graphsim.analysis.studies.hazard import study_hazard
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.errors import InputError
-from graphsim.findings import Finding, Findings
+from graphsim.findings import Findings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.loaders.yaml_files import read_keys
 from graphsim.model.built import BuiltModel
@@ -53,17 +53,6 @@ def as_comparison(given: InterventionsLike, overrides: Mapping[str, object] | No
     return _parsed(Comparison, given, "interventions", overrides)
 
 
-def as_sweep(given: str | Mapping[str, Any] | None) -> Sweep | None:
-    """A sweep from what it fails, or from the options of `Model.criticality`."""
-    if given is None:
-        return None
-    keys: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"of": given}
-    if "duration" in keys:
-        duration = keys.pop("duration")
-        keys["durations"] = list(duration) if isinstance(duration, Iterable) else [duration]
-    return Sweep.parse(keys, file="sweep")
-
-
 def _log(findings: Findings) -> None:
     findings.log()
     for failure in findings.errors:
@@ -77,7 +66,6 @@ def assess_hazard(
     exposure_only: bool,
     draws: int | None,
     effort: Effort,
-    of_network: tuple[Finding, ...] = (),
 ) -> HazardResult:
     findings = Findings()
     simulate = not exposure_only and isinstance(subject, BuiltModel) and bool(hazard.effects)
@@ -92,9 +80,7 @@ def assess_hazard(
         else:
             remedy = "For losses, give it duration_days, or a table of `edges` or `firms`."
             findings.add("warning", "The hazard has no effects, so this gives exposure alone.", remedy=remedy)
-    tables = study_hazard(
-        subject, hazard, scenario, findings, of_network, simulate=simulate, draws=draws, effort=effort
-    )
+    tables = study_hazard(subject, hazard, scenario, findings, simulate=simulate, draws=draws, effort=effort)
     _log(findings)
     return HazardResult(**vars(tables))
 

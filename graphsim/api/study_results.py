@@ -12,8 +12,8 @@ from graphsim.export.study_files import write_comparison, write_ensemble, write_
 _Study = TypeVar("_Study", bound=Study)
 
 
-def _save(write: Callable[[_Study, Path], None], study: _Study, folder: str | PathLike[str]) -> Path:
-    with output_folder(Path(folder)) as staging:
+def _save(command: str, write: Callable[[_Study, Path], None], study: _Study, folder: str | PathLike[str]) -> Path:
+    with output_folder(Path(folder), command) as staging:
         write(study, staging)
     return Path(folder)
 
@@ -31,7 +31,7 @@ class HazardResult(HazardTables):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim hazard`, whole or not at all."""
-        return _save(write_hazard, self, folder)
+        return _save("hazard", write_hazard, self, folder)
 
 
 class ComparisonResult(ComparisonTables):
@@ -42,7 +42,7 @@ class ComparisonResult(ComparisonTables):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim compare`, whole or not at all."""
-        return _save(write_comparison, self, folder)
+        return _save("compare", write_comparison, self, folder)
 
 
 class EnsembleResult(EnsembleTables):
@@ -53,4 +53,4 @@ class EnsembleResult(EnsembleTables):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim ensemble`, whole or not at all."""
-        return _save(write_ensemble, self, folder)
+        return _save("ensemble", write_ensemble, self, folder)

@@ -17,28 +17,13 @@ from graphsim.cli.console import (
     SchedulerOption,
     SetOption,
 )
-from graphsim.errors import InputError, SimulationError
+from graphsim.cli.selection import sweep_options
+from graphsim.errors import SimulationError
 
 if TYPE_CHECKING:
     from graphsim.analysis.sweep.ranking import Ranking
 
 _SHOWN = 10
-
-
-def _where(items: list[str]) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
-    for item in items:
-        column, equals, value = item.partition("=")
-        if not equals:
-            raise InputError(f"--where {item}: write it as COLUMN=VALUE, such as mode=road.")
-        where.setdefault(column.strip(), []).append(value)
-    return where
-
-
-def _near(text: str | None) -> dict[str, str] | None:
-    if text is not None and text.count(",") != 2:
-        raise InputError(f"--near {text}: write it as LON,LAT,KM, such as -95.3,29.7,100.")
-    return None if text is None else dict(zip(("lon", "lat", "km"), text.split(","), strict=True))
 
 
 def _show(console: Console, ranking: "Ranking") -> None:
@@ -57,7 +42,13 @@ def _show(console: Console, ranking: "Ranking") -> None:
         rows = [
             [str(row["rank"]), row["id"], name if isinstance(name := row.get("name"), str) else ""]
             + [cell(row[column]) for column in columns]
-            + [f"{days:.0f}" if (days := row["days_to_shortage"]) == days else "never"]
+            + [
+                f"{days:.0f}"
+                if (days := row["days_to_shortage"]) == days
+                else "failed"
+                if isinstance(row["error"], str)
+                else "never"
+            ]
             for row in table.head(_SHOWN).to_dict("records")
         ]
         console.table(["rank", "id", "name", *columns.values(), "days to shortage"], rows, text_columns=3)
@@ -87,15 +78,13 @@ def criticality(
 
     Example: graphsim criticality model.yaml --out ranking --where mode=road --duration 2
     """
-    from graphsim.api.criticality import rank_and_save
+    from graphsim.api.criticality import as_sweep, rank_and_save
     from graphsim.api.loading import load_case
-    from graphsim.export.tables import records
     from graphsim.loaders.overrides import parse_overrides
-    from graphsim.settings.sweep import Sweep
+    from graphsim.plain import plain
 
     console = Console(as_json, quiet)
-    selection = {"where": _where(where or []), "within": within, "near": _near(near)}
-    sweep = Sweep.parse({"of": of, "durations": duration or [1], "by": by, "rank_by": rank_by, **selection})
+    sweep = as_sweep({"of": of, **sweep_options(duration, where, within, near, by, rank_by)})
     loaded, case = load_case(model, scenario, parse_overrides(settings or []))
     keep = loaded._home.keeper(save_as)
     with console.progress("Ranking") as progress:
@@ -104,6 +93,6 @@ def criticality(
     _show(console, ranking)
     console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")
     if as_json:
-        console.result(records(ranking.table))
+        console.result(plain(ranking.table))
     if failed := int(ranking.table["error"].notna().sum()):
         raise SimulationError(f"{failed:,} rows failed; see the column `error` in {out / 'criticality.csv'}.")

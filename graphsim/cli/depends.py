@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption
+from graphsim.cli.selection import id_or_column
 from graphsim.errors import InputError
+from graphsim.plain import plain
 
 _SHOWN = 5
 _REPEATABLE = "Repeatable; COLUMN=VALUE selects by any column."
@@ -14,18 +16,15 @@ _REPEATABLE = "Repeatable; COLUMN=VALUE selects by any column."
 
 def _choice(items: list[str] | None, option: str) -> list[str] | dict[str, list[str]] | None:
     where: dict[str, list[str]] = {}
-    for item in items or []:
-        column, equals, value = item.partition("=")
-        by_column = equals and ":" not in column
-        where.setdefault(column if by_column else "", []).append(value if by_column else item)
+    for column, value in map(id_or_column, items or []):
+        where.setdefault(column, []).append(value)
     if "" in where and len(where) > 1:
         raise InputError(f"{option}: give ids or COLUMN=VALUE, not both.")
     return where.get("") or where or None
 
 
 def _show(console: Console, table: Any, upstream: bool, unit: str) -> None:
-    from graphsim.analysis.explain.words import percent
-    from graphsim.units import figure
+    from graphsim.units import figure, percent
 
     amount = "value" if table["value"].notna().all() else "tons"
     heading = f"{unit if amount == 'value' else 't'} a year"
@@ -83,7 +82,7 @@ def depends(
     from graphsim.api.loading import load
     from graphsim.export.folder import check_replaceable, output_file
     from graphsim.export.geojson import write_geojson
-    from graphsim.export.tables import records, write_csv
+    from graphsim.export.tables import write_csv
     from graphsim.loaders.overrides import parse_overrides
     from graphsim.units import money_name
 
@@ -101,7 +100,7 @@ def depends(
         with output_file(out) as draft:
             (write_csv if out.suffix.lower() == ".csv" else write_geojson)(table, draft)
     if as_json:
-        console.result(records(table))
+        console.result(plain(table))
     _show(console, table, upstream, money_name(loaded.suppliers.money_unit))
     if not len(table):
         console.say("At baseline, no supplier link leads there." if upstream else "Nobody depends on it at baseline.")

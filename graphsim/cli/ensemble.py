@@ -16,7 +16,7 @@ from graphsim.cli.console import (
     SchedulerOption,
     SetOption,
 )
-from graphsim.cli.criticality import _near, _where
+from graphsim.cli.selection import sweep_options
 from graphsim.cli.study_console import cell, finish
 from graphsim.errors import InputError
 
@@ -95,20 +95,20 @@ def ensemble(
     Example: graphsim ensemble model.yaml scenario.yaml --draws 20 --vary behaviour.stock_days=7,14,30 --out spread
     """
     from graphsim.analysis.studies.batch import Effort
+    from graphsim.api.criticality import as_sweep
     from graphsim.api.loading import load_case
-    from graphsim.api.studies import as_ensemble, as_sweep, run_ensemble
+    from graphsim.api.studies import as_ensemble, run_ensemble
     from graphsim.export.folder import check_replaceable
     from graphsim.export.study_files import ENSEMBLE_FILES
     from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
-    selection = {"duration": duration, "where": _where(where or []), "within": within, "near": _near(near)}
-    options = {key: value for key, value in (selection | {"by": by, "rank_by": rank_by}).items() if value}
+    options = sweep_options(duration, where, within, near, by, rank_by)
     if options and sweep is None:
         raise InputError(
             f"--{next(iter(options)).replace('_', '-')} belongs to a sweep. Add --sweep edges, nodes or firms."
         )
-    plan, ranked = as_ensemble(draws, shocks, _grid(vary or [])), as_sweep(sweep and {"of": sweep, **options})
+    plan, ranked = as_ensemble(draws, shocks, _grid(vary or [])), as_sweep({"of": sweep, **options}) if sweep else None
     check_replaceable(out, ENSEMBLE_FILES)
     loaded, case = load_case(model, scenario, parse_overrides(settings or []))
     with console.progress("Simulating") as progress:

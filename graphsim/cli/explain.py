@@ -19,9 +19,8 @@ def explain(
 
     Example: graphsim explain results --top 3
     """
-    from graphsim.analysis.explain.words import percent
     from graphsim.export.explanation import read_explanation
-    from graphsim.units import figure
+    from graphsim.units import figure, percent
 
     console, explanation = Console(as_json, quiet), read_explanation(folder)
     console.result(explanation)

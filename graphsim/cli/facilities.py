@@ -44,7 +44,7 @@ def facilities(
 
     console, plotted = Console(as_json, quiet), plot or []
     values = apply_overrides(read_config_or_preset(config), parse_overrides(overrides or []))
-    model = AgentModel.parse(values, file=str(config))
+    model = AgentModel._parse(values, file=str(config))
     for name in plotted:
         if name not in model.agents:
             raise InputError(f"--plot {name}: {config} has no such agent.{suggest(name, model.agents)}")

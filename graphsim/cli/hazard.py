@@ -87,9 +87,9 @@ def hazard(
         maps, {key: value for key, value in given.items() if value is not None} | take_section(overrides, "hazard")
     )
     check_replaceable(out, HAZARD_FILES)
-    subject, case, met = load_subject(model, scenario, overrides, mode, crs)
+    subject, case = load_subject(model, scenario, overrides, mode, crs)
     with console.progress("Simulating") as progress:
-        result = assess_hazard(subject, peril, case, exposure_only, draws, Effort(jobs, scheduler, progress), met)
+        result = assess_hazard(subject, peril, case, exposure_only, draws, Effort(jobs, scheduler, progress))
     result.save(out)
     _show(console, result.summary)
     finish(console, result, out)

@@ -51,10 +51,9 @@ def network(
     from graphsim.api.network import read_network
     from graphsim.export.folder import check_replaceable
     from graphsim.export.network import NETWORK_FILES, network_summary, write_network
-    from graphsim.findings import Findings
     from graphsim.loaders.overrides import parse_overrides
 
-    console, findings = Console(as_json, quiet), Findings()
+    console = Console(as_json, quiet)
     check_replaceable(out, NETWORK_FILES)
     built = read_network(
         *files,
@@ -67,10 +66,8 @@ def network(
         snap_m=snap_m,
         split_crossings=split_crossings,
         overrides=parse_overrides(overrides or []),
-        findings=findings,
     )
-    findings.log()
-    summary = network_summary(built, findings)
+    summary = network_summary(built)
     write_network(built, summary, out)
     console.result(summary)
     _show(console, summary, built.repairs)

@@ -1,7 +1,6 @@
 """`graphsim query`."""
 
 import json
-import math
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from graphsim.cli.console import Console, JsonOption, QuietOption
 from graphsim.errors import InputError
+from graphsim.plain import plain
 
 if TYPE_CHECKING:
     from graphsim.store.query import Answer
@@ -33,20 +33,12 @@ def _parameters(items: list[str]) -> dict[str, object]:
     return parameters
 
 
-def _finite(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(_finite(value), ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(plain(value), ensure_ascii=False)
 
 
 def _records(answer: "Answer") -> list[dict[str, Any]]:
-    return [dict(zip(answer.columns, _finite(row), strict=True)) for row in answer.rows]
+    return [dict(zip(answer.columns, plain(row), strict=True)) for row in answer.rows]
 
 
 def _write_csv(answer: "Answer", path: Path) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from graphsim.cli.console import Console, JsonOption, QuietOption, SetOption
+from graphsim.cli.selection import id_or_column
 from graphsim.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,8 +29,8 @@ def _weights(text: str) -> dict[str, float]:
 
 
 def _closure(text: str) -> str | dict[str, str]:
-    column, equals, value = text.partition("=")
-    return {column: value} if equals and ":" not in column else text
+    column, value = id_or_column(text)
+    return {column: value} if column else value
 
 
 def _figures(way: "Route") -> dict[str, Any]:

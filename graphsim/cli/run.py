@@ -15,15 +15,13 @@ from graphsim.cli.console import (
     ScenarioArgument,
     SetOption,
 )
+from graphsim.units import LOSS_LABELS
 
 if TYPE_CHECKING:
     from graphsim.api.result import Result
 
 _LINES = {
-    "household_shortfall": "Households went without",
-    "household_extra_spending": "Households paid more",
-    "export_shortfall": "Exports not delivered",
-    "export_extra_spending": "Export buyers paid more",
+    **LOSS_LABELS,
     "total_loss": "Total loss",
     "extra_freight": "Extra freight (reaches buyers above)",
     "production_loss": "Production lost",

@@ -32,12 +32,10 @@ def finish(console: Console, result: "HazardResult | ComparisonResult | Ensemble
         runs, draws = summary["runs"], summary["draws"]
         seconds = summary["seconds"]["study"]
         console.say(f"{runs:,} run{'s' * (runs > 1)} on {draws} draw{'s' * (draws > 1)}, in {seconds:.1f} s.")
-    console.say(
-        f"Results are in {out}." + f" Open {out / 'report.html'} in a browser." * (out / "report.html").exists()
-    )
+    console.say(f"Results are in {out}. Open {out / 'report.html'} in a browser.")
     console.result(summary)
     if summary["failed_runs"]:
-        first = next(error for error in result.runs["error"] if error)
+        first = result.runs["error"].dropna().iloc[0]
         raise SimulationError(
             f"{summary['failed_runs']:,} of {summary['runs']:,} runs failed, and the figures that need them are empty. "
             f"See the column `error` in {out / 'runs.csv'}. The first: {first}"

@@ -62,9 +62,7 @@ def network_damage(blows: Iterable[Blow], network: TransportNetwork) -> tuple[Co
         hit = blow.disruption
         if isinstance(hit, NetworkDisruption):
             rows = blow.rows + edge_count * (hit.type == "nodes")
-            if hit.speed == 0 or (hit.capacity, hit.speed, hit.cost) == (None, None, None):
-                _lower(room, len(room), rows, blow.toward(0.0))
-            _lower(room, len(room), rows, blow.toward(1.0 if hit.capacity is None else hit.capacity))
+            _lower(room, len(room), rows, blow.toward(hit._capacity_left))
             _lower(speed, len(room), rows, blow.toward(hit.speed or 1.0))
             cost[rows] = np.maximum(cost[rows], blow.toward(hit.cost or 1.0))
     speed[room == 0] = 0.0
@@ -83,8 +81,7 @@ def damage_of(blows: list[Blow], network: TransportNetwork, firm_count: int, fin
     for blow in blows:
         hit = blow.disruption
         if isinstance(hit, FirmDisruption):
-            if hit.capacity is not None or (hit.capital_destroyed is None and hit.stock_destroyed is None):
-                capacity = _lower(capacity, firm_count, blow.rows, blow.toward(hit.capacity or 0.0))
+            capacity = _lower(capacity, firm_count, blow.rows, blow.toward(hit._capacity_left))
             if blow.capital_share is not None and hit.reconstruction is None:
                 capital = _lower(capital, firm_count, blow.rows, 1 - blow.level * blow.capital_share)
         elif isinstance(hit, LinkDisruption):

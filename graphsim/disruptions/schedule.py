@@ -8,11 +8,10 @@ import numpy as np
 from graphsim.agents.layout import Layout
 from graphsim.arrays import Floats, Ints, random_stream
 from graphsim.disruptions.effects import Blow, Damage, damage_of
-from graphsim.disruptions.targets import targets
+from graphsim.disruptions.targets import Targets
 from graphsim.disruptions.timing import Timing, timing_of
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
-from graphsim.network.transport import TransportNetwork
 from graphsim.settings.disruptions import Disruption, FirmDisruption
 from graphsim.settings.scenario import Scenario
 from graphsim.units import STEPS_PER_YEAR
@@ -28,16 +27,14 @@ class Entry:
 
 
 class Schedule:
-    def __init__(self, network: TransportNetwork, layout: Layout, scenario: Scenario, seed: int, findings: Findings):
+    def __init__(self, targets: Targets, layout: Layout, scenario: Scenario, seed: int, findings: Findings) -> None:
         self.entries: list[Entry] = []
-        self._network, self._layout, self._scenario, self._findings = network, layout, scenario, findings
+        self._targets, self._layout, self._scenario, self._findings = targets, layout, scenario, findings
         self._seed = seed if scenario.seed is None else scenario.seed
         self.capital: Floats = layout.output * (STEPS_PER_YEAR[scenario.step] * scenario.behaviour.capital_ratio)
-        self.protected = np.zeros(len(network.edges), np.bool_)
+        self.protected = np.zeros(len(targets.network.edges), np.bool_)
         for number, selector in enumerate(scenario.protected):
-            self.protected[targets("edges", selector, network, layout.suppliers, f"protected.{number}", findings)] = (
-                True
-            )
+            self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
         self._latest: tuple[list[float], Damage] = [], Damage()
 
     def resolve(self, disruption: Disruption, rows: Ints | None = None) -> Entry:
@@ -46,7 +43,7 @@ class Schedule:
         if any(entry.name == name for entry in self.entries):
             raise InputError(f"Two disruptions have the name '{name}'. Give each its own.")
         if rows is None:
-            rows = targets(disruption.type, disruption, self._network, self._layout.suppliers, name, self._findings)
+            rows = self._targets.of(disruption.type, disruption, name, self._findings)
         if disruption.type == "edges":
             rows = rows[~self.protected[rows]]
         stream = random_stream(self._seed, f"shocks:{disruption.name or self._identity(disruption)}")
@@ -102,7 +99,10 @@ class Schedule:
                 if level > 0
             ]
             final = self._layout.final_needs
-            self._latest = levels, damage_of(blows, self._network, self._layout.firm_count, final.stop - final.start)
+            self._latest = (
+                levels,
+                damage_of(blows, self._targets.network, self._layout.firm_count, final.stop - final.start),
+            )
         return self._latest[1]
 
     def stock_destroyed(self, step: int) -> Floats | None:

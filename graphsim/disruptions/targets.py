@@ -32,3 +32,20 @@ def targets(
         return select(table, suppliers.nodes.geometry, selector, label, findings, buyer)
     table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
     return select(table, table.geometry, selector, label, findings)
+
+
+class Targets:
+    """Remembers what each selector picked, so that a run played again does not see later changes to its files."""
+
+    def __init__(self, network: TransportNetwork, suppliers: SupplierNetwork) -> None:
+        self.network, self._suppliers = network, suppliers
+        self._picked: dict[int, tuple[Selector, Ints]] = {}
+
+    def of(self, kind: str, selector: Selector, label: str, findings: Findings) -> Ints:
+        if id(selector) not in self._picked:
+            # Holding the selector keeps its id from being given to another.
+            self._picked[id(selector)] = (
+                selector,
+                targets(kind, selector, self.network, self._suppliers, label, findings),
+            )
+        return self._picked[id(selector)][1]

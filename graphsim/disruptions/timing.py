@@ -61,7 +61,7 @@ def timing_of(
     if disruption.start > last_step:
         message = f"{label} starts at step {disruption.start}, after the last one ({last_step}), and has no effect."
         findings.add("warning", message, remedy="Raise steps, or start it earlier.")
-    duration = 1 if disruption.momentary else disruption.duration
+    duration = 1 if disruption._momentary else disruption.duration
     if disruption.duration_days is not None:
         duration = whole_steps(disruption.duration_days, step, label, findings)
     course = np.r_[np.ones(min(duration or last_step, last_step)), _fading(disruption)]

@@ -10,6 +10,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.effects import Damage
 from graphsim.findings import Findings
 from graphsim.markets.parcels import Parcels
+from graphsim.markets.rationing import Fills
 from graphsim.model.built import BuiltModel
 from graphsim.routing.capacity import Room, reference_loads, route_tons, traffic
 from graphsim.routing.condition import Condition
@@ -33,9 +34,17 @@ class Shipping(NamedTuple):
     """The order that each link had to fill."""
     sent: Floats
     """What left on each link by its lane."""
+    fills: Fills
     passage: Passage
     parcels: list[Parcels]
     damage: Damage
+
+    def delivered(self) -> Floats:
+        """What has left for each link, by any way."""
+        delivered = self.sent.copy() if self.parcels else self.sent
+        for batch in self.parcels:
+            np.add.at(delivered, batch.link, batch.amount)
+        return delivered
 
     def loads(self, layout: Layout, edge_count: int, per_unit: Floats) -> Floats:
         """What each edge carries, where each unit of a vendor's goods counts as its `per_unit`."""

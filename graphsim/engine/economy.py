@@ -72,10 +72,10 @@ class Economy:
         supply = np.r_[state.finished, placed_on[layout.firm_count :]]
         lap("production")
 
-        fill = send(layout, state.finished, ordered, orders.due, passage.extra_cost, self._sent)
-        self.shipping, self.restored = Shipping(orders.due, self._sent, passage, [], damage), False
+        fills = send(layout, state.finished, ordered, orders.due, passage.extra_cost, self._sent)
+        self.shipping, self.restored = Shipping(orders.due, self._sent, fills, passage, [], damage), False
         sold, room = self._ship(step)
-        delivered = self._delivered() if self._choice or self._spot else self._sent
+        delivered = self.shipping.delivered() if self._choice or self._spot else self._sent
         if self._choice:
             self._choice.learn(state.doubt, orders.due[self._choice.links], delivered[self._choice.links])
         lap("shipping")
@@ -91,7 +91,7 @@ class Economy:
         lap("markets")
         return Outcome(
             *(ordered, target, capacity, made, cost),
-            *(fill, sold, revenue, freight),
+            *(fills.overall, sold, revenue, freight),
             *(wanted, sent, received, shortfall, extra_spending, premium),
             *(demand, supply, state.price),
             np.array([0.0, rebuilt, self._extra_ton_km()]),
@@ -125,7 +125,7 @@ class Economy:
     def _ship(self, step: int) -> tuple[Floats, Room | None]:
         """Apply bars and capacities to what is sent, and put it on its way. Returns what each vendor sold."""
         layout, state, links = self.layout, self.state, self.layout.links
-        due, sent, passage, parcels, damage = self.shipping
+        due, sent, _, passage, parcels, damage = self.shipping
         for rows, share in damage.barred:
             sent[rows] = np.minimum(sent[rows], share * due[rows])
         if room := self.carrier.room(damage):
@@ -148,20 +148,11 @@ class Economy:
             goods = Shipments(self.layout.links.need[batch.link], batch.vendor, batch.route, batch.amount)
             dispatch(goods, lead, step, state.transit, state.gap, sold)
 
-    def _delivered(self) -> Floats:
-        """What has left for each link so far in this step, by any way."""
-        if not self.shipping.parcels:
-            return self._sent
-        delivered = self._sent.copy()
-        for batch in self.shipping.parcels:
-            np.add.at(delivered, batch.link, batch.amount)
-        return delivered
-
     def _buy_spot(
         self, step: int, market: SpotMarket, delivered: Floats, spare: Floats, room: Room | None, sold: Floats
     ) -> Floats:
         """Clear the spot market, and return what each firm makes for it."""
-        state, (due, _, _, parcels, damage) = self.state, self.shipping
+        state, (due, *_, parcels, damage) = self.state, self.shipping
         allowed = due.copy() if damage.barred else due
         for rows, share in damage.barred:
             allowed[rows] = np.minimum(allowed[rows], share * due[rows])

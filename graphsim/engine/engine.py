@@ -39,9 +39,7 @@ class Engine:
         self.findings, self.stopwatch, self.amendments = Findings(), Stopwatch(), Amendments()
         self.cache_before = self.built.router.cache.hits, self.built.router.cache.misses
         self.findings.items += setup.findings.items
-        self.schedule = Schedule(
-            self.built.transport, setup.layout, self.scenario, self.built.settings.seed, self.findings
-        )
+        self.schedule = Schedule(setup.targets, setup.layout, self.scenario, self.built.settings.seed, self.findings)
         self.economy = Economy(setup, self.stopwatch)
         self._reconstruction = Reconstruction(self.built, self.economy, self.schedule)
         self.step = 0

@@ -6,9 +6,11 @@ from graphsim.agents.adaptation import forecast_rate
 from graphsim.agents.final_demand import FinalDemand
 from graphsim.agents.layout import Layout, lay_out
 from graphsim.arrays import Floats, sum_by
+from graphsim.disruptions.targets import Targets
 from graphsim.engine.carrier import Capacities
 from graphsim.findings import Findings
 from graphsim.limits import check_limit
+from graphsim.loaders.scenario import scenario_hashes
 from graphsim.markets.spot import SpotMarket
 from graphsim.model.built import BuiltModel
 from graphsim.settings.scenario import Scenario
@@ -19,6 +21,7 @@ class Setup:
         check_limit("steps", scenario.last_step, "steps")
         self.built, self.scenario, self.findings = built, scenario, Findings()
         self.layout = layout = lay_out(built.suppliers, built.lanes, scenario.behaviour, scenario.step)
+        self.targets, self.hashes = Targets(built.transport, built.suppliers), scenario_hashes(scenario)
         self.final_demand = FinalDemand(layout, scenario)
         self.capacities = Capacities(built, scenario.step, self.findings)
         self.forecast_rate = forecast_rate(layout, self.findings)

@@ -46,7 +46,7 @@ def firms(engine: Engine) -> pd.DataFrame:
         "target": outcome.target,
         "production": outcome.production,
         "capacity": outcome.capacity,
-        "utilisation": ratio(outcome.production, outcome.capacity, 0.0),
+        "utilization": ratio(outcome.production, outcome.capacity, 0.0),
         "sent": outcome.sold,
         "finished_stock": state.finished,
         "input_stock": sum_by(layout.needs.buyer[: len(state.stock)], state.stock, count),
@@ -182,8 +182,8 @@ def edge_status(engine: Engine) -> pd.Categorical:
 def edge_flows(engine: Engine, products: Flags | None = None) -> pd.DataFrame:
     """Both directions together, for all goods and the facilities' own, or for some `products` only."""
     layout, suppliers, edge_count = engine.layout, engine.built.suppliers, engine.built.router.edge_count
-    counted = np.ones(len(layout.vendors.sales)) if products is None else products[layout.vendors.product] * 1.0
-    units = {"tons": counted * layout.vendors.tons_per_usd * suppliers.money_unit, "value": counted}
+    counted = (np.ones(len(layout.pool)) if products is None else products.astype(np.float64))[layout.vendors.product]
+    units: dict[str, Floats] = {"tons": counted * layout.vendors.tons_per_usd * suppliers.money_unit, "value": counted}
     before = {name: baseline_loads(engine.setup.layout, edge_count, unit) for name, unit in units.items()}
     now = {name: engine.economy.shipping.loads(layout, edge_count, unit) for name, unit in units.items()}
     if engine.companion and products is None:

@@ -9,8 +9,8 @@ from graphsim.analysis import results
 from graphsim.arrays import Flags, Floats, ratio
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
-from graphsim.export.palette import LOSS_PARTS
 from graphsim.export.words import TONS, Measure, money
+from graphsim.units import LOSS_LABELS
 
 _FADED = 0.01
 
@@ -85,7 +85,7 @@ class Course:
         prices = {"All products": "price_index", "Scarcest product": "highest_price"}
         rises = {label: 100 * (shown[name].to_numpy() - 1) for label, name in prices.items()}
         return [
-            amounts("Loss", self.money, LOSS_PARTS),
+            amounts("Loss", self.money, LOSS_LABELS),
             Panel("Production", "% against normal", production),
             Panel("Scarcity prices", "% against normal", rises),
         ]

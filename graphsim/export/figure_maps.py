@@ -24,8 +24,9 @@ from graphsim.export import palette
 from graphsim.export.backdrop import Box, box_around, home_box, land
 from graphsim.export.course import Course
 from graphsim.export.figures import NotebookFigure
-from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels, plain
+from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels
 from graphsim.network.transport import TransportNetwork
+from graphsim.units import rounded
 
 _WIDEST, _LARGEST = 5.0, 26.0  # Points, for lines and for circles.
 _COAST_DEGREES = 1.0  # On a smaller map the outline of land is too rough to draw.
@@ -237,7 +238,7 @@ def plot_ranking(
 
     first = table.iloc[shown[::-1][:top]]
     for number, spot in enumerate(sheet.spots(first.geometry.to_numpy()), 1):
-        sheet.text(plain(number), spot, fontweight="bold", fontsize=10, zorder=7 - number / (top + 1))
+        sheet.text(rounded(number), spot, fontweight="bold", fontsize=10, zorder=7 - number / (top + 1))
     listed = [
         _key(f"{number}  {name if len(name) <= 30 else name[:29] + _MORE}", "none")
         for number, name in enumerate(names_of(first), 1)

@@ -1,7 +1,9 @@
-"""GeoJSON as RFC 7946 has it: WGS84, split at the antimeridian, anticlockwise shells, and no NaN."""
+"""GeoJSON as RFC 7946 has it: WGS84, split at the antimeridian, anticlockwise shells, and no NaN.
+
+It is put together from Arrow columns, because GDAL's driver takes several times as long over a large network.
+"""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,11 @@ import pyarrow.compute as pc
 import shapely
 
 from graphsim.antimeridian import split_at_antimeridian
-
-__all__ = ["split_at_antimeridian", "write_geojson"]
+from graphsim.plain import plain
 
 _DECIMALS = 7  # About a centimetre.
 _ROWS_AT_ONCE = 20_000
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def write_geojson(frame: gpd.GeoDataFrame, path: Path) -> None:
@@ -60,9 +62,9 @@ def _values(values: pd.Series) -> Any:
         return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
     if values.dtype.kind in "biu":
         return pa.array(values)
-    if isinstance(values.dtype, pd.StringDtype):
+    if isinstance(values.dtype, pd.StringDtype | pd.CategoricalDtype):
         codes, distinct = pd.factorize(values)
-        texts = pa.array([json.encoder.encode_basestring(text) for text in distinct.tolist()], pa.string())
+        texts = pa.array([_encoded(text) for text in distinct.tolist()], pa.string())
         return texts.take(pa.array(codes, mask=codes < 0))
     cells = values.tolist()
     # Long columns of lists are mostly one empty list, over and over.
@@ -71,16 +73,4 @@ def _values(values: pd.Series) -> Any:
 
 
 def _encoded(value: object) -> str:
-    return json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":"), default=str)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if value is pd.NA or value is pd.NaT or (isinstance(value, float) and not math.isfinite(value)):
-        return None
-    return value.isoformat() if hasattr(value, "isoformat") else value
+    return _ENCODER.encode(value if isinstance(value, str) else plain(value))

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from itertools import count
 from os import PathLike
 from pathlib import Path
 
@@ -10,9 +9,11 @@ import geopandas as gpd
 import pandas as pd
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from graphsim.antimeridian import split_at_antimeridian
 from graphsim.errors import InputError, OutputError, listing
 from graphsim.export.folder import output_file
-from graphsim.export.geojson import split_at_antimeridian, write_geojson
+from graphsim.export.geojson import write_geojson
+from graphsim.loaders.columns import apart_from
 
 _log = logging.getLogger("graphsim")
 
@@ -34,12 +35,8 @@ def _plain(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 def _write_geopackage(frame: gpd.GeoDataFrame, path: Path) -> None:
     frame = _plain(frame)
     # SQLite takes `NAME` and `name` for one column, and the format has two columns of its own.
-    taken, renamed, given = {"fid", "geom"}, {}, set(frame.columns.str.lower())
-    for name in frame.columns.drop("geometry"):
-        if name.lower() in taken:
-            spare = (f"source_{name}" + (f"_{number}" if number > 1 else "") for number in count(1))
-            renamed[name] = next(new for new in spare if new.lower() not in taken | given)
-        taken.add(renamed.get(name, name).lower())
+    names = zip(frame.columns, apart_from(["fid", "geom"], frame.columns), strict=True)
+    renamed = {old: new for old, new in names if new != old}
     if renamed:
         changes = listing(f"{old} is {new}" for old, new in renamed.items())
         _log.warning("repair: %s: a GeoPackage cannot hold some column names, so %s.", path.name, changes)

@@ -1,4 +1,7 @@
-"""The graphs in other programs' formats: GraphML, and the CSV files of Neo4j's importer."""
+"""The graphs in other programs' formats: GraphML, and the CSV files of Neo4j's importer.
+
+GraphML is written here because igraph replaces the ids with n0, n1..., and networkx takes minutes for a country.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -13,6 +16,7 @@ import pyarrow.csv
 
 from graphsim.errors import InputError, suggest
 from graphsim.export.folder import output_folder
+from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
 from graphsim.store import graph as schema
 from graphsim.store.saved_results import SavedResult
@@ -71,7 +75,7 @@ def _write_graphml(nodes: pa.Table, edges: pa.Table, path: Path) -> None:
 def _arcs(built: BuiltModel) -> pa.Table:
     """A two-way edge goes once in each direction."""
     segments, junctions = schema.segments(built), schema.junctions(built)["id"]
-    names = [f"source_{name}" if name in ("from", "to") else name for name in segments.column_names]
+    names = apart_from(["from", "to"], segments.column_names)
     source, target = (junctions.take(built.transport.edges[end].to_numpy()) for end in ("source", "target"))
     forth, back = (
         segments.rename_columns(names).append_column("from", start).append_column("to", end)
@@ -121,7 +125,7 @@ def check_format(name: str) -> None:
 
 def export_graph(built: BuiltModel, saved: Mapping[str, SavedResult], name: str, folder: Path) -> list[Path]:
     check_format(name)
-    with output_folder(folder) as staging:
+    with output_folder(folder, f"export --format {name}") as staging:
         if name == "graphml":
             write_graphml(built, staging)
         else:

@@ -1,26 +1,25 @@
 """A transport network as files for a GIS."""
 
-import json
 import math
 from pathlib import Path
 from typing import Any
 
+from graphsim.analysis.results import FILES_FORMAT, findings_as_data
 from graphsim.export.folder import output_folder
 from graphsim.export.geojson import write_geojson
-from graphsim.findings import Findings
+from graphsim.export.tables import write_json
 from graphsim.network.transport import TransportNetwork
 
 NETWORK_FILES = ("edges.geojson", "nodes.geojson", "repairs.geojson", "summary.json")
-_FORMAT = 1
 
 
-def network_summary(network: TransportNetwork, findings: Findings) -> dict[str, Any]:
+def network_summary(network: TransportNetwork) -> dict[str, Any]:
     """The contents of `summary.json`."""
     edges, repairs = network.edges, network.repairs
     km, largest = math.fsum(edges["km"]), edges["component"] == 0
     missed = repairs["kind"] == "near_miss"
     return {
-        "format": _FORMAT,
+        "format": FILES_FORMAT,
         "nodes": len(network.nodes),
         "edges": len(edges),
         "km": km,
@@ -39,20 +38,15 @@ def network_summary(network: TransportNetwork, findings: Findings) -> dict[str, 
         "repairs": repairs[repairs["made"]].groupby("kind").size().to_dict(),
         "repairs_not_made": repairs[~repairs["made"] & ~missed].groupby("kind").size().to_dict(),
         "near_misses": int(missed.sum()),
-        "findings": [f"{finding.level}: {finding}" for finding in findings.items],
+        "findings": findings_as_data(network.findings),
     }
 
 
 def write_network(network: TransportNetwork, summary: dict[str, Any], folder: Path) -> None:
     """Write `NETWORK_FILES`, all or none."""
     ids = network.nodes["id"].to_numpy()
-    edges = network.edges.assign(
-        source=ids[network.edges["source"]],
-        target=ids[network.edges["target"]],
-        # Few GIS formats hold a list.
-        aliases=[" | ".join(aliases) for aliases in network.edges["aliases"]],
-    )
-    with output_folder(folder) as staging:
+    edges = network.edges.assign(source=ids[network.edges["source"]], target=ids[network.edges["target"]])
+    with output_folder(folder, "network") as staging:
         for name, table in {"edges": edges, "nodes": network.nodes, "repairs": network.repairs}.items():
             write_geojson(table, staging / f"{name}.geojson")
-        (staging / "summary.json").write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+        write_json(summary, staging / "summary.json")

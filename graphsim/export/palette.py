@@ -11,12 +11,6 @@ INK, MUTED, LAND, SEA, NETWORK = "#1c2530", "#5d6875", "#f6f5f1", "#dde7ee", "#c
 LANE, LOSS = "#c5d2dc", "#7b3294"
 SERIES = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7")
 """From Okabe and Ito's set."""
-LOSS_PARTS = {
-    "household_shortfall": "Households went without",
-    "household_extra_spending": "Households paid more",
-    "export_shortfall": "Exports not delivered",
-    "export_extra_spending": "Export buyers paid more",
-}
 
 CHANGE_BREAKS = (-0.5, -0.05, 0.05, 0.5)
 CHANGE_CLASSES = {

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from graphsim.analysis.results import counts, findings_as_data
+from graphsim.analysis.results import FILES_FORMAT, counts, findings_as_data
 from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.engine.monitor import peak_memory_mb
 from graphsim.export.geojson import write_geojson
@@ -18,7 +18,9 @@ RANKING_FILES = ("criticality.csv", "criticality.geojson", "summary.json", "run.
 def ranking_summary(ranking: Ranking) -> dict[str, Any]:
     built, table = ranking.built, ranking.table
     return {
+        "format": FILES_FORMAT,
         **table.attrs,
+        "valued": built.suppliers.valued,
         "unit": money_name(built.suppliers.money_unit),
         "durations": list(ranking.sweep.durations),
         "ranked": len(table) // len(ranking.sweep.durations),
@@ -31,10 +33,13 @@ def ranking_summary(ranking: Ranking) -> dict[str, Any]:
     }
 
 
+def ranking_provenance(ranking: Ranking) -> dict[str, Any]:
+    return provenance(ranking.built, ranking.scenario, ranking.hashes, sweep=ranking.sweep)
+
+
 def write_ranking(ranking: Ranking, folder: Path) -> None:
     write_csv(ranking.table, folder / "criticality.csv")
     write_geojson(ranking.table, folder / "criticality.geojson")
     write_json(ranking_summary(ranking), folder / "summary.json")
-    sweep = {"sweep": ranking.sweep.model_dump(mode="json")}
-    write_json(provenance(ranking.built, ranking.scenario) | sweep, folder / "run.json")
+    write_json(ranking_provenance(ranking), folder / "run.json")
     write_ranking_report(ranking, folder)

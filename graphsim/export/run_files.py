@@ -6,30 +6,39 @@ from typing import Any
 
 from graphsim.analysis import results
 from graphsim.analysis.explain.explainer import Explainer
+from graphsim.analysis.results import FILES_FORMAT
 from graphsim.engine.history import History
 from graphsim.export.geojson import write_geojson
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.run import write_run_report
 from graphsim.export.tables import write_csv, write_json
+from graphsim.loaders.hashes import joined_hashes
 from graphsim.model.built import BuiltModel
+from graphsim.settings.base import Settings
 from graphsim.settings.scenario import Scenario
 
-RUN_FILES = (
+_RUN_FILES = (
     *("summary.json", "run.json", "timeseries.csv", "markets.csv", "firms.csv", "countries.csv", "sectors.csv"),
     *("flows.geojson", "losses.geojson", "explanation.json", "report.html"),
 )
-_RUN_FORMAT = 1
 
 
-def provenance(built: BuiltModel, scenario: Scenario) -> dict[str, Any]:
+def run_files(scenario: Scenario) -> tuple[str, ...]:
+    return _RUN_FILES + ("facilities.csv", "records.json") * (scenario.facilities is not None)
+
+
+def provenance(
+    built: BuiltModel | None, scenario: Scenario, hashes: dict[str, str], **settings: Settings
+) -> dict[str, Any]:
     """What `run.json` holds for any command: enough to tell what was computed, and to compute it again."""
+    given = ({"model": built.settings, "scenario": scenario} if built else {}) | settings
     return {
-        "format": _RUN_FORMAT,
+        "format": FILES_FORMAT,
         "version": version("graphsim-sc"),
-        "seed": built.settings.seed,
-        "settings": {"model": built.settings.model_dump(mode="json"), "scenario": scenario.model_dump(mode="json")},
-        "input_hashes": built.sources,
-        "model_fingerprint": built.fingerprint,
+        "seed": built and built.settings.seed,
+        "settings": {key: part.model_dump(mode="json") for key, part in given.items()},
+        "input_hashes": joined_hashes(built.sources if built else {}, hashes),
+        "model_fingerprint": built and built.fingerprint,
     }
 
 
@@ -39,7 +48,8 @@ def write_records(history: History, folder: Path) -> None:
         "added": [disruption.model_dump(mode="json") for disruption in history.amendments.added],
         "lifted": history.amendments.lifted,
     }
-    write_json(provenance(history.setup.built, history.setup.scenario) | {"script": script}, folder / "run.json")
+    setup = history.setup
+    write_json(provenance(setup.built, setup.scenario, setup.hashes) | {"script": script}, folder / "run.json")
     write_json(results.summary(history), folder / "summary.json")
     for table in results.timeseries, results.markets, results.firms, results.countries, results.sectors:
         write_csv(table(history), folder / f"{table.__name__}.csv")

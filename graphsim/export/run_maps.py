@@ -42,7 +42,7 @@ class RunMaps:
             if not (self.product or self.cargo or self.format):
                 return
             steps = {history.first_disrupted_step or 0}
-        with output_folder(folder, keep_earlier=True) as staging:
+        with output_folder(folder, "run", keep_earlier=True) as staging:
             # A run that settled early goes on to the last step that was asked for.
             for engine in replace(history, steps=max(steps)).replay() if steps else ():
                 if engine.step in steps:

@@ -1,8 +1,6 @@
 """The files of a hazard study, a comparison and an ensemble."""
 
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.export.geojson import write_geojson
@@ -21,11 +19,8 @@ ENSEMBLE_FILES = (*_COMMON, "quantiles.csv", "timeseries.csv", "ranking.csv", "r
 
 def _write_common(study: Study, folder: Path) -> None:
     basis = study._basis
-    run: dict[str, Any] = {"format": 1, "version": version("graphsim-sc"), "settings": {}, "input_hashes": {}}
-    if basis.built:
-        run = provenance(basis.built, basis.scenario)
-    run["settings"] |= {key: settings.model_dump(mode="json") for key, settings in basis.settings.items()}
-    write_json(run | {"study_input_hashes": basis.hashes, "draws": study.summary["draws"]}, folder / "run.json")
+    run = provenance(basis.built, basis.scenario, basis.hashes, **basis.settings)
+    write_json(run | {"draws": study.summary["draws"]}, folder / "run.json")
     write_json(study.summary, folder / "summary.json")
     if len(study.runs):
         write_csv(study.runs, folder / "runs.csv")

@@ -4,23 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from graphsim.units import figure
+from graphsim.units import rounded
 
 _SCALES = (1e12, "trillion "), (1e9, "billion "), (1e6, "million ")
-
-
-def plain(value: float) -> str:
-    """Three significant digits, without trailing zeros."""
-    text = figure(float(f"{value:.3g}"))
-    return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "\N{MINUS SIGN}")
-
-
-def percent(share: float) -> str:
-    return (
-        f"{share:.0%}"
-        if 0.0995 <= share < 0.995
-        else f"{plain(100 * float(f'{share:.2g}' if share < 0.5 else share))}%"
-    )
 
 
 def counted(count: int, noun: str) -> str:
@@ -55,7 +41,7 @@ class Measure:
     def __call__(self, value: float, beside: float = 0.0) -> str:
         """In the unit of the figure that it stands `beside`, if that leaves it a digit within two decimals."""
         factor, unit = self.scale(beside if abs(value) * self.scale(beside)[0] >= 0.01 and beside else value)
-        return f"{plain(value * factor)} {unit}".strip().replace(" ", "\N{NO-BREAK SPACE}")
+        return f"{rounded(value * factor)} {unit}".strip().replace(" ", "\N{NO-BREAK SPACE}")
 
 
 TONS = Measure("tons")

@@ -52,7 +52,7 @@ class BaseAgent:
         }
         self.attributes: dict[str, Any] = {"age": 0.0, **self._timers(), **self.default_attributes}
         self.attributes.update(settings.attributes)
-        self.wiring = Wiring()
+        self._wiring = Wiring()
 
     def _timers(self) -> dict[str, float]:
         """Reserves and buffers, all full."""
@@ -77,7 +77,7 @@ class BaseAgent:
         if not self.active:
             return
         self.attributes["age"] += dT
-        wiring = self.wiring
+        wiring = self._wiring
         for name, passed in wiring.thresholds:
             if passed():
                 self.kill(f"passed the {name} threshold")
@@ -101,19 +101,19 @@ class BaseAgent:
         """Take (`in`) or give (`out`) an amount through a flow's connections, on the record. Returns what moved."""
         if not amount >= 0:
             raise InputError(f"{self.name} cannot move {amount} of {currency}. Give an amount of 0 or more.")
-        flows = {flow.currency: flow for flow in self.wiring.flows if flow.direction == direction}
+        flows = {flow.currency: flow for flow in self._wiring.flows if flow.direction == direction}
         if currency not in flows:
             raise InputError(f"{self.name} has no '{direction}' flow of '{currency}'.{offer(currency, flows)}")
         flow = flows[currency]
-        unmet = flow.move(amount, self.wiring.moved)
-        self.wiring.moved[flow.unmet_slot] += unmet
+        unmet = flow.move(amount, self._wiring.moved)
+        self._wiring.moved[flow.unmet_slot] += unmet
         return amount - unmet
 
-    def stored_members(self, category: str) -> list[str]:
+    def _stored_members(self, category: str) -> list[str]:
         """The currencies of a category for which this agent has capacity."""
         return [member for member in self.model.categories.get(category, ()) if member in self.capacity]
 
-    def static_fields(self) -> dict[str, Any]:
+    def _static_fields(self) -> dict[str, Any]:
         """What does not change from step to step, as a configuration would give it."""
         written = self.settings.model_dump(mode="json", exclude_defaults=True, exclude={"storage", "attributes"})
         fields: dict[str, Any] = {"flows": {}, "thresholds": {}, **written}

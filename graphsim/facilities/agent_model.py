@@ -38,15 +38,15 @@ class AgentModel:
         self.categories: dict[str, list[str]] = {}
         self.agents: dict[str, BaseAgent] = {}
         self._moved: list[float] = []
-        self.history = History([], self._moved, {}, 0)
+        self._history = History([], self._moved, {}, 0)
         self.rng = random.Random(self.settings.seed)
         """Saved with the model, and so the place for a subclass to draw from."""
-        self.file = ""
+        self._file = ""
         """Where the configuration came from, for messages."""
-        self.sectors: Collection[str] | None = None
+        self._sectors: Collection[str] | None = None
         """Those that `market:` can name, inside a scenario."""
         self.warnings: list[Finding] = []
-        self.other_currencies: Collection[str] = ()
+        self._other_currencies: Collection[str] = ()
         """Those that the library would have added, for suggestions."""
         start = self.settings.start_time
         self.hour = start.hour
@@ -59,17 +59,17 @@ class AgentModel:
     @classmethod
     def from_config(cls, **config: Any) -> Self:
         """A checked model from a configuration, or from what `save` returned."""
-        return cls.parse(config)
+        return cls._parse(config)
 
     @classmethod
-    def parse(cls, config: Mapping[str, Any], *, file: str = "", sectors: Collection[str] | None = None) -> Self:
+    def _parse(cls, config: Mapping[str, Any], *, file: str = "", sectors: Collection[str] | None = None) -> Self:
         """Like `from_config`, with the name of the file for messages and the sectors of a scenario's economy."""
         config, state = split_state(config, file)
         findings = Findings()
         settings = complete(config, file, findings)
         model = cls(**{key: getattr(settings, key) for key in ClockSettings.model_fields})
-        model.file, model.sectors = file, sectors
-        model.other_currencies = library_currencies() if settings.library else ()
+        model._file, model._sectors = file, sectors
+        model._other_currencies = library_currencies() if settings.library else ()
         for name, currency in settings.currencies.items():
             with findings.collecting():
                 model.add_currency(name, **dict(currency))
@@ -87,11 +87,11 @@ class AgentModel:
     def add_currency(self, name: str, category: str | None = None, **fields: Any) -> None:
         """Declare a currency; `fields` are `unit`, `description`, `tons_per_unit` and `cargo`."""
         if name in self.currencies:
-            raise refusal(f"currencies.{name}: This currency is declared already.", file=self.file)
+            raise refusal(f"currencies.{name}: This currency is declared already.", file=self._file)
         if name in self.categories or category == name or category in self.currencies:
             both = name if name in self.categories else category
             message = f"currencies.{name}: '{both}' is both a currency and a category."
-            raise refusal(message, file=self.file, remedy="Rename one.")
+            raise refusal(message, file=self._file, remedy="Rename one.")
         self.currencies[name] = Currency.parse({"category": category, **fields})
         if category is not None:
             self.categories[category] = sorted([*self.categories.get(category, ()), name])
@@ -100,7 +100,7 @@ class AgentModel:
     def add_agent(self, name: str, agent: BaseAgent) -> None:
         """Add an agent that was made for this model under this name. Its names are checked before the next step."""
         if name in self.agents or name.startswith(MARKET):
-            raise refusal(f"agents.{name}: This name is taken.", file=self.file, remedy="Choose another.")
+            raise refusal(f"agents.{name}: This name is taken.", file=self._file, remedy="Choose another.")
         if agent.model is not self or agent.name != name:
             raise InputError(f"agents.{name}: Make the agent with this model and name: BaseAgent(model, {name!r}).")
         self.agents[name] = agent
@@ -109,7 +109,7 @@ class AgentModel:
     def check(self) -> None:
         """Resolve every name, and raise one error that lists all that are wrong. Stepping does this by itself."""
         if not self._checked:
-            self._wire(self.history.as_lists())
+            self._wire(self._history.as_lists())
 
     def _wire(self, earlier: Mapping[str, Any]) -> None:
         findings, self._moved = Findings(), []
@@ -121,37 +121,37 @@ class AgentModel:
         used = [label for label, members in classes.items() if members]
         for label in (label for label in classes if label not in used):
             findings.add(
-                "warning", f"priorities: No agent has the class '{label}'.{offer(label, used)}", file=self.file
+                "warning", f"priorities: No agent has the class '{label}'.{offer(label, used)}", file=self._file
             )
         for name in self._mortals():
             if name not in self.agents:
                 hint = offer(name, [*self.agents, "time", "death"])
-                findings.add("error", f"termination: Unknown agent '{name}'.{hint}", file=self.file)
-        if self.sectors is None and (placed := [name for name, agent in self.agents.items() if _travels(agent)]):
+                findings.add("error", f"termination: Unknown agent '{name}'.{hint}", file=self._file)
+        if self._sectors is None and (placed := [name for name, agent in self.agents.items() if _travels(agent)]):
             message = (
                 f"Outside a scenario every connection works: no location or max_hours applies ({listing(placed)})."
             )
-            findings.add("warning", message, file=self.file)
+            findings.add("warning", message, file=self._file)
         findings.raise_errors()
         self._note(findings)
         self._classes = [sorted(classes[label], key=lambda agent: agent.name) for label in used]
         if self.step_num:
-            self.history = History(self.agents.values(), self._moved, earlier, len(self._hours))
+            self._history = History(self.agents.values(), self._moved, earlier, len(self._hours))
         self._checked = True
 
     def _note(self, findings: Findings) -> None:
         """Keep new warnings. Inside a scenario the run reports them, with its own."""
         findings.items = [finding for finding in findings.items if finding not in self.warnings]
         self.warnings += findings.items
-        if self.sectors is None:
+        if self._sectors is None:
             findings.log()
 
     def _ready(self) -> None:
         self.check()
         # The initial state is taken as late as can be, so that it shows what a script has set since.
         if not self.step_num:
-            self.history = History(self.agents.values(), self._moved, {}, 0)
-            self.history.take()
+            self._history = History(self.agents.values(), self._moved, {}, 0)
+            self._history.take()
 
     @property
     def step_num(self) -> int:
@@ -207,7 +207,7 @@ class AgentModel:
                 self.rng.shuffle(members)
             for agent in members:
                 agent.step(hours)
-        self.history.take()
+        self._history.take()
 
     def run(self, dT: float | None = None, max_steps: int | None = None) -> None:
         """Step until a termination condition holds, or for `max_steps` steps if that comes first."""
@@ -216,31 +216,31 @@ class AgentModel:
         if max_steps is None and not self.settings.termination:
             raise refusal(
                 "Nothing would end this run.",
-                file=self.file,
+                file=self._file,
                 remedy="Add termination: [{condition: time, value: 10, unit: day}], or give a number of steps.",
             )
         last_hour = self._last_hour() - _SLACK
         most = min(math.inf if max_steps is None else max_steps, (last_hour - self._hours[-1]) / hours)
         if most < math.inf:
-            self.check_length(most, "The run")
+            self._check_length(most, "The run")
         mortals, done = [self.agents[name] for name in self._mortals()], 0
         while done < most and all(agent.active for agent in mortals):
             done += 1
             if most == math.inf:
-                self.check_length(done, "No agent named under termination has died, and the run")
+                self._check_length(done, "No agent named under termination has died, and the run")
             self.step(hours)
 
-    def run_to(self, hour: float) -> None:
+    def _run_to(self, hour: float) -> None:
         """Step until so many hours have passed since the start, with a shorter last step if need be."""
         length = self.settings.step_hours
         while (left := hour - self._hours[-1]) > _SLACK:
             self.step(length if left > length - _SLACK else left)
 
-    def check_length(self, steps: float, subject: str) -> None:
+    def _check_length(self, steps: float, subject: str) -> None:
         """Refuse a number of steps that is past the limit, or whose records would be."""
         self._ready()
         check_limit("steps", steps, f"{subject}'s number of steps")
-        check_limit("table_cells", steps * self.history.width, f"{subject}'s number of recorded figures")
+        check_limit("table_cells", steps * self._history.width, f"{subject}'s number of recorded figures")
 
     def get_records(self, static: bool = False) -> dict[str, Any]:
         """Lists with the initial state and each step's. `static` adds what does not change, under `static`."""
@@ -249,24 +249,24 @@ class AgentModel:
             "format": FORMAT,
             "step_num": list(range(len(self._hours))),
             "time": [self._time_at(hours).isoformat() for hours in self._hours],
-            "agents": self.history.as_lists(),
+            "agents": self._history.as_lists(),
         }
         if static:
             records["static"] = self._static_fields()
             for name, agent in self.agents.items():
-                records["agents"][name]["static"] = agent.static_fields()
+                records["agents"][name]["static"] = agent._static_fields()
         return records
 
     def outcomes(self) -> list[dict[str, Any]]:
         """For each agent: when it first ran short, when it failed, and the hours that it was short and lost."""
         self._ready()
-        return self.history.outcomes(self._hours)
+        return self._history.outcomes(self._hours)
 
-    def hours_lost(self, hour: float) -> list[float]:
+    def _hours_lost(self, hour: float) -> list[float]:
         """Each agent's `hours_lost` up to an hour. If that is still to come, no more individuals die until then."""
         self._ready()
         hours = self._hours[: bisect(self._hours, hour + _SLACK)]
-        return [self.history.hours_lost(agent, hours, max(0.0, hour - hours[-1])) for agent in self.agents.values()]
+        return [self._history.hours_lost(agent, hours, max(0.0, hour - hours[-1])) for agent in self.agents.values()]
 
     def _static_fields(self) -> dict[str, Any]:
         currencies = {name: currency.model_dump(exclude_defaults=True) for name, currency in self.currencies.items()}
@@ -277,10 +277,10 @@ class AgentModel:
         """Plain data, fit for JSON, from which `from_config` continues exactly."""
         self._ready()
         version, words, gauss = self.rng.getstate()
-        described, states, records = {}, {}, self.history.as_lists()
+        described, states, records = {}, {}, self._history.as_lists()
         for name, agent in self.agents.items():
             now = {"storage": dict(agent.storage), "attributes": copy.deepcopy(agent.attributes)}
-            described[name] = agent.static_fields() | now
+            described[name] = agent._static_fields() | now
             states[name] = {"active": agent.active, "cause_of_death": agent.cause_of_death, "records": records[name]}
         state = {"hours": self._hours.tolist(), "random": [version, list(words), gauss], "agents": states}
         # The agents are complete, and must stay as they are whatever a later library holds.

@@ -42,7 +42,7 @@ def _total(agent: "BaseAgent", currencies: Sequence[str]) -> Reader:
 def _stock_reader(agent: "BaseAgent", path: str) -> Reader | None:
     if path in agent.storage:
         return lambda: agent.storage[path]
-    if members := agent.stored_members(path):
+    if members := agent._stored_members(path):
         return _total(agent, members)
     currency = path.removesuffix("_ratio")
     if currency not in agent.storage or currency not in agent.model.currencies:
@@ -50,7 +50,7 @@ def _stock_reader(agent: "BaseAgent", path: str) -> Reader | None:
     category = agent.model.currencies[currency].category
     if category is None:
         raise InputError(f"'{path}' is a share of a category, and '{currency}' has none. Give it a category.")
-    whole = _total(agent, agent.stored_members(category))
+    whole = _total(agent, agent._stored_members(category))
     return lambda: stock / whole() if (stock := agent.storage[currency]) else 0.0
 
 
@@ -58,7 +58,7 @@ def _connection_readers(agent: "BaseAgent", path: str) -> list[Reader] | None:
     direction, _, rest = path.partition("_")
     currency = rest if rest in agent.model.currencies else rest.removesuffix("_ratio")
     category = agent.model.currencies[currency].category if currency in agent.model.currencies else None
-    flows = {(flow.direction, flow.currency): flow for flow in agent.wiring.flows}
+    flows = {(flow.direction, flow.currency): flow for flow in agent._wiring.flows}
     flow = flows.get((direction, currency)) or flows.get((direction, category or ""))
     if flow is None:
         return None
@@ -79,7 +79,7 @@ def readers_of(agent: "BaseAgent", path: str) -> list[Reader]:
         return [own]
     if connected := _connection_readers(agent, path):
         return connected
-    stocks = [*agent.storage, *(f"{flow.direction}_{flow.currency}" for flow in agent.wiring.flows)]
+    stocks = [*agent.storage, *(f"{flow.direction}_{flow.currency}" for flow in agent._wiring.flows)]
     known = [*agent.attributes, *stocks, *(f"{stock}_ratio" for stock in stocks)]
     raise InputError(f"Unknown path '{path}'.{offer(path, known)}")
 

@@ -53,7 +53,7 @@ class History:
         self._zeros = [0.0] * len(moved)
         self._holders = [agent for agent in self._agents for _ in agent.storage]
         self._held = [currency for agent in self._agents for currency in agent.storage]
-        columns: list[Column] = [(agent.name, *column) for agent in self._agents for column in agent.wiring.slots]
+        columns: list[Column] = [(agent.name, *column) for agent in self._agents for column in agent._wiring.slots]
         columns += [(agent.name, "storage", held) for agent, held in zip(self._holders, self._held, strict=True)]
         columns += [(agent.name, "active") for agent in self._agents]
         self._places = {column: place for place, column in enumerate(columns)}
@@ -140,7 +140,7 @@ class History:
 
     def _outcome(self, agent: BaseAgent, hours: NDArray[np.float64]) -> dict[str, Any]:
         table, lengths = self._table(), np.diff(hours, prepend=hours[0])
-        inflows = {column[1]: slot for column, slot in agent.wiring.slots.items() if column[0] == "shortfall"}
+        inflows = {column[1]: slot for column, slot in agent._wiring.slots.items() if column[0] == "shortfall"}
         lacking = table[:, list(inflows.values())] > 0
         short = np.flatnonzero(lacking.any(axis=1))
         failed = np.flatnonzero(self._missing(agent) == 1)

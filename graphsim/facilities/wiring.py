@@ -59,7 +59,7 @@ class Wirer:
 
     def wire(self, moved: list[float]) -> None:
         agent = self.agent
-        agent.wiring = wiring = Wiring(moved=moved)
+        agent._wiring = wiring = Wiring(moved=moved)
         self._check_storage()
         described = [
             (f"flows.{direction}.{currency}", direction, currency, settings)
@@ -80,7 +80,7 @@ class Wirer:
 
     def _report(self, level: Literal["error", "warning"], place: str, message: str) -> None:
         where = f"agents.{self.agent.name}.{place}".rstrip(".")
-        self.findings.add(level, f"{where}: {message}", file=self.model.file)
+        self.findings.add(level, f"{where}: {message}", file=self.model._file)
 
     @contextmanager
     def _at(self, place: str) -> Iterator[None]:
@@ -95,7 +95,7 @@ class Wirer:
             raise InputError(f"'{name}' is a category. Name one of its members: {', '.join(categories[name])}.")
         if name not in self.model.currencies and name not in categories:
             known = [*self.model.currencies, *categories]
-            hint = suggest(name, [*self.model.other_currencies, *known]) or offer(name, known)
+            hint = suggest(name, [*self.model._other_currencies, *known]) or offer(name, known)
             raise InputError(f"Unknown currency '{name}'.{hint} A new one is declared under currencies.")
 
     def _check_storage(self) -> None:
@@ -125,24 +125,24 @@ class Wirer:
         if direction == "in" and settings.value and not settings.connections:
             self._report("warning", place, "This inflow has no connections, so it never receives anything.")
         transfer = give if direction == "out" else take_from_category if currency in self.model.categories else take
-        unmet = self.agent.wiring.slot("shortfall" if direction == "in" else "discarded", currency)
+        unmet = self.agent._wiring.slot("shortfall" if direction == "in" else "discarded", currency)
         return WiredFlow(direction, currency, settings, settings.value, tuple(links), unmet, transfer)
 
     def _link(self, direction: str, currency: str, name: str) -> Link:
-        agents, slot = self.model.agents, self.agent.wiring.slot
+        agents, slot = self.model.agents, self.agent._wiring.slot
         if name.startswith(MARKET):
             self._check_market(direction, currency, name)
             return Link(name, None, {currency: slot("flows", direction, currency, name)})
         store = agents.get(name, self.agent if name == "self" else None)
         if store is None:
             raise InputError(f"Unknown agent '{name}'.{offer(name, [*agents, 'self'])}")
-        held = [currency] if currency in store.capacity else store.stored_members(currency)
+        held = [currency] if currency in store.capacity else store._stored_members(currency)
         if not held:
             raise InputError(f"'{store.name}' has no capacity for '{currency}'. Give it some, or connect elsewhere.")
         return Link(store.name, store, {member: slot("flows", direction, member, store.name) for member in held})
 
     def _check_market(self, direction: str, currency: str, name: str) -> None:
-        sector, sectors = name.removeprefix(MARKET), self.model.sectors
+        sector, sectors = name.removeprefix(MARKET), self.model._sectors
         if sectors is None:
             raise InputError(f"'{name}' needs an economy. Run this under a scenario's facilities, or connect a store.")
         if direction == "out" or currency in self.model.categories:
@@ -178,7 +178,7 @@ class Wirer:
             flow.reserve_attribute = reserve_attribute(flow.currency)
 
     def _earlier_inflow(self, flow: WiredFlow, name: str) -> WiredFlow:
-        flows = self.agent.wiring.flows
+        flows = self.agent._wiring.flows
         inflows = {other.currency: other for other in flows if other.direction == "in"}
         if name not in inflows:
             raise InputError(f"The agent has no inflow '{name}'.{offer(name, inflows)}")

@@ -1,15 +1,13 @@
 """From checked inputs to a model: the two graphs, and a route for every link."""
 
-import hashlib
 import time
-from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
+from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.model import ModelInputs
 from graphsim.model.attach import attach_agents
@@ -40,18 +38,9 @@ def build_model(inputs: ModelInputs, findings: Findings, network: TransportNetwo
         inputs.economy.products, agents, links, inputs.settings.economy.money_unit, inputs.economy.valued
     )
     seconds = time.perf_counter() - started
-    return BuiltModel(inputs.settings, network, suppliers, lanes, tuple(findings.items), _hashes(inputs.files), seconds)
-
-
-def _hashes(files: Iterable[Path]) -> dict[str, str]:
-    paths = sorted(set(files))
-    names = [path.name for path in paths]
-    hashes = {}
-    for path in paths:
-        with path.open("rb") as stream:
-            name = path.name if names.count(path.name) == 1 else path.as_posix()
-            hashes[name] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return hashes
+    return BuiltModel(
+        inputs.settings, network, suppliers, lanes, tuple(findings.items), file_hashes(inputs.files), seconds
+    )
 
 
 def _links(economy: EconomyInputs, settings: ModelSettings) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The built model, as frozen data."""
 
+import json
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -54,14 +55,26 @@ class BuiltModel:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A name for all that a run's numbers depend on, the same from the source files and from a store."""
+        """A name for all that a run's numbers depend on, the same from the source files and from a store.
+
+        Checkpoints and stores hold it, so it must outlast new settings, and the last bits that differ between machines.
+        """
         edges, products, agents = self.transport.edges, self.suppliers.products, self.suppliers.agents
+        routing = self.settings.routing.model_dump(mode="json", exclude_defaults=True, exclude={"cache_mb"})
         texts = [*edges["id"], *agents["id"], *products["id"], *products["type"], *products["cargo"]]
-        return digest(
-            np.frombuffer("\n".join([*texts, self.settings.routing.model_dump_json()]).encode(), np.uint8),
-            edges[["source", "target", "oneway", "km", "hours", "cost", "reliability", "capacity"]].to_numpy(float),
-            self.suppliers.links[["seller", "buyer", "product", "value", "lane"]].to_numpy(float),
-            products["usd_per_ton"].fillna(0).to_numpy(float),
+        texts += [json.dumps(routing, sort_keys=True), str(self.settings.seed)]
+        figures = (
+            edges[["km", "hours", "cost", "reliability", "capacity"]],
+            self.suppliers.links["value"],
+            products["usd_per_ton"].fillna(0),
             self.lanes.totals,
-            np.array([self.suppliers.money_unit, self.settings.seed], float),
+            [self.suppliers.money_unit],
+        )
+        with np.errstate(over="ignore"):
+            rounded = [np.asarray(values, np.float32) for values in figures]
+        return digest(
+            np.frombuffer("\n".join(texts).encode(), np.uint8),
+            edges[["source", "target", "oneway"]].to_numpy(np.int64),
+            self.suppliers.links[["seller", "buyer", "product", "lane"]].to_numpy(np.int64),
+            *rounded,
         )

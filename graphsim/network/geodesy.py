@@ -78,9 +78,9 @@ def distance_km(geometries: Any, lon: float, lat: float) -> Floats:
 
 
 def touching(geometries: Any, polygons: Any) -> Flags:
-    """Which geometries touch any of the polygons (or the one polygon). Lines take the short way round the globe."""
+    """Which geometries touch any of the polygons. Lines take the short way round the globe."""
     shapes = split_at_antimeridian(geometries)
-    areas = split_at_antimeridian([polygons] if isinstance(polygons, shapely.Geometry) else polygons)
+    areas = split_at_antimeridian(polygons)
     mask = np.zeros(len(shapes), np.bool_)
     mask[shapely.STRtree(shapes).query(areas, predicate="intersects")[1]] = True
     return mask

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import geopandas as gpd
 import igraph
-import networkx
 import numpy as np
 import pandas as pd
 import shapely
@@ -107,7 +106,3 @@ class SupplierNetwork:
         for column in "product", "value", "tons":
             graph.es[column] = self.trade[column].tolist()
         return graph
-
-    def to_networkx(self) -> networkx.MultiDiGraph:
-        """The same graph, keyed by the agents' ids."""
-        return self.graph.to_networkx(networkx.MultiDiGraph, vertex_attr_hashable="name")

@@ -13,20 +13,9 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from graphsim.arrays import Flags, Floats, Ints
-from graphsim.loaders.lines.inputs import EDGE_COLUMNS
+from graphsim.findings import Finding
 from graphsim.network.geodesy import crow_km, to_sphere
 
-__all__ = ["EDGE_COLUMNS", "NODE_COLUMNS", "TransportNetwork"]
-
-NODE_COLUMNS = {
-    "id": "longitude and latitude to five decimals, with the mode and more decimals where nodes would share that",
-    "lon": "degrees",
-    "lat": "degrees",
-    "mode": "the mode of its edges; of several, the first of road, rail, waterway, sea, pipeline, air and transfer",
-    "component": "as for edges",
-    "main": "whether it is in the main network, within which every node can be reached from every other",
-    "geometry": "a point in WGS84",
-}
 _ARC_COLUMNS = ("id", "mode", "km", "hours", "cost", "reliability", "capacity")
 
 
@@ -37,11 +26,13 @@ class TransportNetwork:
     edges: gpd.GeoDataFrame
     """`EDGE_COLUMNS`, and the columns of the source files. A two-way road is one edge."""
     nodes: gpd.GeoDataFrame
-    """`NODE_COLUMNS`."""
+    """`id`, `lon`, `lat`, `mode`, `component`, and whether it is in the `main` network."""
     repairs: gpd.GeoDataFrame
     """A point for each change made to the lines, and for each near miss."""
     cost_of_time: float
     """USD per ton and hour, which is included in the edges' `cost`."""
+    findings: tuple[Finding, ...] = ()
+    """The warnings and repairs met in reading it."""
 
     def __repr__(self) -> str:
         return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"

@@ -84,7 +84,7 @@ def traffic(routes: Routes, tons: Floats, weights: EdgeWeights) -> Floats:
     twice = sum_by(weights.source, loads, nodes) + sum_by(weights.target, loads, nodes)
     for end in routes.trips.origin, routes.trips.destination:
         twice += sum_by(end + 1, tons, nodes + 1)[1:]
-    return np.r_[loads, twice / 2]
+    return np.concatenate([loads, twice / 2])
 
 
 def reference_loads(baseline: Floats, kinds: Ints) -> Floats:

@@ -1,13 +1,12 @@
 """The route optimiser: a candidate per criterion, and the best score wins."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from graphsim.arrays import Floats, Ints, digest
+from graphsim.arrays import Floats, Ints, core_count, digest
 from graphsim.routing.cache import RouteCache
 from graphsim.routing.condition import INTACT, Condition
 from graphsim.routing.profiles import Profile
@@ -48,7 +47,7 @@ class Router:
         self.profiles = tuple(profiles)
         self.cache = RouteCache(cache_mb)
         self.edge_count = len(weights.source)
-        self._threads = threads or min(8, os.cpu_count() or 1)
+        self._threads = threads or min(8, core_count())
 
     def routes(self, trips: Trips, condition: Condition = INTACT) -> Routes:
         """The best route of each trip."""

@@ -38,8 +38,8 @@ def arcs_of(source: Ints, target: Ints, oneway: Flags, node_count: int) -> Arcs:
     edges = np.arange(len(source))
     tail, head = np.r_[source, target[~oneway]], np.r_[target, source[~oneway]]
     order = np.argsort(tail, kind="stable")
-    first = np.searchsorted(tail[order], np.arange(node_count + 1))
-    columns = first, tail[order], head[order], np.r_[edges, edges[~oneway]][order]
+    starts = np.searchsorted(tail[order], np.arange(node_count + 1))
+    columns = starts, tail[order], head[order], np.r_[edges, edges[~oneway]][order]
     first, tail, head, edge = (column.astype(np.int32) for column in columns)
     passing = np.bincount(np.r_[source, target], minlength=node_count) <= 2
     # A passing node has at most two ways out, and one of them may only lead back along the same edge.

@@ -18,6 +18,11 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 InputPath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 
+def as_list(value: Any) -> Any:
+    """One item may stand for a list of them."""
+    return [value] if isinstance(value, str | Path | Mapping | BaseModel) else value
+
+
 def _is_number(annotation: Any) -> bool:
     return set(get_args(annotation) or [annotation]) <= {int, float, type(None)}
 

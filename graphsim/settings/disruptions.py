@@ -85,7 +85,7 @@ class TimedDisruption(Selector):
     """The last step in which a repeating or random disruption can strike."""
 
     @property
-    def momentary(self) -> bool:
+    def _momentary(self) -> bool:
         """Whether it does all its damage as it strikes, so that there is nothing to last."""
         return False
 
@@ -120,6 +120,12 @@ class NetworkDisruption(TimedDisruption):
     cost: float | None = Field(default=None, ge=1)
     """Factor on freight cost."""
 
+    @property
+    def _capacity_left(self) -> float:
+        if self.speed == 0 or (self.capacity, self.speed, self.cost) == (None, None, None):
+            return 0.0
+        return 1.0 if self.capacity is None else self.capacity
+
 
 class EdgeDisruption(NetworkDisruption):
     """Closes or degrades roads, railways, lanes and transfers."""
@@ -134,7 +140,7 @@ class NodeDisruption(NetworkDisruption):
 
 
 class CapitalLoss(Settings):
-    """Destroyed capital. A bare number up to 1 is a share, and a larger one is money."""
+    """Destroyed capital. A bare number is a share."""
 
     share: float | None = Field(default=None, ge=0, le=1)
     """Share of each selected firm's capital."""
@@ -150,7 +156,9 @@ class CapitalLoss(Settings):
 
 def _number_as_capital(value: Any) -> Any:
     if isinstance(value, int | float):
-        return {"share" if value <= 1 else "money": value}
+        if value > 1:
+            raise ValueError(f"A bare number is a share, at most 1. For an amount, write {{money: {value}}}.")
+        return {"share": value}
     return value
 
 
@@ -179,12 +187,19 @@ class FirmDisruption(TimedDisruption):
     capital_destroyed: Annotated[CapitalLoss | None, BeforeValidator(_number_as_capital)] = None
     """Capacity falls in proportion, until the duration ends or, with `reconstruction`, until it is rebuilt."""
     stock_destroyed: float | None = Field(default=None, ge=0, le=1)
-    """Share of finished stock, and of inputs that travel on the network, lost when it strikes."""
+    """The part of their stocks that is lost when it strikes. Services are spared."""
     reconstruction: Reconstruction | None = None
     """How destroyed capital is rebuilt."""
 
     @property
-    def momentary(self) -> bool:
+    def _capacity_left(self) -> float:
+        """Apart from what destroyed capital takes."""
+        if self.capacity is None:
+            return float(self.capital_destroyed is not None or self.stock_destroyed is not None)
+        return self.capacity
+
+    @property
+    def _momentary(self) -> bool:
         if self.capital_destroyed is None:
             return self.capacity is None and self.stock_destroyed is not None
         return self.capacity is None and self.reconstruction is not None
@@ -193,7 +208,7 @@ class FirmDisruption(TimedDisruption):
     def _effects_are_consistent(self) -> Self:
         if self.reconstruction and self.capital_destroyed is None:
             raise ValueError("reconstruction rebuilds capital_destroyed, which is not given.")
-        if self.momentary and self.ends:
+        if self._momentary and self.ends:
             raise ValueError(
                 "Stock and capital come back as they are delivered. Leave out the duration, or give capacity."
             )

@@ -1,12 +1,11 @@
 """A hazard: its maps, and what their depths or classes do to edges and firms."""
 
-from collections.abc import Mapping
 from os import PathLike
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.base import InputPath, Settings, as_list
 from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption
 from graphsim.settings.transport import Mode
 
@@ -50,13 +49,7 @@ class HazardMap(Settings):
 def _check_effect(effect: TimedDisruption) -> None:
     if effect.every is not None or effect.probability is not None:
         raise ValueError("An event strikes once. Its chance comes from the map's return_period.")
-    rebuilt = isinstance(effect, FirmDisruption) and effect.capacity is None and effect.reconstruction
-    stock_alone = (
-        isinstance(effect, FirmDisruption)
-        and effect.stock_destroyed is not None
-        and (effect.capacity, effect.capital_destroyed) == (None, None)
-    )
-    if not (effect.ends or rebuilt or stock_alone):
+    if not (effect.ends or effect._momentary):
         raise ValueError("Give duration_days or duration: damage that never ends has no loss per event.")
 
 
@@ -89,10 +82,6 @@ def _as_maps(value: Any) -> Any:
     return [{"path": item} if isinstance(item, str | PathLike) else item for item in items]
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | Mapping | Settings) else value
-
-
 class Hazard(Settings):
     """What a hazard file holds. With no `duration_days`, `edges` or `firms`, it gives exposure alone."""
 
@@ -102,13 +91,13 @@ class Hazard(Settings):
     """What touches a value above this is exposed."""
     classes: dict[str, float] = Field(default_factory=dict)
     """A number for each class of the maps, higher for worse, such as `{dry: 0, low: 1, high: 2}`."""
-    modes: Annotated[tuple[Mode, ...] | None, BeforeValidator(_as_list)] = None
+    modes: Annotated[tuple[Mode, ...] | None, BeforeValidator(as_list)] = None
     """The modes that can be exposed. By default all but sea, waterway and air, if the network has others."""
     duration_days: float | None = Field(None, gt=0)
     """Every exposed edge is closed for this long. It is short for a table `edges` of one row."""
-    edges: Annotated[tuple[EdgeEffect, ...], BeforeValidator(_as_list)] = ()
+    edges: Annotated[tuple[EdgeEffect, ...], BeforeValidator(as_list)] = ()
     """The effects on edges. Of the rows that an edge meets, that with the highest `at_least` holds, then the later."""
-    firms: Annotated[tuple[FirmEffect, ...], BeforeValidator(_as_list)] = ()
+    firms: Annotated[tuple[FirmEffect, ...], BeforeValidator(as_list)] = ()
     """The effects on firms, chosen in the same way."""
     no_loss_return_period: float | None = Field(None, ge=1)
     """An event this frequent costs nothing. Without it, nothing more frequent than the first map counts."""

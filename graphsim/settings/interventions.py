@@ -1,25 +1,20 @@
 """The interventions of a comparison, and how their benefit is valued."""
 
-from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from graphsim.settings.base import Settings
+from graphsim.settings.base import Settings, as_list
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.transport import LayerSettings
 
 BASELINE = "baseline"
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | PathLike | Mapping | Settings) else value
-
-
 def _as_layers(value: Any) -> Any:
-    items = _as_list(value)
+    items = as_list(value)
     if not isinstance(items, list | tuple):
         return items
     return [{"path": item} if isinstance(item, str | PathLike) else item for item in items]
@@ -30,7 +25,7 @@ class Intervention(Settings):
 
     name: str = Field(min_length=1)
     """What results call it."""
-    protect: Annotated[tuple[Selector, ...], BeforeValidator(_as_list)] = ()
+    protect: Annotated[tuple[Selector, ...], BeforeValidator(as_list)] = ()
     """Edges that no disruption of edges touches any more."""
     add: Annotated[tuple[LayerSettings, ...], BeforeValidator(_as_layers)] = ()
     """Files of new lines, given like the model's layers. A bare path is a file of roads."""
@@ -64,7 +59,7 @@ class Intervention(Settings):
 class Comparison(Settings):
     """What a file of interventions holds."""
 
-    interventions: Annotated[tuple[Intervention, ...], BeforeValidator(_as_list)]
+    interventions: Annotated[tuple[Intervention, ...], BeforeValidator(as_list)]
     """Each is compared with the model and scenario as they are."""
     return_period: float | None = Field(None, gt=0)
     """The mean years between events like the scenario. Without it or a hazard, the benefit is that of one event."""

@@ -12,7 +12,10 @@ DEFAULT_STOCK_DAYS = {"utility": 3.0, "transport": 3.0, "agriculture": 15.0, "se
 
 
 def _number_as_default(value: Any) -> Any:
-    return {"default": value} if isinstance(value, int | float) else value
+    table = {"default": value} if isinstance(value, int | float) else value
+    if isinstance(table, dict) and any(isinstance(days, bool) for days in table.values()):
+        raise ValueError("Give days as a number, not true or false.")
+    return table
 
 
 def _path_as_table(value: Any) -> Any:
@@ -65,6 +68,12 @@ class Behaviour(Settings):
             if getattr(self, key) != Behaviour.model_fields[key].default and not getattr(self, switch):
                 raise ValueError(f"{key} has no effect unless {switch} is true.")
         return self
+
+
+def stock_days_table(behaviour: Behaviour) -> dict[str, float]:
+    """The days that hold in a run."""
+    given = DEFAULT_STOCK_DAYS if behaviour.stock_days is None else behaviour.stock_days
+    return {"default": DEFAULT_STOCK_DAYS["default"], **given}
 
 
 class Markets(Settings):
@@ -150,6 +159,12 @@ class Scenario(Settings):
     """Steps between checkpoints; none are taken by default."""
     on_error: Literal["stop", "retry"] = "stop"
     """`retry` rolls back to the last checkpoint, at most 5 times, when a callback or a write fails."""
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        if self.start_day and not any(weights.seasonal for weights in self.time_weights.values()):
+            raise ValueError("start_day has no effect without a seasonal weight under time_weights.")
+        return self
 
     @property
     def last_step(self) -> int:

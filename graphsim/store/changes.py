@@ -41,11 +41,13 @@ def _commit(writer: Writer, built: BuiltModel, model: Part, results: dict[str, P
 
 
 def _results_to_keep(store: Path, built: BuiltModel) -> dict[str, Part]:
+    remedy = "Build in another folder, or give up the saved results with --discard-results (discard_results=True)."
     try:
         parts = read_manifest(store).results
-    except DamagedStoreError:
+    except DamagedStoreError as error:
+        if any(store.glob("result-*")):
+            raise InputError(f"{store} is damaged, and holds saved results that would be lost. {remedy}") from error
         return {}
-    remedy = "Build in another folder, or give up the saved results with --discard-results (discard_results=True)."
     try:
         saved = read_results(store, parts)
     except DamagedStoreError as error:

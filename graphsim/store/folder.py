@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graphsim.errors import GraphsimError, InputError, OutputError, listing
+from graphsim.loaders.hashes import file_hash
 
 FORMAT = 1
 MANIFEST = "graphsim-store.json"
@@ -70,11 +71,6 @@ class Manifest:
     database: Part | None = None
     database_made_by: str = ""
     """The versions of the database engine and of the schema."""
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def is_store(path: Path) -> bool:

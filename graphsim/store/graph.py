@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from graphsim.arrays import ratio, sum_by
 from graphsim.engine.records import LOSS_PARTS
+from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
 from graphsim.store.saved_results import SavedResult
 
@@ -68,14 +69,8 @@ def _column(values: pd.Series) -> pa.Array:
 
 def _properties(table: pd.DataFrame) -> pa.Table:
     """Property names ignore letter case, so a user's column that would repeat one becomes `source_<name>`."""
-    columns, taken = {}, set(_NOT_PROPERTIES)
-    for given, values in table.items():
-        name = "".join(letter if letter.isprintable() and letter not in "`:" else "_" for letter in str(given)) or "_"
-        while name.casefold() in taken:
-            name = f"source_{name}"
-        taken.add(name.casefold())
-        columns[name] = _column(values)
-    return pa.table(columns)
+    legal = ["".join(c if c.isprintable() and c not in "`:" else "_" for c in str(name)) or "_" for name in table]
+    return pa.table([_column(values) for _, values in table.items()], apart_from(_NOT_PROPERTIES, legal))
 
 
 def _beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pa.Table:

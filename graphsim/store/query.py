@@ -20,7 +20,8 @@ from typing import Any, NamedTuple
 import psutil
 
 from graphsim.errors import GraphsimError, InputError, LimitError, OutputError
-from graphsim.store.folder import Manifest, damaged, file_hash, reading
+from graphsim.loaders.hashes import file_hash
+from graphsim.store.folder import Manifest, damaged, reading
 from graphsim.store.guard import reading_only
 from graphsim.store.ladybug_file import DATABASE_FILE, database_maker
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from graphsim.errors import listing
 from graphsim.findings import Findings, FindingsError
 from graphsim.limits import check_limit
-from graphsim.loaders.columns import find_column
-from graphsim.loaders.geofiles import read_features, source_files
+from graphsim.loaders.columns import apart_from, find_column
+from graphsim.loaders.geofiles import read_features
+from graphsim.loaders.geoformats import source_files
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.loaders.lines.values import Column, as_text
 from graphsim.settings.transport import LayerSettings, TerminalSettings, TransportSettings
@@ -137,6 +139,8 @@ def _read_terminals(source: TerminalSettings, modes: Sequence[str], findings: Fi
     layer = _Layer(source, findings)
     layer.lines["geometry"] = shapely.point_on_surface(layer.lines["geometry"].to_numpy())
     stated = {str(mode): served for mode, served in source.serves.items()}
+    if absent := [mode for mode, served in stated.items() if served and mode not in modes]:
+        findings.add("warning", f"`serves` names {listing(absent)}, but no layer has that mode.", file=source.path)
     for mode in modes:
         served = stated.get(mode, True)
         column = layer.column(served, required=True) if isinstance(served, str) else None
@@ -165,12 +169,7 @@ def _source_columns(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     parts: dict[str, list[pd.Series]] = {}
     start = 0
     for table in tables:
-        taken, theirs = set(EDGE_COLUMNS), {str(name).casefold() for name in table.columns}
-        for stored, values in table.items():
-            name = str(stored)
-            while name.casefold() in taken or (name != str(stored) and name.casefold() in theirs):
-                name = f"source_{name}"
-            taken.add(name.casefold())
+        for name, (_, values) in zip(apart_from(EDGE_COLUMNS, table.columns), table.items(), strict=True):
             name = spelling.setdefault(name.casefold(), name)
             parts.setdefault(name, []).append(values.set_axis(pd.RangeIndex(start, start + len(table))))
         start += len(table)

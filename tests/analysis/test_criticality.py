@@ -99,7 +99,7 @@ def test_an_interrupted_sweep_resumes(monkeypatch, tmp_path):
     monkeypatch.setattr(outages.Simulator, "losses", lambda *given: calls.append(1) or losses(*given))
 
     def interrupt(done, total):
-        if done == 5:
+        if done == len(whole) + 5:  # Each firm's days to shortage come first.
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -16,7 +16,7 @@ def economy(seed):
     """A model, and its supplier graph with each link's edges and nodes, which are found by routing it alone."""
     model = random_model(seed, {"economy.suppliers_per_input": 1 + seed % 3, "routing.prefer": {"cost": 1}}, towns=8)
     graph, roads = model.suppliers.to_networkx(), model.transport.to_networkx()
-    agents = model.suppliers.agents
+    agents = model._built.suppliers.agents
     node = dict(zip(agents["id"], model.transport.nodes["id"].to_numpy()[agents["node"]], strict=True))
     for seller, buyer, link in graph.edges(data=True):
         link["node"] = nx.shortest_path(roads, node[seller], node[buyer], weight="cost") if link["tons"] else []

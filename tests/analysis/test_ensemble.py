@@ -113,7 +113,7 @@ def test_a_failed_sweep_leaves_no_shares(model, monkeypatch):
     )
     result = model.ensemble(sweep={"of": "firms", "by": "sector"}, draws=2)
     assert result.ranking[["top_ten_share", "loss_mean", "best_rank"]].isna().all(axis=None)
-    assert result.runs["error"].tolist() == ["", "ZeroDivisionError: division by zero"]
+    assert result.runs["error"].fillna("").tolist() == ["", "ZeroDivisionError: division by zero"]
 
 
 def test_new_draws_are_refused_once_the_files_have_changed(tmp_path):

@@ -14,6 +14,7 @@ from small_models import REFERENCE, paper_model, random_model
 import graphsim as gs
 from graphsim.cli import COMMANDS
 from graphsim.export.folder import output_folder
+from graphsim.export.tables import write_csv
 
 MODEL = REFERENCE / "model"
 
@@ -62,13 +63,16 @@ def test_json_and_quiet(cli, tmp_path):
         ("disruptions: [{type: firms, stock_destroyed: 1, duration: 2}]", "Leave out the duration"),
         ("disruptions: [{type: firms, capital_destroyed: 1, reconstruction: {sectors: CON}}]", "nobody sells"),
         ("behaviour: {stock_days: {MILL: 3}}", "Did you mean 'MIL'"),
+        ("disruptions: [{type: firms, capital_destroyed: 30}]", "write {money: 30}"),
+        ("behaviour: {stock_days: false}", "Give days as a number"),
+        ("start_day: 90", "no effect without a seasonal weight"),
         ("steps: 1000000", "GRAPHSIM_MAX_STEPS"),
     ],
 )
 def test_bad_input_exits_with_2_and_leaves_results(cli, tmp_path, scenario, message):
     out = tmp_path / "out"
     out.mkdir()
-    with output_folder(out) as staging:
+    with output_folder(out, "run") as staging:
         (staging / "summary.json").write_text("{}")
     before = contents(out)
     (tmp_path / "scenario.yaml").write_text(scenario)
@@ -89,6 +93,12 @@ def test_text_does_not_become_a_formula(tmp_path):
     model = paper_model({"AB": {}}, {"=1+1": ("A", "F", 10), "@mill": ("B", "-M", 40)}, [("=1+1", "@mill", 10)])
     firms = pd.read_csv(model.run().save(tmp_path) / "firms.csv")
     assert firms[["id", "sector"]].values.tolist() == [["'=1+1", "F"], ["'@mill", "'-M"]]
+
+
+def test_ids_made_of_coordinates_stay_as_they_are(tmp_path):
+    ids = ["-95.3,29.7", "-95.3,29.7:rail", "-95.3,-29.7:MFO#2", "-1,2:cmd|x", "-1,2:SUM(A1)"]
+    write_csv(pd.DataFrame({"id": ids}), tmp_path / "ids.csv")
+    assert pd.read_csv(tmp_path / "ids.csv")["id"].tolist() == [*ids[:3], f"'{ids[3]}", f"'{ids[4]}"]
 
 
 def test_within_selects_by_polygons_in_any_crs(tmp_path):

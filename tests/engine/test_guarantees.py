@@ -105,7 +105,7 @@ def test_goods_balance_and_no_edge_is_over_capacity(seed, options):
 @given(seeds, st.sampled_from(["week", "month"]), st.booleans())
 def test_extra_freight_reaches_final_buyers(seed, step, spot):
     dearer = gs.EdgeDisruption(where={"name": "N1"}, cost=1.5, speed=0.8, duration=3)
-    scenario = {"step": step, "behaviour": {"give_up": None, "stock_days": 60}, "markets": {"spot_share": spot}}
+    scenario = {"step": step, "behaviour": {"give_up": None, "stock_days": 60}, "markets": {"spot_share": 1 * spot}}
     summary = random_model(seed).run(scenario | {"disruptions": [dearer]}).summary
     assert summary["household_shortfall"] == summary["export_shortfall"] == 0
     assert summary["total_loss"] == pytest.approx(summary["extra_freight"], rel=1e-4)

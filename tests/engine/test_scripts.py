@@ -157,7 +157,7 @@ def test_a_failing_callback_keeps_the_records_and_can_be_resumed(tmp_path):
     assert failure.value.result.summary["steps"] == 7
     assert len(pd.read_csv(out / "partial" / "timeseries.csv")) == 8
     assert pd.read_parquet(out / "partial" / "firms")["step"].max() == 7
-    with pytest.raises(gs.InputError, match="taken with flaky. Register them again"):
+    with pytest.raises(gs.InputError, match=r"taken with flaky\. Register them again"):
         script(None, resume=True).run()
     resumed = script(failing_at(-1), resume=True)
     assert resumed.state.step == 6

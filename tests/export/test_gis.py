@@ -59,12 +59,12 @@ def test_names_that_a_geopackage_cannot_hold_are_changed_and_reported(tmp_path, 
     back = read(gs.save_map(table, tmp_path / "map.gpkg"))
     assert back.drop(columns="geometry").iloc[0].to_dict() == {
         "name": "ours",
-        "source_NAME_2": "theirs",
+        "source_source_NAME": "theirs",
         "source_name": "taken",
         "source_fid": "a",
         "source_geom": 1,
     }
-    assert "NAME is source_NAME_2" in caplog.text
+    assert "NAME is source_source_NAME" in caplog.text
 
 
 def test_what_cannot_be_saved_is_refused_and_harms_nothing(model, tmp_path):

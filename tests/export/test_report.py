@@ -15,7 +15,8 @@ from graphsim.export.palette import RankScale
 from graphsim.export.report import shapes
 from graphsim.export.report.charts import Axis
 from graphsim.export.report.frames import chosen_steps
-from graphsim.export.words import Measure, percent
+from graphsim.export.words import Measure
+from graphsim.units import percent
 
 CLOSE_AB = {"disruptions": [{"type": "edges", "where": {"id": "roads:AB"}, "duration": 4}]}
 

@@ -65,7 +65,7 @@ def configurations(draw):
 
 def finished(config, shares=()):
     model = AgentModel.from_config(**config)
-    for flow in (flow for agent in model.agents.values() for flow in agent.wiring.flows if shares):
+    for flow in (flow for agent in model.agents.values() for flow in agent._wiring.flows if shares):
         flow.hinder(shares[: len(flow.links)], {frozenset([0, 1]): max(shares)})
     model.run(max_steps=STEPS)
     return model
@@ -122,7 +122,7 @@ def test_saving_at_any_step_and_resuming_gives_the_same_records(config, pause):
 def test_the_shortcut_to_the_first_connection_changes_nothing(config):
     model = AgentModel.from_config(**config)
     for agent in model.agents.values():
-        for flow in agent.wiring.flows:
+        for flow in agent._wiring.flows:
             flow.first = None
     model.run(max_steps=STEPS)
     assert model.get_records() == finished(config).get_records()

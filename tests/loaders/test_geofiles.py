@@ -123,9 +123,14 @@ def test_a_damaged_file_is_refused_by_name(tmp_path, name, content):
         read(tmp_path / name)
 
 
-def test_a_mistyped_feature_is_not_dropped_in_silence(tmp_path):
-    path = write_lines(tmp_path / "roads.geojson", LINES)
+@pytest.mark.parametrize(("copies", "zipped"), [(1, False), (3000, False), (1, True)])
+def test_a_mistyped_feature_is_not_dropped_in_silence(tmp_path, copies, zipped):
+    path = write_lines(tmp_path / "roads.geojson", [*LINES] * copies)
     path.write_text(path.read_text().replace('"Feature"', '"feature"', 1))
+    if zipped:
+        with zipfile.ZipFile(tmp_path / "roads.zip", "w") as archive:
+            archive.write(path, path.name)
+        path = tmp_path / "roads.zip"
     with pytest.raises(InputError, match="row 0: Some features cannot be read"):
         read(path)
 

@@ -25,6 +25,11 @@ def test_output_that_no_listed_buyer_takes_is_final_demand_at_the_firm(tmp_path)
     assert findings.items == []
 
 
+def test_a_firms_own_type_is_kept_beside_ours(tmp_path):
+    economy, _ = observed(tmp_path, "id,sector,lon,lat,type\nfarm,AGR,0,0,ranch\nmill,MAN,1,0,refinery\n")
+    assert economy.agents["source_type"].tolist()[:2] == ["ranch", "refinery"]
+
+
 def test_repairs_to_transactions_are_reported_with_their_size(tmp_path):
     firms = FIRMS.replace("100", "20") + "shop,MAN,2,0,\nidle,MAN,3,0,\n"
     economy, findings = observed(tmp_path, firms, TRADES + "farm,mill,-4\nmill,shop,8\nmill,farm,-3\n")

@@ -59,7 +59,7 @@ def test_belgium_from_its_freight_flows(tmp_path, shared_data):
     model = belgium(
         tmp_path, shared_data, flows=flows, places={"path": "belgium/centroids.shp", "columns": {"id": "num"}}
     )
-    assert model.suppliers.tons.sum() == pytest.approx(24_643_073, abs=1e-3)
+    assert model.suppliers.trade["tons"].sum() == pytest.approx(24_643_073, abs=1e-3)
     assert model.run(CLOSED_A10).summary["extra_freight"] > 0
 
 
@@ -86,7 +86,7 @@ def test_the_inter_country_table_with_one_region_at_home_is_flat(tmp_path, share
     table = pd.read_csv(shared_data / "tables/icio_2014_cut.csv", index_col=0)
     stated = table.filter(regex="^FRA_", axis=0).filter(regex="^OUT").to_numpy().sum()
     assert assert_flat(model) == pytest.approx(stated, rel=1e-5)
-    assert model.suppliers.count("country") == 7
+    assert len(model.suppliers.countries) == 7
 
 
 def test_testkistan_is_flat(shared_data):

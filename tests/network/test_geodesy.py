@@ -35,5 +35,5 @@ def test_the_distance_to_a_shape_is_to_its_nearest_point():
 def test_a_line_over_the_antimeridian_touches_what_lies_on_its_short_way():
     shapes = [shapely.LineString([(179, 0), (-179, 0)]), shapely.Point(0, 0), None]
     assert touching(shapes, [shapely.box(-1, -1, 1, 1)]).tolist() == [False, True, False]
-    assert touching(shapes, shapely.box(179.5, -1, 179.6, 1)).tolist() == [True, False, False]
+    assert touching(shapes, [shapely.box(179.5, -1, 179.6, 1)]).tolist() == [True, False, False]
     assert touching(shapes, []).tolist() == [False] * 3

@@ -49,7 +49,7 @@ def test_neo4j_files_form_a_whole_graph(cli, tmp_path):
             start, end = re.fullmatch(r":START_ID\((\w+)\):END_ID\((\w+)\)", header[0] + header[1]).groups()
             assert all(row[0] in nodes[start] and row[1] in nodes[end] for row in rows)
             relationships.setdefault(name, []).extend(rows)
-    assert len(relationships["SUPPLIES"]) == len(source_model().suppliers.links)
+    assert len(relationships["SUPPLIES"]) == len(source_model().suppliers.trade)
     assert (list(nodes["Run"]), nodes["Segment"]["roads:AB"]["name:string"]) == ([AWKWARD], KHMER)
     assert sorted(route["segments:int[]"] for route in nodes["Route"].values() if route["km:double"] != "0") == [
         "0",

@@ -52,7 +52,7 @@ def test_every_table_comes_back_as_it_was(store):
     before, after = source_model(), gs.load(store)
     for graph, names in ("transport", ["edges", "nodes", "repairs"]), ("suppliers", ["products", "agents", "links"]):
         for name in names:
-            pair = (getattr(getattr(model, graph), name) for model in (before, after))
+            pair = (getattr(getattr(model._built, graph), name) for model in (before, after))
             pd.testing.assert_frame_equal(*pair, check_exact=True)
     assert {KHMER, AWKWARD, "NA"} < set(after.suppliers.firms["id"])
     assert (after.findings, after._built.fingerprint) == (before.findings, before._built.fingerprint)
@@ -84,7 +84,10 @@ def test_every_command_takes_a_store(cli, tmp_path):
             assert cli(command, model, "--out", tmp_path / command / model.name).code == 0
         assert tables(tmp_path / command / "store") == tables(tmp_path / command / "model")
     # A DisruptSC parameter file repeats what the store was built with.
-    assert gs.load(store, {"transport_modes": ["roads", "maritime"], "economy.money_unit": 1e6}).suppliers.valued
+    assert (
+        gs.load(store, {"transport_modes": ["roads", "maritime"], "economy.money_unit": 1e6}).suppliers.money_unit
+        == 1e6
+    )
     with pytest.raises(gs.InputError, match="already built"):
         gs.load(store, {"transport_modes": ["roads"]})
 
@@ -106,9 +109,13 @@ def test_damage_is_reported(store, name, harm):
         gs.load(store)
 
 
-def test_a_damaged_store_can_be_built_again(store):
+def test_a_damaged_store_is_built_again_only_once_its_results_are_given_up(store):
     (store / MANIFEST).write_text("[]")
-    assert gs.load(source_model().save(store))._built.fingerprint == source_model()._built.fingerprint
+    with pytest.raises(gs.InputError, match="saved results that would be lost"):
+        source_model().save(store)
+    assert any(store.glob("result-*/outcomes.parquet"))
+    rebuilt = gs.load(source_model().save(store, discard_results=True))
+    assert rebuilt._built.fingerprint == source_model()._built.fingerprint
 
 
 def edit_manifest(store, change):
@@ -168,3 +175,5 @@ def test_a_store_of_format_1_opens(tmp_path):
         "RETURN run.id, a.status, ranking.id, b.rank"
     )
     assert saved.to_numpy().tolist() == [["closure", "closed", "roads", 1]]
+    model.save(tmp_path / "store")
+    assert len(gs.load(tmp_path / "store").query("MATCH (r:Run) RETURN r.id")) == 1

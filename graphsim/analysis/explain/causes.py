@@ -58,8 +58,7 @@ def no_roots(engine: Engine) -> Roots:
 
 def _open_share(blow: Blow, hit: NetworkDisruption) -> tuple[float, float]:
     """The share of capacity that a blow leaves, and how well what does pass can move."""
-    closes = hit.speed == 0 or (hit.capacity, hit.speed, hit.cost) == (None, None, None)
-    room = blow.toward(0.0 if closes else 1.0 if hit.capacity is None else hit.capacity)
+    room = blow.toward(hit._capacity_left)
     return room, (room > 0) * blow.toward(hit.speed or 1.0) / blow.toward(hit.cost or 1.0)
 
 
@@ -132,9 +131,8 @@ class Culprits:
         step, count = self._engine.step, self._engine.layout.firm_count
         culprit, least = np.zeros(count, np.int32), np.ones(count)
         for cause, entry, hit in self._struck_firms():
-            level, left = float(entry.timing.level[step]), np.ones(len(entry.rows))
-            if hit.capacity is not None or (hit.capital_destroyed is None and hit.stock_destroyed is None):
-                left *= 1 + level * ((hit.capacity or 0.0) - 1)
+            level = float(entry.timing.level[step])
+            left = np.full(len(entry.rows), 1 + level * (hit._capacity_left - 1))
             if entry.capital_share is not None:
                 left *= 1 - (1.0 if hit.reconstruction else level) * entry.capital_share
             worse = left < least[entry.rows]

@@ -7,11 +7,11 @@ import numpy as np
 from graphsim.analysis.explain.causes import NO_CAUSE, Culprits, Kind
 from graphsim.analysis.explain.freight import FreightTracer
 from graphsim.analysis.explain.shortages import AT_CAPACITY, ShortageTracer, Shortfalls, Stoppages
-from graphsim.analysis.explain.words import Words, percent
+from graphsim.analysis.explain.words import Words
 from graphsim.arrays import Floats, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
-from graphsim.units import money_name
+from graphsim.units import money_name, percent
 
 EXPLANATION_FORMAT = 1
 _MOST_CHAINS = 12

@@ -147,10 +147,7 @@ class FreightTracer:
 
     def _bills(self, batches: list[_Shipments]) -> Floats:
         """The surcharge on the purchases of each firm, then of each other need, by column."""
-        layout = self._engine.layout
-        delivered = batches[0].amount.copy() if len(batches) > 1 else batches[0].amount
-        for batch in batches[1:]:
-            np.add.at(delivered, batch.link, batch.amount)
+        layout, delivered = self._engine.layout, self._engine.economy.shipping.delivered()
         self._markup[_POOL] = self._markup[:_POOL].mean(axis=0)
         bills = np.zeros((int(self._account[-1]) + 1, self._markup.shape[1]))
         for batch in batches:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphsim.agents.firms import output_allowed
 from graphsim.agents.layout import ROUNDING, Inputs, Links
 from graphsim.analysis.explain.causes import NO_CAUSE, Culprits, Kind, Roots, no_roots, root_of
 from graphsim.analysis.explain.graph import EventGraph, Reasons
@@ -43,9 +44,8 @@ def _find_scarcest(inputs: Inputs, stock: Floats, firms: Ints, scarcest: Ints, l
     for firm in firms:
         least = np.inf
         for need in range(inputs.first[firm], inputs.first[firm + 1]):
-            steps = stock[need] / inputs.baseline[need]
-            allows = steps if inputs.rating[need] == 2 else (steps + 1) / 2
-            if inputs.rating[need] > 0 and allows < least:
+            allows = output_allowed(inputs, need, stock[need])
+            if allows < least:
                 least, scarcest[firm], left[firm] = allows, need, stock[need]
 
 

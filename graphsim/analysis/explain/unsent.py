@@ -6,7 +6,7 @@ import numpy as np
 
 from graphsim.agents.layout import ROUNDING, Links, Vendors
 from graphsim.analysis.explain.causes import Culprits, Kind, Roots
-from graphsim.arrays import Floats, Ints, inlined, kernel, ratio, sum_by
+from graphsim.arrays import Floats, Ints, inlined, kernel
 from graphsim.engine.engine import Engine
 
 _CUT_OFF, _GIVEN_UP, _BARRED, _NO_ROOM = map(int, (Kind.CUT_OFF, Kind.GIVEN_UP, Kind.BARRED, Kind.NO_ROOM))
@@ -88,32 +88,17 @@ class Unsent:
         count = len(engine.layout.links.need)
         self.unfilled, self.stopped, self.root = np.zeros(count), np.zeros(count), np.zeros(count, np.int32)
 
-    def _fills(self) -> tuple[Floats, Floats]:
-        """The share of households' orders, and of all others, that each vendor had the goods for."""
-        engine, layout, fill = self._engine, self._engine.layout, self._engine.outcome.fill
-        if layout.behaviour.rationing == "proportional":
-            return fill, fill
-        homes, due, vendor = layout.household_links, engine.economy.shipping.due, layout.links.vendor
-        ordered = np.pad(engine.outcome.ordered, (0, len(fill) - layout.firm_count))
-        first, stock = sum_by(vendor[homes], due[homes], len(fill)), fill * ordered
-        shares = ratio(stock, first, 1.0), ratio(stock - first, ordered - first, 1.0)
-        theirs, others = (np.where(fill < 1, np.clip(share, 0.0, 1.0), 1.0) for share in shares)
-        return theirs, others
-
     def update(self, fade: float, leading_cause: int) -> tuple[Ints, Floats, Floats, Ints]:
         """Add a step. Returns the final buyers' links that went short, with `unfilled`, `stopped` and `root`."""
         engine, layout, culprits = self._engine, self._engine.layout, self._culprits
         shipping, homes, regular = engine.economy.shipping, layout.household_links, len(layout.suppliers.links)
-        delivered = shipping.sent.copy() if shipping.parcels else shipping.sent
-        for batch in shipping.parcels:
-            np.add.at(delivered, batch.link, batch.amount)
         # On a whole network, it is the orders that make up for earlier trouble that find no room.
         of_narrowing = np.where(culprits.of_narrowing > 0, culprits.of_narrowing, np.int32(leading_cause))
         step = _Step(
-            *(engine.step, fade, len(layout.pool), shipping.due, delivered, shipping.passage.extra_cost),
+            *(engine.step, fade, len(layout.pool), shipping.due, shipping.delivered(), shipping.passage.extra_cost),
             *(culprits.of_detour, of_narrowing, culprits.of_bar, culprits.allowed),
         )
-        theirs, others = self._fills()
+        _, theirs, others = shipping.fills
         tally, now = _Tally(self.unfilled, self.stopped, self.root), step._replace(fade=0.0)
         _tally(0, homes.start, others, layout.links, layout.vendors, step, tally, self._roots)
         _tally(homes.start, homes.stop, theirs, layout.links, layout.vendors, now, tally, self._roots)

@@ -10,7 +10,7 @@ from graphsim.analysis.explain.causes import NO_CAUSE, Kind
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.settings.disruptions import NetworkDisruption
-from graphsim.units import figure, money_name
+from graphsim.units import figure, money_name, percent
 
 _OPENINGS = {
     Kind.CUT_OFF: "{cause} left no route for {amount} of {product} {when}.",
@@ -31,10 +31,6 @@ _WORTH_NAMING = 0.05  # Of the amount that a sentence breaks down.
 
 def series(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
 def _capital(text: str) -> str:
@@ -103,10 +99,9 @@ class Words:
             names = table["id"].tolist()
             if hit.type == "edges" and (table["name"].fillna("") != "").all() and table["name"].nunique() <= 2:
                 names = sorted(set(table["name"]))
-            closes = 0 in (hit.speed, hit.capacity) or (hit.capacity, hit.speed, hit.cost) == (None, None, None)
             subject = _some(names, hit.type)
             subject = f"the node at {subject}" if hit.type == "nodes" and len(names) == 1 else subject
-            return f"the {'closure of' if closes else 'damage to'} {subject}"
+            return f"the {'damage to' if hit._capacity_left else 'closure of'} {subject}"
         if hit.type == "firms":
             return f"the damage to {_some(self._agents['id'].iloc[entry.rows].tolist(), 'firms')}"
         if hit.type == "links":

@@ -3,12 +3,13 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from graphsim.analysis.results import FILES_FORMAT, findings_as_data
 from graphsim.analysis.studies.tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
 from graphsim.analysis.studies.variants import Models, is_drawn
 from graphsim.analysis.workers import Failure, check_jobs, workers
@@ -20,6 +21,7 @@ from graphsim.errors import InputError, listing
 from graphsim.findings import Finding, Findings
 from graphsim.limits import check_limit
 from graphsim.model.built import BuiltModel
+from graphsim.plain import plain
 from graphsim.settings.disruptions import Disruption
 from graphsim.settings.scenario import Scenario
 from graphsim.units import money_name
@@ -165,7 +167,9 @@ def table_of_runs(
         column: [" ".join(item.message for item in items if (item.level == "error") == failed) for items in met]
         for column, failed in (("warnings", False), ("error", True))
     }
-    return pd.concat([pd.DataFrame(list(labels)), totals, pd.DataFrame(texts, dtype="str")], axis=1)
+    return pd.concat(
+        [pd.DataFrame(list(labels)), totals, pd.DataFrame(texts, dtype="str").replace("", None).astype("str")], axis=1
+    )
 
 
 def totals_of(runs: pd.DataFrame) -> list[str]:
@@ -178,18 +182,6 @@ def spread(samples: Floats) -> pd.DataFrame:
     deviation = samples.std(axis=0, ddof=1) if len(samples) > 1 else np.full(samples.shape[1], np.nan)
     rest = np.quantile(samples, [0, *QUANTILES.values(), 1], axis=0)
     return pd.DataFrame(np.vstack([samples.mean(axis=0), deviation, rest]).T, columns=SPREAD)
-
-
-def plain(value: Any) -> Any:
-    """Tables and numbers as JSON holds them, with None for what is missing."""
-    if isinstance(value, pd.DataFrame):
-        return plain(pd.DataFrame(value).drop(columns="geometry", errors="ignore").to_dict("records"))
-    if isinstance(value, dict | pd.Series):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if value is pd.NA or (isinstance(value, float) and not np.isfinite(value)) else value
 
 
 def summary_of(
@@ -208,9 +200,9 @@ def summary_of(
         "step": scenario.step,
         "draws": runs["seed"].nunique(),
         "runs": len(runs),
-        "failed_runs": (runs["error"] != "").sum(),
+        "failed_runs": runs["error"].notna().sum(),
         "seconds": {"build": built.build_seconds if built else None, "study": time.perf_counter() - started},
-        "findings": [asdict(finding) for finding in findings],
+        "findings": findings_as_data(findings),
     }
-    summary: dict[str, Any] = plain(headline | common)
+    summary: dict[str, Any] = plain({"format": FILES_FORMAT} | headline | common)
     return summary

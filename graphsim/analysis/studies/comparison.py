@@ -25,20 +25,22 @@ from graphsim.analysis.studies.batch import (
 from graphsim.analysis.studies.exposure import read_events
 from graphsim.analysis.studies.hazard import report_gaps
 from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
-from graphsim.analysis.studies.variants import Models, changed_scenario, file_hashes
+from graphsim.analysis.studies.variants import Models, changed_scenario
 from graphsim.arrays import Floats, ratio
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
+from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.hazard_maps import Event, map_files
 from graphsim.loaders.overrides import split_overrides
+from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.base import Settings
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import BASELINE, Comparison, Intervention
-from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
+from graphsim.settings.scenario import Scenario, stock_days_table
 
 _EDGE_COLUMNS = ["id", "name", "mode", "km", "geometry"]
 
@@ -65,8 +67,7 @@ def _option(intervention: Intervention, models: Models, scenario: Scenario, find
     variant = models.variant(own | of_model, label, findings, folder)
     changed = changed_scenario(scenario, of_scenario, label, folder)
     if extra := intervention.extra_stock_days:
-        days = changed.behaviour.stock_days
-        days = {"default": DEFAULT_STOCK_DAYS["default"]} | (DEFAULT_STOCK_DAYS if days is None else days)
+        days = stock_days_table(changed.behaviour)
         changed = changed_scenario(changed, {"behaviour.stock_days": {key: days[key] + extra for key in days}}, label)
     changed = changed.model_copy(update={"protected": (*changed.protected, *intervention.protect)})
     if variant == 0 and changed.model_dump() == scenario.model_dump():
@@ -230,7 +231,7 @@ def study_comparison(
     by_draw = {
         name: (runs[name].to_numpy().reshape(shape) * weights[:, None]).sum(axis=1) for name in totals_of(runs)
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
-    failed = (runs["error"] != "").to_numpy().reshape(len(options), -1).sum(axis=1)
+    failed = runs["error"].notna().to_numpy().reshape(len(options), -1).sum(axis=1)
     table = pd.DataFrame(
         {"intervention": names, **_appraisal(comparison, by_draw, worth, annuity), "failed_runs": failed}
     )
@@ -247,6 +248,7 @@ def study_comparison(
     met = (*built.findings, *findings.items)
     settings: dict[str, Settings] = {"comparison": comparison, **({"hazard": hazard} if hazard else {})}
     hashes = models.hashes | (file_hashes(map_files(hazard)) if hazard else {})
+    hashes |= scenario_hashes(scenario, *(area for option in comparison.interventions for area in option.protect))
     summary = summary_of(headline, built, scenario, runs, met, started)
     return ComparisonTables(
         Basis(built.transport, built, scenario, settings, hashes), summary, runs, met, table, each_draw, edges

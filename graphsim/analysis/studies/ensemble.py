@@ -31,6 +31,7 @@ from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.limits import check_limit
 from graphsim.loaders.overrides import split_overrides
+from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.settings.base import Settings
 from graphsim.settings.ensemble import Ensemble
@@ -76,7 +77,7 @@ def _statistics(cases: Sequence[Run], batch: Batch) -> tuple[pd.DataFrame, pd.Da
     """The spread of each total, and that of the loss in each step."""
     totals, by_step = [], []
     for case, (_, runs) in zip(cases, batch.table.groupby("case"), strict=True):
-        counts = {"runs": len(runs), "failed_runs": int((runs["error"] != "").sum())}
+        counts = {"runs": len(runs), "failed_runs": int(runs["error"].notna().sum())}
         labels = pd.DataFrame([case.labels | {"figure": figure} | counts for figure in totals_of(runs)])
         totals.append(labels.join(spread(runs[totals_of(runs)].to_numpy())))
         series = [np.array([np.nan]) if (losses := batch.losses[run]) is None else losses for run in runs.index]
@@ -117,6 +118,8 @@ def study_ensemble(
         headline["quantiles"] = quantiles[quantiles["figure"] == "total_loss"]
     met = (*built.findings, *findings.items)
     settings: dict[str, Settings] = {"ensemble": ensemble, **({"sweep": sweep} if sweep else {})}
-    basis = Basis(built.transport, built, scenario, settings, models.hashes)
+    basis = Basis(
+        built.transport, built, scenario, settings, models.hashes | scenario_hashes(scenario, *[sweep] if sweep else [])
+    )
     summary = summary_of(headline, built, scenario, runs, met, started)
     return EnsembleTables(basis, summary, runs, met, quantiles, timeseries, ranking)

@@ -23,15 +23,18 @@ from graphsim.analysis.studies.batch import (
 from graphsim.analysis.studies.exposure import read_events
 from graphsim.analysis.studies.impacts import Impact
 from graphsim.analysis.studies.tables import FIGURES, Basis, HazardTables
-from graphsim.analysis.studies.variants import Models, file_hashes
+from graphsim.analysis.studies.variants import Models
 from graphsim.disruptions.selectors import select
 from graphsim.errors import listing
-from graphsim.findings import Finding, Findings
+from graphsim.findings import Findings
+from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.hazard_maps import Event, map_files
+from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.scenario import Scenario
+from graphsim.units import STEPS_PER_YEAR
 
 _FIRM_COLUMNS = ["id", "name", "sector", "output"]
 
@@ -144,7 +147,6 @@ def study_hazard(
     hazard: Hazard,
     scenario: Scenario,
     findings: Findings,
-    of_network: Sequence[Finding],
     *,
     simulate: bool,
     draws: int | None,
@@ -164,7 +166,9 @@ def study_hazard(
     report_gaps(network, events, on_edges, on_firms, findings)
     edges = network.edges[["id", "line", "name", "mode", "km", "geometry"]]
     if built:
-        edges = edges.assign(baseline_tons=built.lanes.loads(built.lane_tons, len(edges)))
+        edges = edges.assign(
+            baseline_tons=built.lanes.loads(built.lane_tons / STEPS_PER_YEAR[scenario.step], len(edges))
+        )
     edges, firms = _listed(edges, events, on_edges), _listed(firms[[*_FIRM_COLUMNS, "geometry"]], events, on_firms)
     table = pd.DataFrame([_exposed(event, network, edges, firms) for event in events])
     runs = pd.DataFrame(columns=["event", "seed", *FIGURES, "warnings", "error"])
@@ -192,8 +196,14 @@ def study_hazard(
     )
     rule = impacts.integration_rule(events, hazard) if simulate else None
     headline = dict.fromkeys(names) | yearly | {"integration": rule, "simulated": simulate, "events": table}
-    met = (*(built.findings if built else of_network), *findings.items)
-    basis = Basis(network, built, scenario, {"hazard": hazard}, file_hashes(map_files(hazard)))
+    met = (*subject.findings, *findings.items)
+    basis = Basis(
+        network,
+        built,
+        scenario,
+        {"hazard": hazard},
+        file_hashes(map_files(hazard)) | scenario_hashes(scenario, *hazard.effects),
+    )
     return HazardTables(
         basis, summary_of(headline, built, scenario, runs, met, started), runs, met, table, edges, firms
     )

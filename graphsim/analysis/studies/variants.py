@@ -1,15 +1,15 @@
 """One model under other settings and other draws of its supplier links."""
 
-import hashlib
 import threading
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
+from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import ModelInputs, inputs_from_settings, read_economy
 from graphsim.loaders.overrides import apply_overrides
@@ -23,14 +23,6 @@ from graphsim.settings.scenario import Scenario
 
 _DRAW_KEYS = {"distance_decay", "suppliers_per_input"}
 _NEEDS_FILES = "Other draws and other settings of a model are built from its source files"
-
-
-def file_hashes(files: Iterable[Path]) -> dict[str, str]:
-    hashes = {}
-    for path in files:
-        with path.open("rb") as stream:
-            hashes[path.as_posix()] = hashlib.file_digest(stream, "sha256").hexdigest()
-    return hashes
 
 
 def changed_scenario(

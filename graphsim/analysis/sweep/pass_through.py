@@ -18,7 +18,7 @@ class PassThrough:
         seller = links.vendor[made]
         shares = (links.quantity[made] / layout.output[seller], (seller, self._buyer[made]))
         sales = scipy.sparse.csr_array(shares, (len(agent), len(agent)))
-        self._within = [self._at_once]
+        self._within: list[Floats] = [self._at_once]
         while len(self._within) <= horizon and (self._within[-1].sum(axis=1) < 1 - 1e-10).any():
             self._within.append(self._at_once + sales @ self._within[-1])
 

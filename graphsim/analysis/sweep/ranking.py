@@ -19,6 +19,8 @@ from graphsim.engine.records import LOSS_PARTS
 from graphsim.engine.setup import Setup
 from graphsim.errors import InputError, listing
 from graphsim.findings import Finding, Findings
+from graphsim.loaders.columns import apart_from
+from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
@@ -34,6 +36,8 @@ class Ranking:
     """A row per duration and element, in the order of their ranks."""
     findings: tuple[Finding, ...]
     seconds: float
+    hashes: dict[str, str]
+    """Those of the files that the scenario and the selection name."""
 
 
 def _without_disruptions(scenario: Scenario, findings: Findings) -> Scenario:
@@ -72,7 +76,7 @@ def _figures(answers: Answers, position: int) -> pd.DataFrame:
 
 def _ranked(elements: Elements, figures: pd.DataFrame, duration: int, sweep: Sweep) -> gpd.GeoDataFrame:
     figures = figures.iloc[elements.outage].reset_index(drop=True)
-    own = elements.table.rename(columns={name: f"source_{name}" for name in [*figures, "rank", "duration"]})
+    own = elements.table.set_axis(apart_from([*figures, "rank", "duration"], elements.table.columns), axis=1)
     labels = [column for column in ("id", "name") if column in own]
     table = pd.concat([own[labels].assign(rank=0, duration=duration), figures, own.drop(columns=labels)], axis=1)
     keys = list(dict.fromkeys([sweep.rank_by, "total_loss", "baseline_tons"]))
@@ -133,4 +137,5 @@ def rank(
         "money_unit": built.suppliers.money_unit,
         "step": scenario.step,
     }
-    return Ranking(built, scenario, sweep, table, tuple(findings.items), time.perf_counter() - started)
+    hashes = scenario_hashes(scenario, sweep)
+    return Ranking(built, scenario, sweep, table, tuple(findings.items), time.perf_counter() - started, hashes)

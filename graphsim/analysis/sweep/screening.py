@@ -1,6 +1,6 @@
 """The first pass of a sweep: each outage's detours, what they cost, and whether anything could run short."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,7 +109,7 @@ class Screen:
             self._spare_steps[lane],
         )
         charged, outlasts = np.where(cut_off, 0.0, extra), (delay > 0) & (delay > spare)
-        rows = [
+        rows: list[Any] = [
             *(tons, tons * cut_off, tons * charged / layout.suppliers.money_unit),
             *(extra > self._dearest[lane], extra > self._dearest_final[lane], outlasts),
             *(outlasts & (duration > spare) for duration in self._durations),

@@ -20,6 +20,7 @@ from graphsim.facilities.agent_model import AgentModel
 from graphsim.facilities.library import read_config
 from graphsim.facilities.wiring import MARKET
 from graphsim.findings import Finding, Findings
+from graphsim.network.geodesy import crow_km
 from graphsim.routing.condition import INTACT
 from graphsim.units import STEP_DAYS
 
@@ -62,14 +63,14 @@ class _Plan:
         self.usual_tons = self.routes.edge_tons(INTACT, self._advance_undisturbed())
 
     def model_from(self, config: dict[str, Any]) -> AgentModel:
-        return AgentModel.parse(config, file=self.file, sectors=self.sectors)
+        return AgentModel._parse(config, file=self.file, sectors=self.sectors)
 
     def run_step(self, model: AgentModel, step: int) -> Floats:
         """Run to the end of a step of the scenario, and return the amounts in the model's slots."""
         row = model.step_num
-        model.check_length(row + self.step_hours / model.settings.step_hours, f"{self.file}: The run")
-        model.run_to(self.first_hour + step * self.step_hours)
-        return model.history.moved_since(row)
+        model._check_length(row + self.step_hours / model.settings.step_hours, f"{self.file}: The run")
+        model._run_to(self.first_hour + step * self.step_hours)
+        return model._history.moved_since(row)
 
     def _advance_undisturbed(self) -> Floats:
         model, row = self._undisturbed, self._undisturbed.step_num
@@ -84,20 +85,18 @@ class _Plan:
             model = self._undisturbed
             while (done := self._steps_undisturbed) < step or (done < horizon and self._watch.busy(model, done)):
                 self._advance_undisturbed()
-            return model.hours_lost(self.first_hour + horizon * self.step_hours)
+            return model._hours_lost(self.first_hour + horizon * self.step_hours)
 
 
 def _purchases(model: AgentModel, agents: pd.DataFrame) -> list[_Purchase]:
     homes = np.flatnonzero(agents["kind"] == "household")
-    lon, lat = (np.radians(agents[axis].to_numpy(float)[homes]) for axis in ("lon", "lat"))
+    lon, lat = (agents[axis].to_numpy(float)[homes] for axis in ("lon", "lat"))
     purchases = []
     for agent in model.agents.values():
-        for position, flow in enumerate(agent.wiring.flows):
+        for position, flow in enumerate(agent._wiring.flows):
             for index, link in enumerate(flow.links):
                 if link.store is None and (at := agent.settings.location):
-                    here_lon, here_lat = np.radians([at.lon, at.lat])
-                    nearness = np.sin(lat) * np.sin(here_lat) + np.cos(lat) * np.cos(here_lat) * np.cos(lon - here_lon)
-                    home = int(homes[nearness.argmax()]) if len(homes) else -1
+                    home = int(homes[crow_km(at.lon, at.lat, lon, lat).argmin()]) if len(homes) else -1
                     purchases.append(_Purchase((agent.name, position), index, home, link.name.removeprefix(MARKET)))
     return purchases
 
@@ -128,7 +127,7 @@ class NetworkFacilities:
         engine, plan, model = self._engine, self._plan, self.model
         hindrances = self._hindrances()
         for agent in model.agents.values():
-            for position, flow in enumerate(agent.wiring.flows):
+            for position, flow in enumerate(agent._wiring.flows):
                 shares, bottlenecks = hindrances.get((agent.name, position), Hindrance({}, {}))
                 if shares or flow.hindered:
                     flow.hinder([shares.get(link, 1.0) for link in range(len(flow.links))], bottlenecks)
@@ -179,7 +178,7 @@ class NetworkFacilities:
 
     def _outcomes(self) -> list[dict[str, Any]]:
         plan, rows = self._plan, self.model.outcomes()
-        lost = self.model.hours_lost(plan.first_hour + self._horizon * plan.step_hours)
+        lost = self.model._hours_lost(plan.first_hour + self._horizon * plan.step_hours)
         usual = plan.usual_hours_lost(self._engine.step, self._horizon)
         for row, ours, theirs in zip(rows, lost, usual, strict=True):
             row |= {"hours_lost": ours, "baseline_hours_lost": theirs}

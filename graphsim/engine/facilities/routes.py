@@ -76,19 +76,19 @@ class FacilityRoutes:
             self._room = self._raised_capacities()
 
     def _warn(self, message: str, remedy: str) -> None:
-        self._findings.add("warning", message, file=self._model.file, remedy=remedy)
+        self._findings.add("warning", message, file=self._model._file, remedy=remedy)
 
     def _attach(self) -> pd.DataFrame:
         """By name, each located agent's `lon`, `lat`, `node` and the `km` to it. They join as firms do."""
         points = {name: at for name, agent in self._model.agents.items() if (at := agent.settings.location)}
         sites = pd.DataFrame([(at.lon, at.lat) for at in points.values()], list(points), ["lon", "lat"], dtype=float)
-        as_firms = sites.assign(kind="firm", place=list(points), file=self._model.file)
+        as_firms = sites.assign(kind="firm", place=list(points), file=self._model._file)
         sites["node"], sites["km"] = attach_agents(as_firms, self._built.transport, self._findings)
         return sites
 
     def _add_legs(self, agent: BaseAgent) -> None:
         place, first_leg = f"agents.{agent.name}", len(self.legs)
-        for position, flow in enumerate(agent.wiring.flows):
+        for position, flow in enumerate(agent._wiring.flows):
             before, limit = len(self.legs), flow.settings.max_hours
             if agent.settings.location:
                 self._add_flow(agent, (agent.name, position), flow, limit or agent.settings.max_hours)
@@ -96,7 +96,7 @@ class FacilityRoutes:
                 self._warn_of_idle_limit(f"{place}.flows.{flow.direction}.{flow.currency}")
         if agent.settings.max_hours and len(self.legs) == first_leg:
             self._warn_of_idle_limit(place)
-        joined = {link.name: at for flow in agent.wiring.flows for link in flow.links if (at := _location(link.store))}
+        joined = {link.name: at for flow in agent._wiring.flows for link in flow.links if (at := _location(link.store))}
         if not agent.settings.location and len(set(joined.values())) > 1:
             self._warn(
                 f"{place}: It has no location, so what it moves between {listing(joined)} needs no route.",
@@ -133,7 +133,7 @@ class FacilityRoutes:
             cargo = self._model.currencies[currency].cargo
             profile = profile_of(cargo, self._built.settings.routing, self._weights.modes)
         except InputError as error:
-            raise InputError(f"{self._model.file}: currencies.{currency}.cargo: {error}") from None
+            raise InputError(f"{self._model._file}: currencies.{currency}.cargo: {error}") from None
         profile = replace(profile, max_hours=min(profile.max_hours, max_hours or np.inf))
         return self._profiles.setdefault(profile, len(self._profiles))
 
@@ -172,7 +172,7 @@ class FacilityRoutes:
             self._findings.add(
                 "warning",
                 f"Facilities ask more of {len(too_low):,} edges than their capacity leaves, which was raised to that.",
-                file=self._model.file,
+                file=self._model._file,
                 rows=self._built.transport.edges["id"].iloc[too_low],
                 remedy="To limit a delivery without a disruption, lower its flow's value.",
             )

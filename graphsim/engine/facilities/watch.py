@@ -14,7 +14,7 @@ _TOLERANCE = 1e-9
 
 def _ages(agent: BaseAgent) -> bool:
     """Whether time alone may change what it does."""
-    flows = [flow.settings for flow in agent.wiring.flows]
+    flows = [flow.settings for flow in agent._wiring.flows]
     return (
         type(agent) is not BaseAgent
         or any(threshold.path == "age" for threshold in agent.settings.thresholds.values())
@@ -37,7 +37,7 @@ class FacilityWatch:
     def look(self, model: AgentModel, step: int, first_row: int) -> None:
         """Take in a step of the scenario, whose records begin at `first_row`."""
         agents = model.agents.values()
-        shares = [round(link.share, 6) for agent in agents for flow in agent.wiring.flows for link in flow.links]
+        shares = [round(link.share, 6) for agent in agents for flow in agent._wiring.flows for link in flow.links]
         # Those of a subclass keep the run going anyway; the others' are reserves, buffers and constants.
         timers = [
             value
@@ -45,7 +45,7 @@ class FacilityWatch:
             for name, value in agent.attributes.items()
             if name != "age" and type(agent) is BaseAgent and isinstance(value, float)
         ]
-        low, high = (np.r_[levels, timers] for levels in model.history.extremes_since(first_row))
+        low, high = (np.r_[levels, timers] for levels in model._history.extremes_since(first_row))
         if shares != self.shares or len(low) != len(self.lowest):
             self.last_change = step
         else:

@@ -8,11 +8,12 @@ from typing import Any
 from graphsim.analysis.results import counts
 from graphsim.disruptions.schedule import Entry
 from graphsim.export.course import spells
-from graphsim.export.words import Measure, counted, money, names_of, percent, plain
+from graphsim.export.words import Measure, counted, money, names_of
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
-from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
+from graphsim.settings.scenario import Scenario, stock_days_table
+from graphsim.units import percent, rounded
 
 NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
 _MOST_SPELLS = 4
@@ -44,7 +45,7 @@ def _effect(hit: Disruption, amount: Measure) -> str:
         return stopped
     else:
         effects += [f"at {percent(hit.speed)} of speed"] if hit.speed else []
-        effects += [f"at {plain(hit.cost)} times the cost"] if hit.cost else []
+        effects += [f"at {rounded(hit.cost)} times the cost"] if hit.cost else []
     return " and ".join(effects) or stopped
 
 
@@ -76,7 +77,7 @@ def disruption_in_words(entry: Entry, built: BuiltModel, step_name: str, steps: 
 
 def planned_in_words(hit: Disruption, step_name: str, amount: Measure) -> tuple[str, str]:
     """The same from its settings alone, for a study whose runs each have their own selection and timing."""
-    length = counted(hit.duration, step_name) if hit.duration else f"{plain(hit.duration_days or 0)} days"
+    length = counted(hit.duration, step_name) if hit.duration else f"{rounded(hit.duration_days or 0)} days"
     when = f"{f'for {length}' if hit.ends else 'for good'} from {step_name} {hit.start}"
     if hit.probability is not None:
         when += f", with a chance of {percent(hit.probability)} each {step_name}"
@@ -93,7 +94,7 @@ def _flat(settings: Any, prefix: str = "") -> dict[str, str]:
 
 def _behaviour(built: BuiltModel, scenario: Scenario) -> dict[str, str]:
     behaviour, spot = scenario.behaviour, scenario.markets.spot_share
-    days = {"default": DEFAULT_STOCK_DAYS["default"]} | (behaviour.stock_days or DEFAULT_STOCK_DAYS)
+    days = stock_days_table(behaviour)
     products = built.suppliers.products
     names = {sector: name for sector, name in zip(products["sector"], products["name"], strict=True) if name}
     usual = days.pop("default")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from graphsim.arrays import Floats
 from graphsim.export.course import Panel
 from graphsim.export.palette import SERIES
-from graphsim.export.words import plain
+from graphsim.units import rounded
 
 _MOST_READINGS = 400
 
@@ -37,7 +37,7 @@ class Axis:
 
     @property
     def labels(self) -> list[tuple[float, str]]:
-        return [(float(self.place(tick)), plain(tick)) for tick in self.ticks]
+        return [(float(self.place(tick)), rounded(tick)) for tick in self.ticks]
 
 
 @dataclass(frozen=True)
@@ -86,4 +86,4 @@ def over_time(panel: Panel, step_name: str, shaded: Iterable[tuple[int, int]] = 
 
 
 def _reading(heading: str, labels: Sequence[str], values: Floats) -> str:
-    return "\n".join([heading, *(f"{label}: {plain(value)}" for label, value in zip(labels, values, strict=True))])
+    return "\n".join([heading, *(f"{label}: {rounded(value)}" for label, value in zip(labels, values, strict=True))])

@@ -14,7 +14,8 @@ import jinja2
 
 from graphsim.data import DATA_FOLDER
 from graphsim.export import palette
-from graphsim.export.words import counted, percent, plain
+from graphsim.export.words import counted
+from graphsim.units import percent, rounded
 
 REPORT = "report.html"
 _HERE = Path(__file__).parent
@@ -29,7 +30,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"plain": plain, "percent": percent, "counted": counted, "median": statistics.median}
+    templates.filters |= {"plain": rounded, "percent": percent, "counted": counted, "median": statistics.median}
     templates.globals |= {"palette": palette, "percent": percent, "version": version("graphsim-sc")}
     return templates
 

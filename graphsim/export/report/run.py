@@ -18,8 +18,9 @@ from graphsim.export.report.assumptions import assumptions, disruption_in_words
 from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import write_page
-from graphsim.export.tables import records
 from graphsim.export.words import TONS, names_of
+from graphsim.plain import plain
+from graphsim.units import LOSS_LABELS
 
 _WORST = 10
 _MOST_PLACES = 3_000
@@ -66,7 +67,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
     packed = [packed_frame(position) for position in range(len(frames.items))]
     halted = np.array([point for frame in packed for point in frame["firms"]]).reshape(-1, 2)
     lines = edges.geometry.to_numpy()
-    facts = palette.LOSS_PARTS | {"production_loss": "Firms' production lost"} if built.suppliers.valued else {}
+    facts = LOSS_LABELS | {"production_loss": "Firms' production lost"} if built.suppliers.valued else {}
     return shapes.setting(built, built.transport) | {
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,
@@ -116,6 +117,6 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         worst_producers=_worst(sectors, "production_loss", "sector") if built.suppliers.valued else [],
         worst_places=_worst(places[places["kind"] == "place"], column, "id"),
         chains=chains,
-        facilities=records(history.facilities.table) if history.facilities else [],
+        facilities=plain(history.facilities.table) if history.facilities else [],
         assumptions=assumptions(built, scenario, [*built.findings, *history.findings]),
     )

@@ -15,9 +15,11 @@ from graphsim.export.report.charts import Axis, Chart, over_time
 from graphsim.export.report.explorer import Classes, Column, by_size, explorer
 from graphsim.export.report.page import write_page
 from graphsim.export.report.ranking import figure_name, noun_of
-from graphsim.export.tables import records
-from graphsim.export.words import TONS, Measure, counted, measure_of, money, names_of, plain
+from graphsim.export.words import TONS, Measure, counted, measure_of, money, names_of
+from graphsim.loaders.hashes import joined_hashes
+from graphsim.plain import plain
 from graphsim.settings.sweep import Sweep
+from graphsim.units import LOSS_LABELS, rounded
 
 _KM, _COUNT, _SHARE = Measure("km"), Measure(""), Measure("%", 100)
 _MOST_CASES = 40
@@ -29,12 +31,13 @@ def _write(
     basis, summary = study._basis, study.summary
     data, about_map = mapped or ({}, None)
     rests_on = assumptions(basis.built, basis.scenario if summary["runs"] else None, study.findings, summary["draws"])
-    rests_on["sources"] = rests_on["sources"] | basis.hashes
+    rests_on["sources"] = joined_hashes(rests_on["sources"], basis.hashes)
     in_usd = money(summary["money_unit"] or 1)
     shared = {
         "summary": summary,
         "money": in_usd,
         "tons": TONS,
+        "loss_labels": LOSS_LABELS,
         "valued": bool(basis.built and basis.built.suppliers.valued),
         "disruptions": [planned_in_words(hit, summary["step"], in_usd) for hit in basis.scenario.disruptions],
         "assumptions": rests_on,
@@ -47,10 +50,10 @@ def _by_intensity(table: pd.DataFrame) -> tuple[Ints, Classes]:
     levels = np.unique(values[np.isfinite(values)])
     if len(levels) > 5:
         scale = palette.RankScale.of(values)
-        classes = scale.classes(plain)
+        classes = scale.classes(rounded)
     else:
         scale = palette.RankScale(tuple(levels[1:]))
-        classes = list(zip(map(plain, levels), scale.colours, scale.widths, strict=False))
+        classes = list(zip(map(rounded, levels), scale.colours, scale.widths, strict=False))
     unrated = [("not covered by the map", palette.SERIES[1], 1.2), ("exposed", palette.SERIES[2], 2.6)]
     return np.where(np.isfinite(values), 2 + np.searchsorted(scale.breaks, values, "right"), wet), unrated + classes
 
@@ -81,13 +84,13 @@ def write_hazard_report(study: HazardTables, folder: Path) -> None:
         legend="Depth or class",
         first=len(events) - 1,
     )
-    rows = records(events)
+    rows = plain(events)
     _write(study, folder, "hazard.html", mapped or None, events=rows, worst=rows[int(events["exposed_km"].argmax())])
 
 
 def write_comparison_report(study: ComparisonTables, folder: Path) -> None:
     basis, edges = study._basis, study.edges
-    baseline, *options = records(study.interventions)
+    baseline, *options = plain(study.interventions)
     mapped = len(edges) and explorer(
         edges,
         basis.network,
@@ -131,7 +134,7 @@ def _write_sweep_report(study: EnsembleTables, table: pd.DataFrame, folder: Path
         legend=f"Mean {name.lower()} if it fails",
     )
     shares = table.loc[table["duration"] == durations[0], "top_ten_share"]
-    context = {"leader": records(table.head(1))[0] | {"name": names_of(table.head(1))[0]}, "noun": noun_of(sweep)}
+    context = {"leader": plain(table.head(1))[0] | {"name": names_of(table.head(1))[0]}, "noun": noun_of(sweep)}
     counts = {"always": int((shares == 1).sum()), "sometimes": int((shares > 0).sum()), "ranked": len(shares)}
     _write(study, folder, "sweep_ensemble.html", mapped, measure=measure, figure=name.lower(), **context, **counts)
 
@@ -157,7 +160,7 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
     summary, built = study.summary, study._basis.built
     valued = bool(built and built.suppliers.valued)
     column, measure = ("total_loss", money(summary["money_unit"])) if valued else ("undelivered_tons", TONS)
-    cases = records(study.quantiles[study.quantiles["figure"] == column])
+    cases = plain(study.quantiles[study.quantiles["figure"] == column])
     labels = [", ".join(f"{key} = {case[key]}" for key in summary["varied"]) or "All runs" for case in cases]
     losses = study.runs[column]
     factor, unit = measure.scale(losses.abs().fillna(0).max())
@@ -176,5 +179,5 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
         cases=rows,
         scale={"axis": Axis.over(losses.fillna(0).to_numpy() * factor), "factor": factor, "unit": unit},
         chart=_spread_over_time(study, labels, measure) if valued else None,
-        parts_of_loss=records(study.quantiles) if valued and len(cases) == 1 else [],
+        parts_of_loss=plain(study.quantiles) if valued and len(cases) == 1 else [],
     )

@@ -1,0 +1,67 @@
+"""The supplier network as users see it."""
+
+from dataclasses import replace
+
+import geopandas as gpd
+import igraph
+import networkx
+import pandas as pd
+
+from graphsim.network import suppliers
+
+
+class SupplierNetwork:
+    """Firms, households and countries, and the yearly trade between them. Editing its tables changes no run."""
+
+    def __init__(self, source: suppliers.SupplierNetwork) -> None:
+        tables = {name: getattr(source, name).copy(deep=False) for name in ("products", "agents", "links")}
+        self._source = replace(source, **tables)
+
+    def __repr__(self) -> str:
+        return repr(self._source)
+
+    @property
+    def money_unit(self) -> float:
+        """USD per unit of the model's money."""
+        return self._source.money_unit
+
+    @property
+    def products(self) -> pd.DataFrame:
+        """`id`, `region`, `sector`, `name`, `type`, `usd_per_ton`, `cargo`, and whether it is `imported`."""
+        return self._source.products.copy(deep=False)
+
+    @property
+    def nodes(self) -> gpd.GeoDataFrame:
+        """Every agent as a point, with its yearly sales (`output`) and `purchases`."""
+        return self._source.nodes.copy(deep=False)
+
+    @property
+    def firms(self) -> gpd.GeoDataFrame:
+        return self._source.firms
+
+    @property
+    def households(self) -> gpd.GeoDataFrame:
+        return self._source.households
+
+    @property
+    def countries(self) -> gpd.GeoDataFrame:
+        return self._source.countries
+
+    @property
+    def trade(self) -> pd.DataFrame:
+        """The links by name, with their yearly `value` and `tons`."""
+        return self._source.trade.copy(deep=False)
+
+    @property
+    def edges(self) -> gpd.GeoDataFrame:
+        """`trade`, with a straight line from each supplier to its buyer."""
+        return self._source.edges.copy(deep=False)
+
+    @property
+    def graph(self) -> igraph.Graph:
+        """A directed graph whose vertices follow `nodes` and whose edges follow `edges`."""
+        return self._source.graph
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        """The same graph, keyed by the agents' ids."""
+        return self.graph.to_networkx(networkx.MultiDiGraph, vertex_attr_hashable="name")

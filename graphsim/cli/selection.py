@@ -1,0 +1,34 @@
+"""Selectors as the command line spells them."""
+
+from pathlib import Path
+from typing import Any
+
+from graphsim.errors import InputError
+
+
+def id_or_column(text: str) -> tuple[str, str]:
+    """The column and value of `COLUMN=VALUE`; no column for an id, which may hold an equals sign after its colon."""
+    column, equals, value = text.partition("=")
+    return (column.strip(), value) if equals and ":" not in column else ("", text)
+
+
+def sweep_options(
+    duration: list[int] | None,
+    where: list[str] | None,
+    within: Path | None,
+    near: str | None,
+    by: str | None,
+    rank_by: str | None,
+) -> dict[str, Any]:
+    """Those that were given, as `Model.criticality` takes them."""
+    values: dict[str, list[str]] = {}
+    for item in where or []:
+        column, equals, value = item.partition("=")
+        if not equals:
+            raise InputError(f"--where {item}: write it as COLUMN=VALUE, such as mode=road.")
+        values.setdefault(column.strip(), []).append(value)
+    if near is not None and near.count(",") != 2:
+        raise InputError(f"--near {near}: write it as LON,LAT,KM, such as -95.3,29.7,100.")
+    circle = near and dict(zip(("lon", "lat", "km"), near.split(","), strict=True))
+    options = {"duration": duration, "where": values, "within": within, "near": circle, "by": by, "rank_by": rank_by}
+    return {key: value for key, value in options.items() if value}
