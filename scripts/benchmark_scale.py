@@ -1,4 +1,4 @@
-"""How time and memory grow with edges, firms and steps. Each row is a new process, from the source files."""
+"""Runs of growing size. Each row is a new process, from the source files."""
 
 import logging
 import tempfile

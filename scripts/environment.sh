@@ -16,5 +16,10 @@ prepare() {
         "$venv/bin/pip" install --quiet --disable-pip-version-check --editable "$root[$extras]" >&2
         cp "$root/pyproject.toml" "$venv/installed-$extras"
     fi
+    # numba does not notice changes in the files that a compiled loop draws on, as after a `git pull`.
+    if [ -n "$(find "$root/graphsim" -name '*.py' -newer "$venv/compiled" 2>&1)" ]; then
+        find "$root/graphsim" -name '*.nb[ic]' -delete
+        touch "$venv/compiled"
+    fi
     export PATH=$venv/bin:$PATH
 }

@@ -1,4 +1,4 @@
-"""The checks of the validation page. Each returns what it found, and whether that passes."""
+"""The checks of the validation page. Each compares graphsim with an answer found another way."""
 
 from pathlib import Path
 

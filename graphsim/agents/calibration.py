@@ -47,5 +47,5 @@ def criticality_ratings(products: pd.DataFrame, used: Ints, made: Ints, share: F
         rated[sectors.get_indexer(table["input"]), sectors.get_indexer(table["buyer"])] = table["criticality"] * 2
         given = rated[sector[used], sector[made]]
         rating = np.where(given >= 0, given, rating)
-    rating[used == made] = 0  # Otherwise a firm that once stopped could never start again.
+    rating[used == made] = 0  # A halted firm could not restart if it needed its own product to do so.
     return rating

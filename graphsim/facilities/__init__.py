@@ -1,4 +1,4 @@
-"""Declarative stock-and-flow agents: the few things that a user describes one by one."""
+"""Declarative stock-and-flow agents: hospitals, depots and the like, each with storage, flows and rules."""
 
 from graphsim.facilities.agent import BaseAgent
 from graphsim.facilities.agent_model import AgentModel

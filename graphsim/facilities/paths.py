@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from graphsim.errors import InputError, listing, suggest
-from graphsim.settings.facilities import Comparison
+from graphsim.settings.facilities import Reading
 
 if TYPE_CHECKING:
     from graphsim.facilities.agent import BaseAgent
@@ -84,7 +84,7 @@ def readers_of(agent: "BaseAgent", path: str) -> list[Reader]:
     raise InputError(f"Unknown path '{path}'.{offer(path, known)}")
 
 
-def _compared(read: Reader, comparison: Comparison) -> Test:
+def _compared(read: Reader, comparison: Reading) -> Test:
     holds, limit = _LIMITS[comparison.limit], round(comparison.value, 6)
     below, above = limit - 1e-6, limit + 1e-6
 
@@ -96,7 +96,7 @@ def _compared(read: Reader, comparison: Comparison) -> Test:
     return test
 
 
-def comparison_test(agent: "BaseAgent", path: str, comparison: Comparison) -> Test:
+def comparison_test(agent: "BaseAgent", path: str, comparison: Reading) -> Test:
     """A function that says whether the comparison holds now."""
     tests = [_compared(read, comparison) for read in readers_of(agent, path)]
     if len(tests) == 1:

@@ -27,7 +27,7 @@ class Area(Settings):
     layer: str | None = None
     """The layer, where the file has several."""
     crs: str | None = None
-    """The coordinate system, where the file has none or a wrong one."""
+    """The coordinate system, in place of any that the file states."""
     where: dict[str, Any] = Field(default_factory=dict)
     """A value or a list of values per column, to take only some of the polygons."""
 
@@ -131,12 +131,14 @@ class EdgeDisruption(NetworkDisruption):
     """Closes or degrades roads, railways, lanes and transfers."""
 
     type: Literal["edges"] = "edges"
+    """Required in a scenario file."""
 
 
 class NodeDisruption(NetworkDisruption):
     """Closes or degrades all that passes through, starts or ends at junctions."""
 
     type: Literal["nodes"] = "nodes"
+    """Required in a scenario file."""
 
 
 class CapitalLoss(Settings):
@@ -182,6 +184,7 @@ class FirmDisruption(TimedDisruption):
     """Halts or damages firms. With no effect given, they stop producing."""
 
     type: Literal["firms"] = "firms"
+    """Required in a scenario file."""
     capacity: float | None = Field(default=None, ge=0, le=1)
     """Share of production capacity left."""
     capital_destroyed: Annotated[CapitalLoss | None, BeforeValidator(_number_as_capital)] = None
@@ -219,6 +222,7 @@ class LinkDisruption(TimedDisruption):
     """Bars trade between suppliers and buyers. `within` and `near` look at where the supplier is."""
 
     type: Literal["links"] = "links"
+    """Required in a scenario file."""
     capacity: float = Field(default=0.0, ge=0, le=1)
     """Share of each order that can be sent."""
 
@@ -227,6 +231,7 @@ class DemandDisruption(TimedDisruption):
     """Changes what households or export buyers order. `within` and `near` look at where the buyer is."""
 
     type: Literal["demand"] = "demand"
+    """Required in a scenario file."""
     factor: float = Field(ge=0)
     """Factor on the orders."""
 

@@ -35,7 +35,7 @@ class LocatedFile(TableFile):
     layer: str | None = None
     """The layer, where a geographic file has several."""
     crs: str | None = None
-    """The coordinate system, where the file has none or a wrong one."""
+    """The coordinate system, in place of any that the file states."""
 
 
 class Roles(Settings):

@@ -84,7 +84,7 @@ class Property(Settings):
     """Where it comes from, or the assumption behind it."""
 
 
-class Comparison(Settings):
+class Reading(Settings):
     """A test of what a path reads."""
 
     limit: Literal["<", "<=", "=", "!=", ">=", ">"]
@@ -95,14 +95,14 @@ class Comparison(Settings):
     """For a path that starts with `in_` or `out_`: whether one connection is enough."""
 
 
-class Criterion(Comparison):
+class Criterion(Reading):
     """A condition for a flow to run."""
 
     buffer: Quantity = 0.0
     """Hours for which it must have held before the flow runs."""
 
 
-class Threshold(Comparison):
+class Threshold(Reading):
     """A condition under which all individuals die."""
 
     path: str

@@ -28,7 +28,7 @@ class HazardMap(Settings):
     band: int | None = Field(None, ge=1)
     """The band of a raster, from 1, where it has several."""
     crs: str | None = None
-    """The coordinate system, where the file has none or a wrong one."""
+    """The coordinate system, in place of any that the file states."""
     no_data: float | None = None
     """A value that means "not known", besides the one that a raster declares and a polygon's empty cell."""
     no_data_is_dry: bool = False

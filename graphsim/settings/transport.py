@@ -47,9 +47,9 @@ class _Source(Settings):
     layer: str | None = None
     """The layer to read, where the file has several of this geometry."""
     crs: str | None = None
-    """The coordinate system, such as EPSG:32648, where the file has none or a wrong one."""
+    """The coordinate system, such as EPSG:32648, in place of any that the file states."""
     encoding: str | None = None
-    """The encoding of its text, such as cp1252, where the file has none or a wrong one."""
+    """The encoding of its text, such as cp1252, in place of any that the file states."""
 
     @property
     def label(self) -> str:
@@ -124,7 +124,7 @@ class TransportSettings(Settings):
     near_miss_m: float = Field(default=250.0, ge=0, le=50_000)
     """Wider gaps are listed as near misses, up to this many metres or 4 x `snap_m`, whichever is more."""
     split_crossings: bool = False
-    """Join lines that cross without a shared vertex, unless a `bridge`, `tunnel` or `layer` column sets them apart."""
+    """Make a junction wherever two lines cross at one level, as the columns `bridge`, `tunnel` and `layer` tell."""
     repair: bool = True
     """If false, lines join at their ends only, and repairs are listed but not made. It is false under `conventions:
     disruptsc`, unless `snap_m` or `split_crossings` is given."""

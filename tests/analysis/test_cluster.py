@@ -1,4 +1,4 @@
-"""The same answers from one job, two jobs, and a real scheduler with two worker processes on loopback."""
+"""Answers do not depend on the number of threads, nor on a local dask cluster that these tests start."""
 
 import json
 import socket

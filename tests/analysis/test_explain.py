@@ -260,3 +260,7 @@ def test_the_command_refuses_what_it_cannot_read(cli, tmp_path, content, message
         (tmp_path / "explanation.json").write_text(content)
     outcome = cli("explain", tmp_path)
     assert (outcome.code, message in outcome.err) == (2, True)
+
+
+def test_an_explanation_of_format_1_is_read(cli):
+    assert "The closure of BC: MIL cut off" in cli("explain", REFERENCE.parent / "explanation_1").out
