@@ -3,6 +3,7 @@
 import logging
 import statistics
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +33,16 @@ def step_seconds(model: gs.Model, scenario: dict[str, object]) -> float:
 
 def steps(model: gs.Model) -> None:
     links = model._built.suppliers.links
-    seller, value = links["seller"].to_numpy(np.intp), links["value"].to_numpy(copy=True)
-    one_pass = statistics.median(best_seconds(lambda: np.bincount(seller, value), 1) for _ in range(51))
+    value, passes = links["value"].to_numpy(copy=True), {}
+    for side in "buyer", "seller":
+        rows = links[side].to_numpy(np.intp)
+        passes[side] = statistics.median(best_seconds(partial(np.bincount, rows, value), 1) for _ in range(51))
     road = {"type": "edges", "where": {"name": "National Road 4"}}
     plain = step_seconds(model, {"disruptions": [road]})
     show("Cambodia: a step", plain * 1e3, "ms")
     show("  for each link", plain / len(links) * 1e9, "ns")
-    show("  in passes of numpy.bincount", plain / one_pass, "x", at_most=8)
+    for side, one_pass in passes.items():
+        show(f"  in passes of numpy.bincount by {side} ({one_pass * 1e3:.2f} ms)", plain / one_pass, "x", at_most=8)
     outage = {"type": "firms", "near": {"lon": 103.52, "lat": 10.63, "km": 50}, "capacity": 0.5}
     loaded = step_seconds(model, {"disruptions": [road | {"capacity": 0.5}, outage], **ALL_OPTIONS})
     show("  with capacities, spot market and adaptation, against that", loaded / plain, "x", at_most=4)

@@ -28,9 +28,9 @@ FILES = {
 }
 OPENING = """# Settings
 
-Every key of every file. `scripts/build_settings_page.py` writes this page from the code that checks them. On the command
-line, `--set` takes a dotted key, as in `--set behaviour.restock_days=14` or `--set disruptions.0.duration=8`. An unknown
-key is an error, and so is one that could have no effect.
+Every key of every file. `scripts/build_settings_page.py` writes this page from the code that checks them. On the
+command line, `--set` takes a dotted key, as in `--set behaviour.restock_days=14` or `--set disruptions.0.duration=8`.
+An unknown key is an error, and so is one that could have no effect.
 """
 WORDS = {
     bool: "true or false",

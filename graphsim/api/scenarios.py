@@ -28,6 +28,8 @@ def load_scenario(path: str | PathLike[str], overrides: Mapping[str, object] | N
     """Read a scenario file, with `overrides` by dotted key."""
     findings = Findings()
     scenario, of_model = read_scenario(Path(path), overrides, findings)
+    if "seed" in of_model:  # With no model at hand, it is that of the random disruptions.
+        scenario = Scenario.parse(dict(scenario) | {"seed": of_model.pop("seed")})
     if of_model:
         raise InputError(
             f"{path} also sets {listing(of_model)}, which belong to the model. "
