@@ -3,6 +3,7 @@
 python scripts/benchmark_network.py
 """
 
+import logging
 import tempfile
 import time
 from pathlib import Path
@@ -16,6 +17,7 @@ from graphsim.api.network import read_network
 from graphsim.export.network import network_summary, write_network
 
 EUROPE = SHARED_DATA / "networks" / "europe_highways.shp.zip"
+logging.disable(logging.WARNING)
 
 
 def write_grid(path: Path, lines: int) -> None:

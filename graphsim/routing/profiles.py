@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphsim.arrays import Floats, ratio
+from graphsim.arrays import Flags, Floats, ratio
 from graphsim.errors import InputError, suggest
 from graphsim.settings.routing import CargoSettings, Preferences, RoutingSettings
 
@@ -31,11 +31,15 @@ class Profile:
         single = [name for name, weight, limited in names if weight > 0 or limited]
         return single + ["blend"] * (sum(weight > 0 for weight in self.weights) > 1)
 
+    def allows(self, totals: Floats) -> Flags:
+        """Which routes exist and keep to the constraints."""
+        allowed: Flags = np.isfinite(totals[..., 0]) & (totals[..., 1] <= self.max_hours)
+        return allowed & (np.exp(-totals[..., 2]) >= self.min_reliability) if self.min_reliability else allowed
+
     def scores(self, totals: Floats) -> Floats:
         """Scores of candidates x trips from their cost, hours and risk; minus infinity for one that is dropped."""
         cost, hours, reliability = totals[..., 0], totals[..., 1], np.exp(-totals[..., 2])
-        allowed = np.isfinite(cost) & (hours <= self.max_hours) & (reliability >= self.min_reliability)
-        score = self.weights[2] * reliability
+        allowed, score = self.allows(totals), self.weights[2] * reliability
         for weight, values in zip(self.weights, (cost, hours), strict=False):
             lowest = np.where(allowed, values, np.inf).min(axis=0)
             top = np.ones_like(lowest) if self.inverse else np.where(np.isfinite(lowest), lowest, 0.0)

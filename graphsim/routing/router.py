@@ -31,6 +31,9 @@ def batches(trips: Trips, origins_per_batch: int = _ORIGINS_PER_BATCH) -> Iterat
 
 def winners(profile: Profile, candidates: Floats) -> tuple[Ints, Floats]:
     """For each trip the best of the candidates (-1 if none is allowed), and its totals."""
+    if len(candidates) == 1:
+        found = profile.allows(candidates[0])
+        return found - 1, candidates[0] if found.all() else np.where(found[:, None], candidates[0], NO_ROUTE)
     scores = profile.scores(candidates)
     best = scores.argmax(axis=0)
     found = np.isfinite(scores.max(axis=0))
