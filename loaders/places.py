@@ -57,6 +57,8 @@ def read_places(
             if column == people and len(empty := sites.index[np.isnan(values)]):
                 message = f"An empty population was taken as 0, for {len(empty):,} of the places."
                 findings.add("repair", message, file=source.path, rows=empty)
+    summed = [sites[label].str.fullmatch(r"(grand |sub-?)?totals?:?|sum", case=False) for label in ("place", "name")]
+    records.refuse(summed[0] | summed[1], "This row is a total, and would count everything twice.", "Remove it.")
     with problems.collecting():
         records.check()
     problems.raise_errors()

@@ -22,8 +22,11 @@ def read_scenario(
         return Scenario.parse(apply_overrides({}, of_scenario), file="--set", folder=Path.cwd()), of_model
     path = Path(path)
     values = read_keys(path, "a scenario")
+    findings = Findings() if findings is None else findings
+    if not values:
+        findings.add("warning", "The scenario is empty, so it disrupts nothing.", file=path)
     if is_parameter_file(values):
-        values, implied = translate_parameters(values, path, Findings() if findings is None else findings)
+        values, implied = translate_parameters(values, path, findings)
         of_model = implied | of_model
     return Scenario.parse(apply_overrides(values, of_scenario), file=path, folder=path.parent.absolute()), of_model
 

@@ -114,6 +114,12 @@ def test_a_path_that_is_no_model(tmp_path):
         load_inputs(tmp_path / "absent")
 
 
+def test_an_empty_scenario_is_warned_of(tmp_path):
+    (tmp_path / "scenario.yaml").touch()
+    read_scenario(tmp_path / "scenario.yaml", None, findings := Findings())
+    assert "disrupts nothing" in said(findings, "warning")
+
+
 def test_a_scenario_and_its_overrides(tmp_path):
     (tmp_path / "s.yaml").write_text("disruptions: [{type: edges, within: flood.shp, duration: 2}]")
     scenario, of_model = read_scenario(tmp_path / "s.yaml", {"disruptions.0.duration": 5, "seed": 4})
