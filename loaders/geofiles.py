@@ -93,10 +93,17 @@ def coordinate_system(stored: Any, given: str | None, path: Path) -> pyproj.CRS 
     return system
 
 
+def doubt_projection(system: pyproj.CRS, xy: Any, path: Path, findings: Findings) -> None:
+    if system.is_projected and np.ptp(xy, axis=0).any() and (np.abs(xy) <= (180, 90)).all():
+        message = f"Its coordinates look like degrees. As {system.name}, they all lie within a few hundred metres."
+        findings.add("warning", message, file=path, remedy="For longitude and latitude, set `crs` to EPSG:4326.")
+
+
 def _to_wgs84(shapes: Geometries, rows: Any, system: pyproj.CRS | None, path: Path, findings: Findings) -> Geometries:
     stored, owner = shapely.get_coordinates(shapes, return_index=True)
     xy = stored.copy()
     if system is not None and not system.equals(WGS84, ignore_axis_order=True):
+        doubt_projection(system, stored, path, findings)
         try:
             transformer = pyproj.Transformer.from_crs(system, WGS84, always_xy=True)
         except pyproj.exceptions.ProjError:

@@ -1,12 +1,12 @@
 """Settings given by dotted key, as in `--set behaviour.utilization=0.9`."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
+from typing import Any, cast
 
 from graphsim.errors import InputError, suggest
 from graphsim.loaders.yaml_files import parse_yaml
 from graphsim.settings.model import ModelSettings
-from graphsim.settings.scenario import Scenario
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
 
 TRANSPORT_MODES = "transport_modes"
 """The one override of a model that is no key of its file: the layers to take from a DisruptSC folder."""
@@ -51,8 +51,17 @@ def apply_overrides(values: Mapping[str, object], overrides: Mapping[str, object
     """A copy of `values` with the overrides in place. A number in a key is a position in a list, from 0."""
     result: object = dict(values)
     for key, value in overrides.items():
+        section, _, entry = key.rpartition(".")
+        behaviour = cast(dict[str, Any], result).get("behaviour") or {}
+        # One entry of the built-in table is changed, and the others stay. `default` alone stands for all inputs.
+        if section == "behaviour.stock_days" and entry != "default" and _lacks(behaviour, "stock_days"):
+            result = _replaced(result, section.split("."), DEFAULT_STOCK_DAYS, key)
         result = _replaced(result, key.split("."), value, key)
     return cast(dict[str, object], result)
+
+
+def _lacks(section: object, key: str) -> bool:
+    return isinstance(section, Mapping) and section.get(key) is None
 
 
 def _replaced(old: object, path: Sequence[str], value: object, key: str) -> object:

@@ -74,7 +74,7 @@ def read_places(
 def _weight_columns(
     source: PlaceTable, records: Records, types: Mapping[str, str], problems: Findings
 ) -> dict[str, str]:
-    """The column that spreads each sector: the one given for it, else one of its name, its type's or the default."""
+    """The column that spreads each sector: the one given for it or its type, else one of its name, else the default."""
     known = [*types, *types.values(), "default"]
     given = {}
     for key, wanted in source.weights.items():
@@ -89,8 +89,8 @@ def _weight_columns(
     free = [name for name in records.table.columns if name not in taken]
     columns = {}
     for sector, kind in types.items():
-        column = given.get(sector.casefold()) or find_column(free, sector, file=source.path, required=False)
-        if column := column or given.get(kind) or given.get("default"):
+        column = given.get(sector.casefold()) or given.get(kind)
+        if column := column or find_column(free, sector, file=source.path, required=False) or given.get("default"):
             columns[sector] = column
     return columns
 

@@ -13,7 +13,7 @@ from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.columns import apart_from
-from graphsim.loaders.geofiles import WGS84, read_features
+from graphsim.loaders.geofiles import WGS84, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.records import Records, read_records
 from graphsim.loaders.tables import column_text
@@ -52,7 +52,7 @@ def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataF
         lon, lat = shapely.get_coordinates(centres).T
     else:
         records = read_records(source, source.columns)
-        lon, lat = _coordinates(records, source.crs)
+        lon, lat = _coordinates(records, source.crs, findings)
     name = records.text("name", optional=True)
     return records, pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
 
@@ -67,7 +67,7 @@ def _is_geographic(source: _Source) -> bool:
     return source.path.suffix.lower() in GEO_SUFFIXES
 
 
-def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
+def _coordinates(records: Records, crs: str | None, findings: Findings) -> tuple[Floats, Floats]:
     records.require("lon", "lat")
     lon, lat = records.numbers("lon"), records.numbers("lat")
     if crs is not None:
@@ -78,6 +78,7 @@ def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
             raise refusal(
                 f"`crs` '{crs}' is not a known coordinate system.", file=records.file, remedy=remedy
             ) from None
+        doubt_projection(pyproj.CRS(crs), np.column_stack([lon, lat]), records.file, findings)
         lon, lat = np.array(transformer.transform(lon.tolist(), lat.tolist()))
     off = (np.abs(lat) > 90) | (np.abs(lon) > 360)
     swapped = (np.abs(lon[off]) <= 90).all() and (np.abs(lat[off]) <= 360).all()

@@ -29,7 +29,7 @@ def load_scenario(path: str | PathLike[str], overrides: Mapping[str, object] | N
     findings = Findings()
     scenario, of_model = read_scenario(Path(path), overrides, findings)
     if "seed" in of_model:  # With no model at hand, it is that of the random disruptions.
-        scenario = Scenario.parse(dict(scenario) | {"seed": of_model.pop("seed")})
+        scenario = scenario.model_copy(update={"seed": of_model.pop("seed")})
     if of_model:
         raise InputError(
             f"{path} also sets {listing(of_model)}, which belong to the model. "

@@ -18,7 +18,7 @@ from graphsim.export.folder import check_replaceable, output_folder, remove_outp
 from graphsim.export.run_files import run_files, write_records, write_run
 from graphsim.export.work_files import DETAIL, WorkFiles
 from graphsim.findings import Finding, log_findings
-from graphsim.settings.disruptions import Disruption
+from graphsim.settings.disruptions import Disruption, TimedDisruption
 from graphsim.settings.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -128,6 +128,8 @@ class Simulation:
 
     def add(self, disruption: Disruption) -> str:
         """Add a disruption, from the next step unless it gives a `start`. Returns its name."""
+        if not isinstance(disruption, TimedDisruption):
+            raise InputError(f"Give a disruption, such as gs.EdgeDisruption(...), not {type(disruption).__name__}.")
         engine = self._runner.engine
         timed = "start" in disruption.model_fields_set
         # A resumed script repeats what it did before the first step, and the checkpoint holds that already.

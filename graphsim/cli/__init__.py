@@ -2,8 +2,10 @@
 
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from graphsim.errors import GraphsimError, InputError
 
@@ -22,8 +24,19 @@ def _graphsim() -> None:
     """Who loses how much when roads, ports or firms fail. Start with: graphsim demo"""
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The parser would keep the last of an option's values without a word."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in self.params:
+            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                remedy = " List several maps in a hazard file." * (option.name == "maps")
+                raise InputError(f"{option.opts[0]} takes one value, and was given {given.count(option)}.{remedy}")
+        return super().parse_args(ctx, args)
+
+
 for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"graphsim.cli.{_name}"), _name))
+    app.command(_name, cls=_Command)(getattr(import_module(f"graphsim.cli.{_name}"), _name))
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """`graphsim ensemble`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,6 +19,10 @@ from graphsim.cli.console import (
 from graphsim.cli.selection import sweep_options
 from graphsim.cli.study_console import cell, finish
 from graphsim.errors import InputError
+from graphsim.plain import plain
+
+if TYPE_CHECKING:
+    from graphsim.api.study_results import EnsembleResult
 
 _SPREAD = {"min": "lowest", "p05": "5%", "median": "median", "p95": "95%", "max": "highest", "mean": "mean"}
 _RANKS = {
@@ -44,14 +48,18 @@ def _grid(items: list[str]) -> dict[str, Any]:
     return grid
 
 
-def _show_losses(console: Console, summary: dict[str, Any]) -> None:
-    varied = summary["varied"]
-    rows = [
-        [*(str(row[key]) for key in varied), cell(row["runs"]), *(cell(row[key]) for key in _SPREAD)]
-        for row in summary["quantiles"]
-    ]
-    console.say(f"Total loss, in {summary['unit']}:")
-    console.table([*varied, "runs", *_SPREAD.values()], rows, text_columns=len(varied))
+def _show_losses(console: Console, result: "EnsembleResult") -> None:
+    summary, varied = result.summary, result.summary["varied"]
+    titles = {"total_loss": f"Total loss, in {summary['unit']}:"}
+    if not summary["valued"]:
+        titles = {"total_loss": f"Extra freight, in {summary['unit']}:", "undelivered_tons": "Tons not delivered:"}
+    for name, title in titles.items():
+        rows = [
+            [*(str(row[key]) for key in varied), cell(row["runs"]), *(cell(row[key]) for key in _SPREAD)]
+            for row in plain(result.quantiles[result.quantiles["figure"] == name])
+        ]
+        console.say(title)
+        console.table([*varied, "runs", *_SPREAD.values()], rows, text_columns=len(varied))
 
 
 def _show_ranks(console: Console, summary: dict[str, Any]) -> None:
@@ -114,5 +122,5 @@ def ensemble(
     with console.progress("Simulating") as progress:
         result = run_ensemble(loaded._built, case, plan, ranked, Effort(jobs, scheduler, progress))
     result.save(out)
-    (_show_ranks if ranked else _show_losses)(console, result.summary)
+    _show_ranks(console, result.summary) if ranked else _show_losses(console, result)
     finish(console, result, out)

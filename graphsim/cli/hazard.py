@@ -35,6 +35,9 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
         draws = summary["expected_annual_loss_over_draws"]
         span = f" (from {cell(draws['min'])} to {cell(draws['max'])} over the draws)" * (summary["draws"] > 1)
         console.say(f"Expected annual loss: {cell(loss)} {summary['unit']}{span}.")
+        if not summary["valued"]:
+            tons = cell(summary["expected_annual"]["undelivered_tons"])
+            console.say(f"That is extra freight alone. In an average year, {tons} t are not delivered.")
     if summary["integration"]:
         console.say(summary["integration"])
 

@@ -34,5 +34,5 @@ def validate(
     if report.errors and (as_json or quiet):
         raise FindingsError(report.errors)
     if report.errors:
-        raise InputError(f"{model} cannot run. Errors to correct: {len(report.errors)}.")
+        raise InputError(f"Errors to correct before a run: {len(report.errors)}.")
     console.say("No errors. " + ", ".join(f"{name}: {count:,}" for name, count in report.counts.items()).capitalize())

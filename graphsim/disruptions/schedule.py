@@ -34,12 +34,13 @@ class Schedule:
         self.capital: Floats = layout.output * (STEPS_PER_YEAR[scenario.step] * scenario.behaviour.capital_ratio)
         self.protected = np.zeros(len(targets.network.edges), np.bool_)
         for number, selector in enumerate(scenario.protected):
-            self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
+            with findings.collecting():
+                self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
         self._latest: tuple[list[float], Damage] = [], Damage()
 
-    def resolve(self, disruption: Disruption, rows: Ints | None = None) -> Entry:
+    def resolve(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> Entry:
         """The entry that a disruption would get next. `rows` stands in for its selector."""
-        name = disruption.name or f"disruptions.{len(self.entries)}"
+        name = disruption.name or f"disruptions.{len(self.entries) if number is None else number}"
         if any(entry.name == name for entry in self.entries):
             raise InputError(f"Two disruptions have the name '{name}'. Give each its own.")
         if rows is None:

@@ -43,9 +43,9 @@ class Engine:
         self.economy = Economy(setup, self.stopwatch)
         self._reconstruction = Reconstruction(self.built, self.economy, self.schedule)
         self.step = 0
-        for disruption in self.scenario.disruptions:
+        for number, disruption in enumerate(self.scenario.disruptions):
             with self.findings.collecting():
-                self.impose(disruption)
+                self.impose(disruption, number=number)
         self.findings.raise_errors()
         for disruption in amendments.added if amendments else ():
             self.add(disruption)
@@ -86,9 +86,9 @@ class Engine:
     def layout(self) -> Layout:
         return self.economy.layout
 
-    def impose(self, disruption: Disruption, rows: Ints | None = None) -> str:
+    def impose(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> str:
         """Schedule a disruption, on `rows` if they are known already. Returns its name."""
-        entry = self.schedule.resolve(disruption, rows)
+        entry = self.schedule.resolve(disruption, rows, number)
         self._reconstruction.plan(entry)
         self.schedule.entries.append(entry)
         return entry.name

@@ -48,7 +48,7 @@ class History:
             yield engine
 
     def engine_at(self, step: int) -> Engine:
-        if not 0 <= step <= self.steps:
+        if step not in range(self.steps + 1):
             raise InputError(f"There is no step {step}: the run went from 0 to {self.steps}.")
         return next(engine for engine in self.replay() if engine.step == step)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import geopandas as gpd
 
+from graphsim.errors import InputError
 from graphsim.export.folder import output_file
 from graphsim.export.geojson import write_geojson
 from graphsim.routing.query import Route
@@ -11,6 +12,8 @@ from graphsim.routing.query import Route
 
 def write_route(route: Route, path: Path) -> None:
     """A feature per candidate, best first."""
+    if path.suffix.lower() not in (".geojson", ".json"):
+        raise InputError(f"--out {path}: the name must end in .geojson.")
     ways = route.candidates
     columns = {name: [getattr(way, name) for way in ways] for name in ("km", "hours", "cost", "reliability", "score")}
     columns["best_for"] = [", ".join(way.best_for) for way in ways]

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from graphsim.errors import InputError, listing
+from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.inputs import EconomyInputs
@@ -17,6 +17,7 @@ from graphsim.network.draw import draw_links
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.cargo import cargo_profiles, distinct_trips
+from graphsim.routing.profiles import BUILT_IN_CARGO
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes, Trips
 from graphsim.routing.weights import EdgeWeights
@@ -32,6 +33,7 @@ def build_model(inputs: ModelInputs, findings: Findings, network: TransportNetwo
     findings.raise_errors()
     agents = inputs.economy.agents.copy()
     agents["node"], agents["attached_km"] = attach_agents(agents, network, findings)
+    _warn_of_idle_cargo(inputs.economy.products, inputs.settings, findings)
     links = _links(inputs.economy, inputs.settings)
     links["lane"], lanes = _route(links, agents, inputs.economy.products, network, inputs.settings, findings)
     suppliers = SupplierNetwork(
@@ -41,6 +43,13 @@ def build_model(inputs: ModelInputs, findings: Findings, network: TransportNetwo
     return BuiltModel(
         inputs.settings, network, suppliers, lanes, tuple(findings.items), file_hashes(inputs.files), seconds
     )
+
+
+def _warn_of_idle_cargo(products: pd.DataFrame, settings: ModelSettings, findings: Findings) -> None:
+    used = {*BUILT_IN_CARGO, *products["cargo"]}
+    for name in sorted(set(settings.routing.cargo) - used):
+        message = f"routing.cargo: no sector ships '{name}', so it serves only single routes and facilities."
+        findings.add("warning", message + suggest(name, used))
 
 
 def _links(economy: EconomyInputs, settings: ModelSettings) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
-from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers
+from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers, warn_of_shared_lines
 from graphsim.network.paths import Paths, components, joined, to_xy
 from graphsim.network.repairs import RepairLog
 from graphsim.network.topology import join_lines
@@ -38,6 +38,7 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
     edges["component"] = nodes["component"].to_numpy()[edges["source"]]
     log_near_misses(edges, paths, inputs, log)
     log.report(inputs, findings)
+    warn_of_shared_lines(edges, paths, inputs, findings)
     warn_of_misfits(edges, paths, inputs, findings)
     warn_of_one_way_traps(edges, nodes, inputs, findings)
 

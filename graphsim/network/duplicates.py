@@ -64,6 +64,23 @@ def merge_duplicates(
     return edges.assign(oneway=oneway[group], capacity=capacity[group], aliases=aliases).drop(index=copies)
 
 
+def warn_of_shared_lines(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, findings: Findings) -> None:
+    """Two layers of one mode may hold the same line on purpose, as with an upgrade, so both are kept."""
+    if edges["layer"].nunique() == edges["mode"].nunique():
+        return
+    ends = np.sort(edges[["source", "target"]].to_numpy(), axis=1)
+    layers = edges.groupby([edges["mode"], ends[:, 0], ends[:, 1], edges["shape"]])["layer"].transform("first")
+    copies = edges.assign(first=layers, row=inputs.lines["row"].to_numpy()[paths.line])[layers != edges["layer"]]
+    for (layer, first), lines in copies.groupby(["layer", "first"]):
+        findings.add(
+            "warning",
+            f"{lines['km'].sum():,.1f} km are also in the layer '{first}'. Each copy is a way round the other.",
+            file=inputs.file_of(layer),
+            rows=np.unique(lines["row"]),
+            remedy="Unless these are separate ways, merge the files into one layer, in which copies become one edge.",
+        )
+
+
 def no_aliases(count: int) -> NDArray[np.object_]:
     """An empty array for each edge, as a list column comes back from Parquet."""
     aliases = np.empty(count, object)

@@ -86,6 +86,12 @@ class Settings(BaseModel, metaclass=_Explaining):
                 raise ValueError(" ".join(problems))
         return values
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Unlike pydantic's own, it checks what it is given."""
+        copy = super().model_copy(deep=deep)
+        kept = {key: getattr(copy, key) for key in copy.model_fields_set}
+        return self.parse(kept | dict(update), file=type(self).__name__) if update else copy
+
     @classmethod
     def parse(cls, values: object, *, file: Path | str = "", folder: Path | None = None) -> Self:
         """Settings from plain data read from `file`. Relative paths start at `folder`."""

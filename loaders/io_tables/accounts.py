@@ -85,11 +85,13 @@ def _refuse_subtotals(matrix: Matrix) -> None:
             groups.setdefault((label.region, label.role), []).append(at)
     for group in groups.values():
         parts = flows[:, group]
-        if parts.any(axis=0).sum() < 3 or parts.any(axis=1).sum() < 2:
+        if parts.any(axis=0).sum() < 3:
             continue
         for at in group:
             label = matrix.columns[at]
-            if not label.declared and np.allclose(2 * flows[:, at], parts.sum(axis=1), rtol=1e-4):
+            # In a single row, any other column may equal the sum of the rest by chance.
+            suspect = parts.any(axis=1).sum() > 1 or "final" in label.text.casefold()
+            if suspect and not label.declared and np.allclose(2 * flows[:, at], parts.sum(axis=1), rtol=1e-4):
                 raise refusal(
                     f"The column '{label.text}' equals the sum of the other columns of final demand.",
                     file=matrix.file,

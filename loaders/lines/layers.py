@@ -15,7 +15,7 @@ from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoformats import source_files
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.loaders.lines.values import Column, as_text
-from graphsim.settings.transport import LayerSettings, TerminalSettings, TransportSettings
+from graphsim.settings.transport import MODES, LayerSettings, TerminalSettings, TransportSettings
 
 _FOUND_BY_NAME = ("id", "name", "oneway", "surface", "speed_kmh")
 _UNSTATED = {
@@ -114,6 +114,10 @@ def _read_lines(source: LayerSettings, settings: TransportSettings, findings: Fi
         layer.lines["unpaved"] = layer.columns["surface"].unpaved(source.unpaved)
     elif source.unpaved:
         findings.add("error", "`unpaved` needs mode road and a surface column.", file=source.path)
+    if modes := layer.column("mode"):
+        message = f"says {{values}}, but all lines of this layer are taken as {source.mode}: {{count}}."
+        others = modes.marks().isin(set(MODES) - {source.mode}).to_numpy()
+        modes.report("warning", others, message, "Give each mode a file or layer of its own, with its `mode`.")
     if settings.split_crossings:
         layer.lines["level"] = _levels(layer)
     if settings.conventions == "disruptsc" and (special := layer.column("special")):

@@ -23,6 +23,10 @@ _LOSS = (
     "paid. Households stand for all final demand at home, which can include government and investment. Damage to "
     "assets is not counted."
 )
+_ACCESS = (
+    "Each place joins the network at one junction. If all ways from there are closed, it counts as cut off, even where "
+    "minor roads that the data lack would serve it."
+)
 _UNVALUED_LOSS = (
     "The goods have no value per ton, so a loss in money is extra freight alone. What is missed is in tons."
 )
@@ -142,5 +146,6 @@ def assumptions(
         return about
     changed = scenario.model_dump(mode="json", exclude_defaults=True, exclude={"disruptions", "facilities"})
     statements = {"Loss": _LOSS if built.suppliers.valued else _UNVALUED_LOSS}
-    statements |= _model(built, draws) | _behaviour(built, scenario)
+    statements |= _model(built, draws) | (_behaviour(built, scenario) if built.suppliers.count("firm") else {})
+    statements["Access"] = _ACCESS
     return about | {"statements": statements, "settings": _flat(changed)}

@@ -1,0 +1,72 @@
+"""Inputs that would give a wrong number if they were taken in silence."""
+
+import shutil
+from pathlib import Path
+
+import geopandas as gpd
+import pytest
+from economies import PLACES, load_table, said, weights
+
+import graphsim as gs
+
+MODEL = Path(__file__).parents[1] / "fixtures" / "economy" / "model"
+ROADS = MODEL / "Transport" / "roads_edges.geojson"
+
+
+def warnings_of(subject):
+    return " ".join(str(finding) for finding in subject.findings)
+
+
+def test_a_road_in_two_layers(tmp_path):
+    assert "are also in the layer" in warnings_of(gs.read_network(ROADS, shutil.copy(ROADS, tmp_path / "east.geojson")))
+    assert "also in" not in warnings_of(gs.read_network(ROADS, tmp_path / "east.geojson", mode=["road", "rail"]))
+
+
+def test_a_column_that_names_another_mode(tmp_path):
+    gpd.read_file(ROADS).assign(mode="rail").to_file(tmp_path / "lines.geojson")
+    assert "says 'rail', but all lines of this layer are taken as road" in warnings_of(
+        gs.read_network(tmp_path / "lines.geojson")
+    )
+
+
+def test_degrees_under_a_projected_system(tmp_path):
+    assert "look like degrees" in warnings_of(gs.read_network(ROADS, crs="EPSG:3857", snap_m=0))
+    assert "look like degrees" in said(load_table(tmp_path, places=(PLACES, {"crs": "EPSG:3857"}))[1], "warning")
+
+
+def test_one_entry_of_the_stock_table_leaves_the_others():
+    _, scenario = gs.load_case(MODEL, None, {"behaviour.stock_days.service": 60})
+    assert [scenario.behaviour.stock_days[key] for key in ("service", "agriculture")] == [60, 15]
+    assert gs.load_case(MODEL, None, {"behaviour.stock_days.default": 9})[1].behaviour.stock_days == {"default": 9}
+
+
+def test_a_subtotal_of_final_demand_in_one_row(tmp_path):
+    with pytest.raises(gs.InputError, match="'final demand' equals the sum"):
+        load_table(tmp_path, ",AGR,MAN,households,government,final demand\nAGR,0,52,0,0,0\nMAN,0,0,100,4,104\n")
+
+
+def test_a_weight_given_for_a_type_beats_a_column_that_is_found(tmp_path):
+    places = "id,lon,lat,population,MAN\na,0,0,300,0\nb,1,0,100,5\n", {"weights": {"manufacturing": "population"}}
+    assert weights(load_table(tmp_path, places=places)[0])["a:MAN"] == 300
+
+
+def test_a_mistyped_class_of_cargo():
+    assert "Did you mean 'dry_bulk'" in warnings_of(gs.load(MODEL, {"routing.cargo.drybulk.max_hours": 1}))
+
+
+def test_an_option_given_twice(cli, tmp_path):
+    done = cli("criticality", MODEL, "--near", "0,0,5", "--near", "1,0,5", "--out", tmp_path)
+    assert (done.code, "--near takes one value" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("update", [{"capacity": 50}, {"duraton": 5}, {"start": 0}, {"duration": 2.5}])
+def test_a_changed_copy_is_checked(update):
+    with pytest.raises(gs.InputError, match=next(iter(update))):
+        gs.EdgeDisruption().model_copy(update=update)
+
+
+def test_every_bad_selector_is_listed_under_its_own_number(tmp_path):
+    wrong = "{type: edges, where: {name: XX}}, {type: firms, where: {sector: YY}}"
+    (tmp_path / "bad.yaml").write_text(f"protected: [{{where: {{name: ZZ}}}}]\ndisruptions: [{wrong}]")
+    errors = gs.validate(MODEL, tmp_path / "bad.yaml").errors
+    assert [error.message.split(":")[0] for error in errors] == ["protected.0", "disruptions.0", "disruptions.1"]
