@@ -70,3 +70,8 @@ def test_every_bad_selector_is_listed_under_its_own_number(tmp_path):
     (tmp_path / "bad.yaml").write_text(f"protected: [{{where: {{name: ZZ}}}}]\ndisruptions: [{wrong}]")
     errors = gs.validate(MODEL, tmp_path / "bad.yaml").errors
     assert [error.message.split(":")[0] for error in errors] == ["protected.0", "disruptions.0", "disruptions.1"]
+
+
+def test_a_rankings_report_says_how_many_of_its_top_have_no_way_round(tmp_path):
+    gs.load(MODEL).criticality(where={"id": ["roads:0", "roads:1"]}, out=tmp_path)
+    assert "For 1 of the top 2, the network holds no way round" in (tmp_path / "report.html").read_text("utf-8")
