@@ -39,6 +39,12 @@ def test_expected_annual_loss_worked_out_on_paper(model, flood):
     assert from_two_years.summary["expected_annual_loss"] == pytest.approx(0.1505 + (0.5 - 0.1) * 0.5 / 2)
 
 
+def test_the_report_says_that_baseline_tons_are_those_of_a_step(model, flood, tmp_path):
+    result = model.hazard(flood, {"step": "month"}, exposure_only=True)
+    assert result.edges["baseline_tons"].tolist() == pytest.approx([520 / 12] * 3)
+    assert "Carries a month" in (result.save(tmp_path / "out") / "report.html").read_text("utf-8")
+
+
 def test_an_event_without_a_return_period_is_no_part_of_the_expected_loss(model, flood):
     past = {"path": flood["maps"]["path"], "column": "m", "where": {"years": 500}, "name": "1998"}
     alone = model.hazard(flood | {"maps": past})

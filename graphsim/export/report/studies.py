@@ -69,7 +69,7 @@ def write_hazard_report(study: HazardTables, folder: Path) -> None:
         Column("intensity", "Depth or class", _COUNT),
         Column("exposed_km", "Exposed", _KM),
         Column("not_covered_km", "Not covered", _KM),
-        Column("baseline_tons", "Carries a year", TONS),
+        Column("baseline_tons", f"Carries a {study.summary['step']}", TONS),
         Column("output", "Output a year", money(study.summary["money_unit"] or 1)),
         Column("effect", "Effect"),
     ]
