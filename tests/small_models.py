@@ -54,6 +54,16 @@ def paper_model(roads, firms, sales, overrides=None):
         return _load(folder, economy, overrides, {"cost": 1})
 
 
+def write_flow_model(folder):
+    """One road, AB, with 520 tons a year that have no value."""
+    write_roads(folder / "roads.geojson", {"A": (10, 0), "B": (11, 0)}, {"AB": ("A", "B", {})})
+    (folder / "places.csv").write_text("id,lon,lat\nA,10,0\nB,11,0\n")
+    (folder / "flows.csv").write_text("origin,destination,tons\nA,B,520\n")
+    economy = {"flows": "flows.csv", "places": "places.csv"}
+    settings = {"transport": {"layers": [{"path": "roads.geojson"}]}, "economy": economy}
+    (folder / "model.yaml").write_text(json.dumps(settings))
+
+
 def write_random_model(folder, seed, *, towns=6, junctions=5, loops=4, capacities=False, scale=1.0):
     """A tree of roads with some loops, three goods and a service, two regions' worth of imports and exports."""
     rng = np.random.default_rng(seed)

@@ -10,6 +10,7 @@ import numpy as np
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import matching
 from graphsim.errors import InputError
+from graphsim.model.attach import FAR_KM
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import INTACT
 from graphsim.routing.profiles import Profile, profile_of
@@ -21,7 +22,6 @@ from graphsim.settings.routing import Preferences, RoutingSettings
 Point = tuple[float, float]
 Closure = str | Mapping[str, Any]
 _ROAD_BONUS_KM = 10.0  # Firms stand on roads, so a point joins one unless another mode is much nearer.
-_FAR_KM = 100.0
 _log = logging.getLogger("graphsim")
 
 
@@ -33,6 +33,16 @@ def _attach(network: TransportNetwork, profile: Profile, points: list[Point]) ->
         by_road = road_km <= km + _ROAD_BONUS_KM
         node, km = np.where(by_road, road_node, node), np.where(by_road, road_km, km)
     return node, km
+
+
+def _warn_of_far(network: TransportNetwork, points: list[Point], km: Floats) -> None:
+    to_any_line = network.attach(*np.transpose(points), main_only=False)[1]
+    for point, joined, nearest in zip(points, km, to_any_line, strict=True):
+        if joined > FAR_KM or joined > nearest + _ROAD_BONUS_KM:
+            message = f"{point} joins the main network {joined:.1f} km away, at no cost."
+            if nearest < FAR_KM:
+                message += f" A line {nearest:,.1f} km away is not joined to it, or not open to this cargo."
+            _log.warning("warning: %s", message)
 
 
 def route(
@@ -76,13 +86,6 @@ class RouteFinder:
                 raise InputError(f"close: {closure} matches nothing.")
             closed |= picked
         ends, km = _attach(network, profile, points)
-        for point, joined, nearest in zip(
-            points, km, network.attach(*np.transpose(points), main_only=False)[1], strict=True
-        ):
-            if joined > _FAR_KM or joined > nearest + _ROAD_BONUS_KM:
-                apart = f" A line {nearest:,.1f} km away is not joined to it, or not open to this cargo." * bool(
-                    nearest < _FAR_KM
-                )
-                _log.warning("warning: %s joins the main network %.1f km away, at no cost.%s", point, joined, apart)
+        _warn_of_far(network, points, km)
         found = best_route(network, router, profile, ends, INTACT.closing(np.flatnonzero(closed)), alternatives)
         return replace(found, attached_km=(float(km[0]), float(km[1])))

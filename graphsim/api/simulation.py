@@ -18,6 +18,7 @@ from graphsim.export.folder import check_replaceable, output_folder, remove_outp
 from graphsim.export.run_files import run_files, write_records, write_run
 from graphsim.export.work_files import DETAIL, WorkFiles
 from graphsim.findings import Finding, log_findings
+from graphsim.loaders.scenario import scenario_hashes
 from graphsim.settings.disruptions import Disruption, TimedDisruption
 from graphsim.settings.scenario import Scenario
 
@@ -51,7 +52,7 @@ class Simulation:
         if self._files:
             tables = [f"{name}.parquet" for name in DETAIL if detail]
             check_replaceable(self._files.folder, [*run_files(self.scenario), *tables])
-        setup = Setup(model._built, self.scenario)
+        setup = Setup(model._built, self.scenario, scenario_hashes(self.scenario))
         resumed = self._resumed(setup, self._files) if self._files and resume else None
         self._runner = resumed or Runner(setup, self._files)
         self._stale_files = self._files if not resumed else None

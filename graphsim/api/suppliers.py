@@ -14,8 +14,7 @@ class SupplierNetwork:
     """Firms, households and countries, and the yearly trade between them. Editing its tables changes no run."""
 
     def __init__(self, source: suppliers.SupplierNetwork) -> None:
-        tables = {name: getattr(source, name).copy(deep=False) for name in ("products", "agents", "links")}
-        self._source = replace(source, **tables)
+        self._source = replace(source)  # With caches of its own, since the graph is handed out as it is.
 
     def __repr__(self) -> str:
         return repr(self._source)

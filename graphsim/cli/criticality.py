@@ -1,5 +1,6 @@
 """`graphsim criticality`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,6 +33,11 @@ def _show(console: Console, ranking: "Ranking") -> None:
     def cell(value: Any) -> str:
         return figure(value) if value == value else ""
 
+    def days_to_shortage(row: dict[str, Any]) -> str:
+        if not math.isnan(row["days_to_shortage"]):
+            return f"{row['days_to_shortage']:.0f}"
+        return "failed" if isinstance(row["error"], str) else "never"
+
     step, unit = ranking.scenario.step, money_name(ranking.built.suppliers.money_unit)
     losses = {"total_loss": f"loss, {unit}"}
     if ranking.sweep.rank_by and ranking.sweep.rank_by not in losses:
@@ -42,13 +48,7 @@ def _show(console: Console, ranking: "Ranking") -> None:
         rows = [
             [str(row["rank"]), row["id"], name if isinstance(name := row.get("name"), str) else ""]
             + [cell(row[column]) for column in columns]
-            + [
-                f"{days:.0f}"
-                if (days := row["days_to_shortage"]) == days
-                else "failed"
-                if isinstance(row["error"], str)
-                else "never"
-            ]
+            + [days_to_shortage(row)]
             for row in table.head(_SHOWN).to_dict("records")
         ]
         console.table(["rank", "id", "name", *columns.values(), "days to shortage"], rows, text_columns=3)

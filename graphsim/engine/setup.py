@@ -10,18 +10,18 @@ from graphsim.disruptions.targets import Targets
 from graphsim.engine.carrier import Capacities
 from graphsim.findings import Findings
 from graphsim.limits import check_limit
-from graphsim.loaders.scenario import scenario_hashes
 from graphsim.markets.spot import SpotMarket
 from graphsim.model.built import BuiltModel
 from graphsim.settings.scenario import Scenario
 
 
 class Setup:
-    def __init__(self, built: BuiltModel, scenario: Scenario) -> None:
+    def __init__(self, built: BuiltModel, scenario: Scenario, hashes: dict[str, str] | None = None) -> None:
+        """`hashes` are those of the scenario's files, for a run that is to be saved."""
         check_limit("steps", scenario.last_step, "steps")
         self.built, self.scenario, self.findings = built, scenario, Findings()
         self.layout = layout = lay_out(built.suppliers, built.lanes, scenario.behaviour, scenario.step)
-        self.targets, self.hashes = Targets(built.transport, built.suppliers), scenario_hashes(scenario)
+        self.targets, self.hashes = Targets(built.transport, built.suppliers), hashes or {}
         self.final_demand = FinalDemand(layout, scenario)
         self.capacities = Capacities(built, scenario.step, self.findings)
         self.forecast_rate = forecast_rate(layout, self.findings)

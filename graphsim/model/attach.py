@@ -7,7 +7,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.findings import Findings
 from graphsim.network.transport import TransportNetwork
 
-_FAR_KM = 100.0
+FAR_KM = 100.0
 
 
 def modes_for(kind: str, network: TransportNetwork) -> list[str] | None:
@@ -32,15 +32,15 @@ def attach_agents(agents: pd.DataFrame, network: TransportNetwork, findings: Fin
 
 
 def _warn_of_far(agents: pd.DataFrame, network: TransportNetwork, modes: list[str] | None, findings: Findings) -> None:
-    far = agents[agents["km"] > _FAR_KM].drop_duplicates("place").sort_values(["km", "place"], ascending=False)
+    far = agents[agents["km"] > FAR_KM].drop_duplicates("place").sort_values(["km", "place"], ascending=False)
     if far.empty:
         return
     swapped_km = network.attach(far["lat"].to_numpy(), far["lon"].clip(-90, 90).to_numpy(), modes=modes)[1]
-    far["swapped"] = (swapped_km <= _FAR_KM) & (far["lon"].abs() <= 90)
+    far["swapped"] = (swapped_km <= FAR_KM) & (far["lon"].abs() <= 90)
     for (file, swapped), places in far.groupby(["file", "swapped"]):
         findings.add(
             "warning",
-            f"Over {_FAR_KM:.0f} km from the network, and joined to it at no cost all the same.",
+            f"Over {FAR_KM:.0f} km from the network, and joined to it at no cost all the same.",
             file=file,
             rows=[f"{place} ({km:,.0f} km)" for place, km in zip(places["place"], places["km"], strict=True)],
             remedy="Longitude and latitude seem to be swapped: the other way round they fit."

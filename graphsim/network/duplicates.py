@@ -1,5 +1,7 @@
 """Merging the edges that a layer stores more than once."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -21,9 +23,14 @@ def shape_numbers(paths: Paths) -> Ints:
     return numbers
 
 
-def _groups(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs) -> Ints:
+def _same_line(edges: pd.DataFrame, within: str) -> Any:
+    """The edges, grouped where they have the same ends and shape, and the same value in one column."""
     ends = np.sort(edges[["source", "target"]].to_numpy(), axis=1)
-    group = edges.groupby([edges["layer"], ends[:, 0], ends[:, 1], edges["shape"]]).ngroup().to_numpy()
+    return edges.groupby([edges[within], ends[:, 0], ends[:, 1], edges["shape"]])
+
+
+def _groups(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs) -> Ints:
+    group = _same_line(edges, "layer").ngroup().to_numpy()
     # A schematic map draws all the ways between two places as one straight line, and only their km tell them apart.
     stated = inputs.lines["km"].to_numpy()[paths.line]
     schematic = (paths.last - paths.first == 1) & (stated == edges["km"].to_numpy())
@@ -68,8 +75,7 @@ def warn_of_shared_lines(edges: pd.DataFrame, paths: Paths, inputs: TransportInp
     """Two layers of one mode may hold the same line on purpose, as with an upgrade, so both are kept."""
     if edges["layer"].nunique() == edges["mode"].nunique():
         return
-    ends = np.sort(edges[["source", "target"]].to_numpy(), axis=1)
-    layers = edges.groupby([edges["mode"], ends[:, 0], ends[:, 1], edges["shape"]])["layer"].transform("first")
+    layers = _same_line(edges, "mode")["layer"].transform("first")
     copies = edges.assign(first=layers, row=inputs.lines["row"].to_numpy()[paths.line])[layers != edges["layer"]]
     for (layer, first), lines in copies.groupby(["layer", "first"]):
         findings.add(

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_models import REFERENCE, paper_model, random_model, write_roads
+from small_models import REFERENCE, paper_model, random_model, write_flow_model
 
 import graphsim as gs
 
@@ -178,12 +178,7 @@ def test_extra_freight_is_passed_on_under_the_name_of_its_cause():
 
 
 def test_tons_without_a_value_are_explained_too(tmp_path):
-    write_roads(tmp_path / "roads.geojson", {"A": (10, 0), "B": (11, 0)}, {"AB": ("A", "B", {})})
-    (tmp_path / "places.csv").write_text("id,lon,lat\nA,10,0\nB,11,0\n")
-    (tmp_path / "flows.csv").write_text("origin,destination,tons\nA,B,520\n")
-    economy = {"flows": "flows.csv", "places": "places.csv"}
-    settings = {"transport": {"layers": [{"path": "roads.geojson"}]}, "economy": economy}
-    (tmp_path / "model.yaml").write_text(json.dumps(settings))
+    write_flow_model(tmp_path)
     (chain,) = run(gs.load(tmp_path), closing("AB")).explain()["chains"]
     assert (chain["loss"], chain["undelivered_tons"]) == (0, pytest.approx(60))
     assert "went without 60.0 t" in chain["story"][-1]

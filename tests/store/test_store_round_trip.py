@@ -6,7 +6,7 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 import pytest
-from small_models import REFERENCE, random_model, write_roads
+from small_models import REFERENCE, random_model, write_flow_model
 from stored_models import AWKWARD, CLOSURE, KHMER, copy_of_store, source_model
 
 import graphsim as gs
@@ -61,12 +61,7 @@ def test_every_table_comes_back_as_it_was(store):
 
 
 def test_flows_without_values_or_firms(tmp_path):
-    write_roads(tmp_path / "roads.geojson", {"A": (10, 0), "B": (11, 0)}, {"AB": ("A", "B", {})})
-    (tmp_path / "places.csv").write_text("id,lon,lat\nA,10,0\nB,11,0\n")
-    (tmp_path / "flows.csv").write_text("origin,destination,tons\nA,B,520\n")
-    economy = {"flows": "flows.csv", "places": "places.csv"}
-    settings = {"transport": {"layers": [{"path": "roads.geojson"}]}, "economy": economy}
-    (tmp_path / "model.yaml").write_text(json.dumps(settings))
+    write_flow_model(tmp_path)
     model = gs.load(gs.load(tmp_path).save(tmp_path / "store"))
     found = model.query("MATCH (:Source)-[s:SUPPLIES]->(:Household) RETURN s.tons AS tons, s.value AS value")
     assert found.to_dict("records") == [{"tons": 520, "value": None}]

@@ -164,12 +164,10 @@ def table_of_runs(
         message = f"{opening}{'. The first' * differ}: {first.message}"
         findings.add(first.level, message, file=first.file, rows=first.rows, remedy=first.remedy)
     texts = {
-        column: [" ".join(item.message for item in items if (item.level == "error") == failed) for items in met]
+        column: [" ".join(item.message for item in items if (item.level == "error") == failed) or None for items in met]
         for column, failed in (("warnings", False), ("error", True))
     }
-    return pd.concat(
-        [pd.DataFrame(list(labels)), totals, pd.DataFrame(texts, dtype="str").replace("", None).astype("str")], axis=1
-    )
+    return pd.concat([pd.DataFrame(list(labels)), totals, pd.DataFrame(texts, dtype="str")], axis=1)
 
 
 def totals_of(runs: pd.DataFrame) -> list[str]:

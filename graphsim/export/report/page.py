@@ -30,7 +30,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"plain": rounded, "percent": percent, "counted": counted, "median": statistics.median}
+    templates.filters |= {"rounded": rounded, "percent": percent, "counted": counted, "median": statistics.median}
     templates.globals |= {"palette": palette, "percent": percent, "version": version("graphsim-sc")}
     return templates
 
