@@ -190,7 +190,7 @@ class FirmDisruption(TimedDisruption):
     capital_destroyed: Annotated[CapitalLoss | None, BeforeValidator(_number_as_capital)] = None
     """Capacity falls in proportion, until the duration ends or, with `reconstruction`, until it is rebuilt."""
     stock_destroyed: float | None = Field(default=None, ge=0, le=1)
-    """The part of their stocks that is lost when it strikes. Services are spared."""
+    """The part of their stocks that is lost when it strikes. Inputs that are services are spared."""
     reconstruction: Reconstruction | None = None
     """How destroyed capital is rebuilt."""
 
