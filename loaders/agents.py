@@ -8,7 +8,7 @@ from graphsim.errors import listing
 from graphsim.findings import refusal
 from graphsim.loaders.inputs import AGENT_KINDS
 from graphsim.loaders.sites import AGENT_COLUMNS, coordinate_names
-from graphsim.loaders.tables import column_text
+from graphsim.text import column_text
 
 
 def at_places(sites: pd.DataFrame, kind: str) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from graphsim.errors import InputError, listing
 from graphsim.findings import refusal
 from graphsim.limits import check_limit
 from graphsim.loaders.paths import require_file
+from graphsim.text import as_text
 
 Texts = NDArray[Any]
 TEXT = np.dtypes.StringDType()
@@ -140,13 +141,6 @@ def _stack(lines: Iterable[list[str]], path: Path) -> tuple[Texts, Ints]:
     if not (rows.all() and columns.all()):
         cells = cells[np.ix_(rows, columns)]
     return cells, np.array(numbers, np.int64)[rows]
-
-
-def as_text(value: object) -> str:
-    """A typed cell as a user would type it: the id 7.0 is `7`."""
-    if isinstance(value, float):
-        return "" if value != value else str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
-    return "" if value is None or value is pd.NA or value is pd.NaT else str(value).strip()
 
 
 def _read_typed(path: Path, encoding: str | None) -> tuple[Texts, Ints]:

@@ -14,8 +14,9 @@ from graphsim.loaders.columns import find_column
 from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES, source_files
 from graphsim.loaders.rasters import Raster, as_typed
-from graphsim.loaders.tables import column_numbers, column_text
+from graphsim.loaders.tables import column_numbers
 from graphsim.settings.hazard import Hazard, HazardMap
+from graphsim.text import column_text
 
 
 @dataclass(frozen=True)

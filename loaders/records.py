@@ -11,9 +11,10 @@ from graphsim.arrays import Floats
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.columns import find_column
-from graphsim.loaders.tables import column_numbers, column_text, read_table
+from graphsim.loaders.tables import column_numbers, read_table
 from graphsim.settings.base import Settings
 from graphsim.settings.economy import TableFile
+from graphsim.text import column_text
 
 _OTHER_NAMES = {
     "id": ("pid",),

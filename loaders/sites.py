@@ -16,8 +16,8 @@ from graphsim.loaders.columns import apart_from
 from graphsim.loaders.geofiles import WGS84, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.records import Records, read_records
-from graphsim.loaders.tables import column_text
 from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
+from graphsim.text import column_text
 
 AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
 _ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")

@@ -9,8 +9,9 @@ import pandas as pd
 from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.grids import HEAD_ROWS, TEXT, Grid, as_text, read_grid
-from graphsim.loaders.spelling import parse_numbers
+from graphsim.loaders.grids import HEAD_ROWS, TEXT, Grid, read_grid
+from graphsim.loaders.numbers import parse_column
+from graphsim.text import column_text
 
 DECIMAL_REMEDY = "Give the file's decimal mark, as `decimal: ','` or `decimal: '.'`, or remove the thousands marks."
 
@@ -58,13 +59,6 @@ def _header_row(grid: Grid, expect: Sequence[str]) -> int:
     return int(np.argmax(matches * 2 + wide))
 
 
-def column_text(column: pd.Series) -> pd.Series:
-    """A column of any type as trimmed text, with "" where it is empty."""
-    if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").str.strip().astype("str")
-    return pd.Series([as_text(value) for value in column.tolist()], index=column.index, dtype="str")
-
-
 def column_numbers(
     table: pd.DataFrame, column: str, *, file: Path | str, empty: float | None = None, minimum: float | None = None
 ) -> Floats:
@@ -78,21 +72,15 @@ def column_numbers(
             message = f"Column '{column}' {message.format(shown)}."
             problems.add("error", message, file=file, rows=table.index[where], remedy=remedy)
 
-    if cells.dtype.kind in "iuf":
-        values: Floats = cells.to_numpy(np.float64, na_value=np.nan, copy=True)
-        wrong = np.isinf(values)
-        missing = np.isnan(values)
-    else:
-        parsed = parse_numbers(
-            np.array(column_text(cells).tolist(), TEXT),
-            decimal=table.attrs.get("decimal"),
-            semicolons=table.attrs.get("semicolons", False),
-            context=lambda: np.array(table.select_dtypes("str").head(10_000).fillna("").to_numpy(), TEXT),
-        )
-        values, wrong = parsed.values, parsed.wrong
-        missing = np.isnan(values) & ~wrong & ~parsed.ambiguous
-        refuse(parsed.ambiguous, "holds {}, where the mark could be for decimals or thousands", DECIMAL_REMEDY)
-    refuse(wrong, "holds {} in place of a number", "Write plain numbers, all with the same decimal mark.")
+    parsed = parse_column(
+        cells,
+        decimal=table.attrs.get("decimal"),
+        semicolons=table.attrs.get("semicolons", False),
+        context=lambda: np.array(table.select_dtypes("str").head(10_000).fillna("").to_numpy(), TEXT),
+    )
+    values, missing = parsed.values, parsed.empty
+    refuse(parsed.ambiguous, "holds {}, where the mark could be for decimals or thousands", DECIMAL_REMEDY)
+    refuse(parsed.wrong, "holds {} in place of a number", "Write plain numbers, all with the same decimal mark.")
     if empty is None:
         refuse(missing, "is empty", "Fill it in, or remove the row.")
     if minimum is not None:

@@ -12,7 +12,7 @@ from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.grids import HEAD_ROWS, Grid, read_grid
 from graphsim.loaders.io_tables.roles import Label, assign_roles, describe_unknown
-from graphsim.loaders.spelling import looks_numeric, parse_numbers
+from graphsim.loaders.numbers import looks_numeric, parse_numbers
 from graphsim.loaders.tables import DECIMAL_REMEDY
 from graphsim.settings.economy import InputOutputTable
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Flags, Floats
-from graphsim.loaders.grids import Texts
+from graphsim.loaders.grids import TEXT, Texts
+from graphsim.text import column_text
 
 _NOTHING = ("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}")
 _SPACES = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
@@ -30,6 +31,25 @@ class Parsed:
     values: Floats
     wrong: Flags
     ambiguous: Flags
+
+    @property
+    def empty(self) -> Flags:
+        return np.isnan(self.values) & ~self.wrong & ~self.ambiguous
+
+
+def parse_column(
+    column: pd.Series,
+    *,
+    decimal: str | None = None,
+    semicolons: bool = False,
+    context: Callable[[], Texts] = lambda: np.zeros(0, TEXT),
+) -> Parsed:
+    """A column of any type. `context` gives the other cells of its table, which may show the decimal mark."""
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(np.float64, na_value=np.nan, copy=True)
+        return _finite(values, np.isnan(values), np.zeros(len(values), bool))
+    cells = np.array(column_text(column).tolist(), TEXT)
+    return parse_numbers(cells, decimal=decimal, semicolons=semicolons, context=context)
 
 
 def parse_numbers(cells: Texts, *, decimal: str | None, semicolons: bool, context: Callable[[], Texts]) -> Parsed:

@@ -1,0 +1,39 @@
+"""The one way from a value to text, so that a code reads the same in a table, a layer, a selector and an export."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+_LARGEST_EXACT = 2**53
+
+
+def as_text(value: object) -> str:
+    """A value as a person would type it: 7.0 is `7`, True is `true`, and what is missing is empty.
+
+    Text stays as it was written, but for spaces around it. A list or a mapping becomes JSON.
+    """
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, np.ndarray | list | tuple | dict):
+        return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, ensure_ascii=False, default=str)
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) <= _LARGEST_EXACT:
+        return str(int(value))
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def column_text(column: pd.Series) -> pd.Series:
+    """`as_text` of each cell of a column of any type."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.fillna("").str.strip().astype("str")
+    if column.dtype.kind in "iu":
+        return (
+            column.astype("int64[pyarrow]" if column.dtype.kind == "i" else "uint64[pyarrow]").astype("str").fillna("")
+        )
+    # Through numpy, a 32-bit 1.1 stays `1.1`.
+    cells = column.to_numpy() if column.dtype.kind == "f" else column.astype(object)
+    return pd.Series([as_text(value) for value in cells], column.index, dtype="str", name=column.name)
