@@ -1,6 +1,7 @@
 """From checked lines to the transport network."""
 
 import geopandas as gpd
+import igraph
 import numpy as np
 import pandas as pd
 import shapely
@@ -11,11 +12,11 @@ from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
 from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers, warn_of_shared_lines
-from graphsim.network.paths import Paths, components, joined, to_xy
+from graphsim.network.paths import Paths, joined, to_xy
 from graphsim.network.repairs import RepairLog
 from graphsim.network.topology import join_lines
 from graphsim.network.transfers import TRANSFER
-from graphsim.network.transport import TransportNetwork
+from graphsim.network.transport import TransportNetwork, arcs_of_edges
 from graphsim.settings.transport import MODES
 
 _FROM_THE_LINE = ["line", "layer", "mode", "name", "surface", "oneway", "capacity"]
@@ -33,8 +34,8 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
 
     edges = edges.sort_values(_EDGE_ORDER, kind="stable")
     paths, edges = paths.take(edges.index.to_numpy()), edges.reset_index(drop=True)
-    nodes["component"] = _ranked_components(edges, len(nodes))
-    nodes["main"] = _main_network(edges, len(nodes))
+    graph = igraph.Graph(len(nodes), arcs_of_edges(edges[edges["source"] != edges["target"]])[1], directed=True)
+    nodes = nodes.assign(component=_ranked_components(edges, graph), main=_main_network(edges, graph))
     edges["component"] = nodes["component"].to_numpy()[edges["source"]]
     log_near_misses(edges, paths, inputs, log)
     log.report(inputs, findings)
@@ -123,24 +124,19 @@ def _spelled(xy: Floats, decimals: int) -> list[str]:
     return [f"{lon:z.{decimals}f},{lat:z.{decimals}f}" for lon, lat in xy.tolist()]
 
 
-def _ranked_components(edges: pd.DataFrame, nodes: int) -> Ints:
-    source = edges["source"].to_numpy()
-    label = components(nodes, source, edges["target"].to_numpy())
-    longest_first = np.argsort(-sum_by(label[source], edges["km"].to_numpy(), 0).round(6), kind="stable")
+def _ranked_components(edges: pd.DataFrame, graph: igraph.Graph) -> Ints:
+    label = np.array(graph.connected_components("weak").membership)
+    longest_first = np.argsort(-sum_by(label[edges["source"]], edges["km"].to_numpy(), 0).round(6), kind="stable")
     return np.argsort(longest_first)[label]
 
 
-def _main_network(edges: pd.DataFrame, nodes: int) -> Flags:
+def _main_network(edges: pd.DataFrame, graph: igraph.Graph) -> Flags:
     """The strongly connected component with the most road, since firms attach to roads; failing that, the most km."""
-    source, target, back = edges["source"].to_numpy(), edges["target"].to_numpy(), ~edges["oneway"].to_numpy()
-    label = components(nodes, np.append(source, target[back]), np.append(target, source[back]), "strong")
-    inside = (label[source] == label[target]) & (source != target)
-    if not inside.any():
-        # With no round trip anywhere, a single node would draw every place to it, and all freight would be free.
-        label, inside = components(nodes, source, target), np.ones(len(edges), np.bool_)
-    km = np.where(inside, edges["km"], 0.0)
+    # With no round trip anywhere, a single node would draw every place to it, and all freight would be free.
+    label = np.array(graph.connected_components("weak" if graph.is_dag() else "strong").membership)
+    km = np.where(label[edges["source"]] == label[edges["target"]], edges["km"], 0.0)
     road_km, all_km = (
-        sum_by(label[source], part, nodes).round(6)[label] for part in (km * (edges["mode"] == "road").to_numpy(), km)
+        sum_by(label[edges["source"]], part, len(label)).round(6)[label]
+        for part in (km * (edges["mode"] == "road").to_numpy(), km)
     )
-    main: Flags = label == label[np.lexsort((-all_km, -road_km))[0]]
-    return main
+    return np.asarray(label == label[np.lexsort((-all_km, -road_km))[0]])

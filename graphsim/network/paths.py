@@ -45,11 +45,13 @@ def least_of_each(group: Ints, *keys: Any) -> Ints:
     return order[run_starts(group[order])]
 
 
-def components(count: int, tail: Ints, head: Ints, connection: str = "weak") -> Ints:
-    """A label for each of `count` vertices, equal for those that are connected."""
+def components(count: int, tail: Ints, head: Ints) -> Ints:
+    """A label for each of `count` vertices, equal for those that are connected.
+
+    This is for the millions of vertices of a mesh, on which scipy is many times quicker than igraph.
+    """
     links = coo_array((np.ones(len(tail), np.bool_), (tail, head)), shape=(count, count))
-    labels: Ints = csgraph.connected_components(links, connection=connection)[1]
-    return labels
+    return np.asarray(csgraph.connected_components(links, directed=False)[1])
 
 
 @dataclass(frozen=True, eq=False)

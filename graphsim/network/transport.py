@@ -19,6 +19,13 @@ from graphsim.network.geodesy import crow_km, to_sphere
 _ARC_COLUMNS = ("id", "mode", "km", "hours", "cost", "reliability", "capacity")
 
 
+def arcs_of_edges(edges: pd.DataFrame) -> tuple[Ints, Ints]:
+    """The edge of each arc, and its two ends. A two-way edge has an arc for each direction."""
+    back = np.flatnonzero(~edges["oneway"].to_numpy(np.bool_))
+    ends = edges[["source", "target"]].to_numpy(np.int64)
+    return np.concatenate([np.arange(len(ends)), back]), np.vstack([ends, ends[back, ::-1]])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TransportNetwork:
     """Edges and nodes, in an order that does not depend on that of the rows in the user's files."""
@@ -37,24 +44,17 @@ class TransportNetwork:
     def __repr__(self) -> str:
         return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"
 
-    def _arcs(self) -> tuple[Ints, Ints]:
-        """The edge of each arc, and its two ends."""
-        back = np.flatnonzero(~self.edges["oneway"].to_numpy(np.bool_))
-        ends = self.edges[["source", "target"]].to_numpy(np.int64)
-        return np.concatenate([np.arange(len(ends)), back]), np.vstack([ends, ends[back, ::-1]])
-
     @cached_property
     def graph(self) -> igraph.Graph:
         """The directed multigraph. Vertices follow `nodes`; an arc's `edge` is its row in `edges`."""
-        edge, ends = self._arcs()
-        graph = igraph.Graph(n=len(self.nodes), edges=ends.tolist(), directed=True)
-        for column in ("id", "lon", "lat", "mode"):
-            graph.vs[column] = self.nodes[column].tolist()
-        graph.vs["name"] = graph.vs["id"]
-        graph.es["edge"] = edge.tolist()
-        for column in _ARC_COLUMNS:
-            graph.es[column] = self.edges[column].to_numpy()[edge].tolist()
-        return graph
+        edge, ends = arcs_of_edges(self.edges)
+        return igraph.Graph(
+            len(self.nodes),
+            ends,
+            directed=True,
+            vertex_attrs=self.nodes[["id", "lon", "lat", "mode"]].assign(name=self.nodes["id"]).to_dict("list"),
+            edge_attrs=self.edges[list(_ARC_COLUMNS)].iloc[edge].assign(edge=edge).to_dict("list"),
+        )
 
     def to_networkx(self) -> Any:
         """A `networkx.MultiDiGraph` whose nodes are node ids, and whose keys are edge ids."""
@@ -64,7 +64,7 @@ class TransportNetwork:
         ids = self.nodes["id"].tolist()
         graph.add_nodes_from(zip(ids, self.nodes.to_dict("records"), strict=True))
         records = self.edges.to_dict("records")
-        edge, ends = self._arcs()
+        edge, ends = arcs_of_edges(self.edges)
         graph.add_edges_from(
             (ids[tail], ids[head], records[row]["id"], records[row] | {"edge": row})
             for row, (tail, head) in zip(edge.tolist(), ends.tolist(), strict=True)
