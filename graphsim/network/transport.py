@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 
 from graphsim.arrays import Flags, Floats, Ints
 from graphsim.findings import Finding
+from graphsim.loaders.lines.inputs import EDGE_COLUMNS
 from graphsim.network.geodesy import crow_km, to_sphere
 
 _ARC_COLUMNS = ("id", "mode", "km", "hours", "cost", "reliability", "capacity")
@@ -24,6 +25,10 @@ def arcs_of_edges(edges: pd.DataFrame) -> tuple[Ints, Ints]:
     back = np.flatnonzero(~edges["oneway"].to_numpy(np.bool_))
     ends = edges[["source", "target"]].to_numpy(np.int64)
     return np.concatenate([np.arange(len(ends)), back]), np.vstack([ends, ends[back, ::-1]])
+
+
+def _no_rows(types: dict[str, str]) -> gpd.GeoDataFrame:
+    return gpd.GeoDataFrame(pd.DataFrame(columns=list(types)).astype(types), geometry=[], crs="EPSG:4326")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +45,16 @@ class TransportNetwork:
     """USD per ton and hour, which is included in the edges' `cost`."""
     findings: tuple[Finding, ...] = ()
     """The warnings and repairs met in reading it."""
+
+    @classmethod
+    def empty(cls) -> "TransportNetwork":
+        """The network of a model with no geography. Its tables have their columns, and no rows."""
+        edges = dict.fromkeys(list(EDGE_COLUMNS)[:-1], "str") | dict.fromkeys(_ARC_COLUMNS[2:], "float64")
+        edges |= {"aliases": "object", "source": "int64", "target": "int64", "oneway": "bool", "component": "int64"}
+        nodes = {"id": "str", "lon": "float64", "lat": "float64", "mode": "str", "component": "int64", "main": "bool"}
+        repairs = {"kind": "str", "made": "bool", "line": "str", "other": "str"}
+        repairs |= {"metres": "float64", "joins_km": "float64", "note": "str"}
+        return cls(_no_rows(edges), _no_rows(nodes), _no_rows(repairs), 0.0)
 
     def __repr__(self) -> str:
         return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"

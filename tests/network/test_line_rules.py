@@ -9,6 +9,7 @@ from line_layers import at, build, distance, ground_km, metres, repairs, shape, 
 from pytest import approx
 
 from graphsim.errors import InputError
+from graphsim.network.transport import TransportNetwork
 
 ORIGINS = [(0.0, 0.0), (25.0, 70.0), (-179.99999, -40.0)]
 
@@ -285,3 +286,10 @@ def test_without_repair_lines_join_at_their_ends_and_the_repairs_are_listed(road
     assert shape(network) == (6, 3, 3)
     assert network.repairs[["kind", "made"]].values.tolist() == [["junction", False], ["snap", False]]
     assert "not made: junction 1, snap 1" in notes
+
+
+def test_an_empty_network_has_the_columns_of_any_other(roads):
+    full, empty = roads([(0, 0), (1, 0)])[0], TransportNetwork.empty()
+    for name in "edges", "nodes", "repairs":
+        assert getattr(empty, name).dtypes.to_dict() == getattr(full, name).dtypes.to_dict()
+    assert (empty.graph.vcount(), len(empty.to_networkx())) == (0, 0)
