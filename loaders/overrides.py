@@ -1,26 +1,26 @@
 """Settings given by dotted key, as in `--set behaviour.utilization=0.9`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import cast
 
 from graphsim.errors import InputError, suggest
-from graphsim.loaders.yaml_files import parse_yaml
+from graphsim.loaders.yaml_files import parse_value
 from graphsim.settings.model import ModelSettings
-from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
+from graphsim.settings.scenario import Scenario
 
 TRANSPORT_MODES = "transport_modes"
 """The one override of a model that is no key of its file: the layers to take from a DisruptSC folder."""
 
 
 def parse_overrides(items: Sequence[str]) -> dict[str, object]:
-    """Each `key=value`, with the value read as YAML. A later one wins."""
+    """Each `key=value`, with the value read as YAML unless it is plain text. A later one wins."""
     overrides: dict[str, object] = {}
     for item in items:
-        key, equals, value = (part.strip() for part in item.partition("="))
-        if not equals or not all(key.split(".")):
+        key, _, value = (part.strip() for part in item.partition("="))
+        if not value or not all(key.split(".")):
             raise InputError(f"--set {item}: write it as dotted.key=value, such as behaviour.utilization=0.9.")
         overrides.pop(key, None)
-        overrides[key] = parse_yaml(value, f"--set {key}")
+        overrides[key] = parse_value(value, f"--set {key}")
     return overrides
 
 
@@ -51,17 +51,8 @@ def apply_overrides(values: Mapping[str, object], overrides: Mapping[str, object
     """A copy of `values` with the overrides in place. A number in a key is a position in a list, from 0."""
     result: object = dict(values)
     for key, value in overrides.items():
-        section, _, entry = key.rpartition(".")
-        behaviour = cast(dict[str, Any], result).get("behaviour") or {}
-        # One entry of the built-in table is changed, and the others stay. `default` alone stands for all inputs.
-        if section == "behaviour.stock_days" and entry != "default" and _lacks(behaviour, "stock_days"):
-            result = _replaced(result, section.split("."), DEFAULT_STOCK_DAYS, key)
         result = _replaced(result, key.split("."), value, key)
     return cast(dict[str, object], result)
-
-
-def _lacks(section: object, key: str) -> bool:
-    return isinstance(section, Mapping) and section.get(key) is None
 
 
 def _replaced(old: object, path: Sequence[str], value: object, key: str) -> object:
@@ -82,4 +73,6 @@ def _replaced(old: object, path: Sequence[str], value: object, key: str) -> obje
         raise InputError(f"--set {key}: the setting before '{first}' is the single value {old!r}. Set it as a whole.")
     mapping = dict(old or {})
     mapping[first] = _replaced(mapping.get(first), rest, value, key)
+    if first in ("near", "within") and mapping[first] is None:
+        del mapping[first]  # Null was asked for, so it is no forgotten value.
     return mapping

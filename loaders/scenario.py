@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from graphsim.findings import Findings
+from graphsim.findings import Findings, refusal
 from graphsim.loaders.disruptsc.parameters import is_parameter_file, translate_parameters
 from graphsim.loaders.geoformats import source_files
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.overrides import apply_overrides, split_overrides
-from graphsim.loaders.yaml_files import read_keys
+from graphsim.loaders.yaml_files import read_keys, refuse_lost_values
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.scenario import Scenario
 
@@ -23,11 +23,13 @@ def read_scenario(
     path = Path(path)
     values = read_keys(path, "a scenario")
     findings = Findings() if findings is None else findings
-    if not values:
-        findings.add("warning", "The scenario is empty, so it disrupts nothing.", file=path)
+    if not values and not of_scenario:
+        raise refusal("The scenario is empty.", file=path, remedy="Save it first, or leave it out to disrupt nothing.")
     if is_parameter_file(values):
         values, implied = translate_parameters(values, path, findings)
         of_model = implied | of_model
+    else:
+        refuse_lost_values(path)
     return Scenario.parse(apply_overrides(values, of_scenario), file=path, folder=path.parent.absolute()), of_model
 
 

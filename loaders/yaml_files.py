@@ -12,13 +12,23 @@ from graphsim.findings import refusal
 from graphsim.limits import check_limit
 
 _TAG = "tag:yaml.org,2002:"
+_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(0|[1-9][0-9]*)",
+    "int": r"0|-?[1-9][0-9]*",
     "float": r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
     "merge": r"<<",
 }
+
+
+class _Written(float):
+    """A number that is still `1.10` or `+855` where it turns out to be a name or a code."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class _Loader(yaml.SafeLoader):
@@ -38,6 +48,20 @@ class _Loader(yaml.SafeLoader):
             if key.tag != _TAG + "merge":
                 key.tag = _TAG + "str"  # Keys are names, even the sector 10.
         return node
+
+    def construct_written(self, node: yaml.ScalarNode) -> float:
+        number = _Written(self.construct_yaml_float(node))
+        number.text = node.value
+        return float(number) if number.text == repr(number) else number
+
+
+_Loader.add_constructor(_TAG + "float", _Loader.construct_written)
+
+
+def parse_value(text: str, source: str) -> object:
+    """A value on the command line: a YAML number, list, mapping or quoted text, or else the text as it is."""
+    is_yaml = text.startswith(("[", "{", "'", '"')) or any(re.fullmatch(form, text) for form in _SCALARS.values())
+    return parse_yaml(text, source) if is_yaml else text
 
 
 def read_yaml(path: Path | str) -> object:
@@ -80,7 +104,7 @@ def _check_size(content: bytes | str, source: Path | str) -> None:
     opened: list[tuple[str | None, int]] = []
     heights = [0]
     nodes = 0
-    for event in yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+    for event in yaml.parse(content, _FAST_LOADER):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, nodes))
             heights.append(0)
@@ -132,3 +156,25 @@ def read_keys(path: Path, what: str) -> dict[str, object]:
     if not isinstance(values, dict):
         raise refusal(f"This is not {what}.", file=path, remedy="It should hold lines of the form `key: value`.")
     return values
+
+
+def refuse_lost_values(path: Path) -> None:
+    """Refuse a key with nothing after it, and a name such as `Road #2` that YAML would cut short at its `#`."""
+    content = path.read_bytes()
+    if path.suffix.lower() == ".json":
+        return
+    lines = content.decode("utf-8-sig", "replace").splitlines()
+    pending = [(yaml.ScalarNode("", ""), yaml.compose(content, _FAST_LOADER))]
+    while pending:
+        key, node = pending.pop()
+        if isinstance(node, yaml.CollectionNode) and key.value != "facilities":  # There, an entry may be its name alone.
+            pending += node.value if isinstance(node, yaml.MappingNode) else [(key, item) for item in node.value]
+        elif isinstance(node, yaml.ScalarNode) and key.value and not node.style:
+            if not node.value:
+                remedy = "Fill it in, or leave it out."
+                raise refusal(f"{key.value} is blank.", file=path, rows=[key.start_mark.line + 1], remedy=remedy)
+            end = node.end_mark
+            rest = "".join(lines[end.line : end.line + 1])[end.column :]
+            if re.match(r" #\d", rest) and not re.fullmatch(_SCALARS["float"], node.value):
+                remedy = "If it is part of the name, put the name in 'quotes'. If not, put a space after the #."
+                raise refusal(f"YAML takes '{rest[1:]}' for a comment.", file=path, rows=[end.line + 1], remedy=remedy)

@@ -14,7 +14,7 @@ from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardR
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.loaders.overrides import apply_overrides
-from graphsim.loaders.yaml_files import read_keys
+from graphsim.loaders.yaml_files import read_keys, refuse_lost_values
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.base import Settings
@@ -33,6 +33,7 @@ def _parsed(kind: type[_Settings], given: object, what: str, overrides: Mapping[
     if isinstance(given, str | PathLike):
         path = Path(given)
         values = apply_overrides(read_keys(path, f"a file of {what}"), overrides or {})
+        refuse_lost_values(path)
         return kind.parse(values, file=path, folder=path.parent.absolute())
     if not isinstance(given, Mapping):
         raise InputError(f"Give the {what} as keys or as a file, not {type(given).__name__}.")

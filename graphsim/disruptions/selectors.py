@@ -1,5 +1,6 @@
 """Picking rows of a table by their values and by where they are."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,15 +13,7 @@ from graphsim.findings import Findings
 from graphsim.loaders.geofiles import read_features
 from graphsim.network.geodesy import distance_km, touching
 from graphsim.settings.disruptions import Area, Selector
-
-
-def _text(value: Any) -> str | None:
-    """A value as a user would type it, so that 4, 4.0 and "4" are the same."""
-    if value is None or (np.isscalar(value) and pd.isna(value)):
-        return None
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+from graphsim.text import as_text, column_text
 
 
 def column_named(table: pd.DataFrame, name: str, label: str) -> str:
@@ -42,18 +35,30 @@ def _names(table: pd.DataFrame, column: str) -> pd.Series:
     return table[column].reset_index(drop=True)
 
 
+def _spellings(value: Any, numeric: bool) -> list[str]:
+    """How a wanted value may read in a column, the closest first. Among numbers 1.10 is 1.1; among codes it is not."""
+    if numeric and isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value.strip()):
+        return [as_text(int(value) if value.isdecimal() else float(value))]
+    if isinstance(value, bool):
+        return [as_text(value), str(value), str(value).upper()]
+    return [str(value), as_text(value)] if isinstance(value, float) else [as_text(value)]
+
+
 def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags:
     """The rows that have one of the given values in every given column. Each value must occur."""
     picked = np.ones(len(table), np.bool_)
     for name, given in where.items():
         names = _names(table, column_named(table, name, label))
         codes, values = pd.factorize(names, use_na_sentinel=False)
-        present = [_text(value) for value in values]
-        wanted = {_text(value) for value in (given if isinstance(given, list | tuple | set) else [given])}
-        for value in sorted(wanted - set(present), key=str):
-            known = [text for text in present if text]
-            hint = suggest(value, known) or f" Its values: {listing(sorted(known))}."
-            raise InputError(f"{label}: nothing has the {name} '{value}', so the selector matches nothing.{hint}")
+        present = column_text(pd.Series(values)).tolist()
+        known = set(present)
+        wanted = set()
+        for value in given if isinstance(given, list | tuple | set) else [given]:
+            spellings = [text for text in _spellings(value, names.dtype.kind in "iuf") if text in known]
+            if not spellings:
+                hint = suggest(value, known - {""}) or f" Its values: {listing(sorted(known - {''}))}."
+                raise InputError(f"{label}: nothing has the {name} '{value}', so the selector matches nothing.{hint}")
+            wanted.add(spellings[0])
         found = np.zeros(len(table), np.bool_)
         found[names.index[np.array([text in wanted for text in present], np.bool_)[codes]]] = True
         picked &= found

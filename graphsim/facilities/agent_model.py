@@ -6,6 +6,7 @@ import random
 from array import array
 from bisect import bisect
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from graphsim.facilities.saved import FORMAT, State, split_state
 from graphsim.facilities.wiring import MARKET, Wirer
 from graphsim.findings import Finding, Findings, refusal
 from graphsim.limits import check_limit
+from graphsim.settings.base import as_stored, error_unless_stored
 from graphsim.settings.facilities import ClockSettings, Currency, FacilitiesSettings, hours_in
 
 # Hours by which a sum of short steps may fall short of the time that it stands for.
@@ -65,6 +67,11 @@ class AgentModel:
     def _parse(cls, config: Mapping[str, Any], *, file: str = "", sectors: Collection[str] | None = None) -> Self:
         """Like `from_config`, with the name of the file for messages and the sectors of a scenario's economy."""
         config, state = split_state(config, file)
+        with as_stored() if state else nullcontext():
+            return cls._build(config, state, file, sectors)
+
+    @classmethod
+    def _build(cls, config: Mapping[str, Any], state: State | None, file: str, sectors: Collection[str] | None) -> Self:
         findings = Findings()
         settings = complete(config, file, findings)
         model = cls(**{key: getattr(settings, key) for key in ClockSettings.model_fields})
@@ -120,9 +127,9 @@ class AgentModel:
             classes.setdefault(agent.agent_class, []).append(agent)
         used = [label for label, members in classes.items() if members]
         for label in (label for label in classes if label not in used):
-            findings.add(
-                "warning", f"priorities: No agent has the class '{label}'.{offer(label, used)}", file=self._file
-            )
+            # If every class has its place, a name too many changes no order.
+            level = "warning" if set(used) <= set(self.settings.priorities) else error_unless_stored()
+            findings.add(level, f"priorities: No agent has the class '{label}'.{offer(label, used)}", file=self._file)
         for name in self._mortals():
             if name not in self.agents:
                 hint = offer(name, [*self.agents, "time", "death"])

@@ -15,6 +15,7 @@ from graphsim.facilities.agent import CLASSES
 from graphsim.facilities.paths import offer
 from graphsim.findings import Findings
 from graphsim.loaders.yaml_files import read_keys
+from graphsim.settings.base import error_unless_stored
 from graphsim.settings.facilities import Currency, FacilitiesSettings
 
 _FOLDER = DATA_FOLDER / "facilities"
@@ -128,7 +129,7 @@ def _report_empty_agents(settings: FacilitiesSettings, file: str, findings: Find
         ):
             hint = suggest(name, get_close_matches(name.casefold(), set(entries) - {name}, cutoff=0.8))
             message = f"agents.{name}: This agent has no capacity, flows or thresholds.{hint}"
-            findings.add("error" if hint else "warning", message, file=file)
+            findings.add(error_unless_stored(), message, file=file, remedy="Describe it, or leave it out.")
     findings.raise_errors()
 
 

@@ -10,6 +10,7 @@ from graphsim.facilities.curves import Shape, curve_function
 from graphsim.facilities.flows import HAIR, Gate, Link, WiredFlow, give, take, take_from_category
 from graphsim.facilities.paths import Reader, Test, comparison_test, offer
 from graphsim.findings import Findings
+from graphsim.settings.base import error_unless_stored
 from graphsim.settings.facilities import Curve, Flow, hours_in
 
 if TYPE_CHECKING:
@@ -122,8 +123,9 @@ class Wirer:
                     if any(other.name == link.name for other in links):
                         raise InputError(f"'{link.name}' is listed twice. Remove one.")
                     links.append(link)
-        if direction == "in" and settings.value and not settings.connections:
-            self._report("warning", place, "This inflow has no connections, so it never receives anything.")
+        if direction == "in" and settings.value and "connections" not in settings.model_fields_set:
+            message = "This inflow has no connections. Name some, or write `connections: []` if it receives nothing."
+            self._report(error_unless_stored(), place, message)
         transfer = give if direction == "out" else take_from_category if currency in self.model.categories else take
         unmet = self.agent._wiring.slot("shortfall" if direction == "in" else "discarded", currency)
         return WiredFlow(direction, currency, settings, settings.value, tuple(links), unmet, transfer)
@@ -188,9 +190,8 @@ class Wirer:
 
     def _curve(self, place: str, curve: Curve) -> Shape | None:
         if curve.type == "norm" and not curve.normalize:
-            self._report(
-                "warning", place, "A norm curve is always divided by its mean. For one that is not, use clipped."
-            )
+            message = "A norm curve is always divided by its mean. For one that is not, use clipped."
+            self._report(error_unless_stored(), place, message)
         shape = curve_function(curve)
         if shape is None:
             self._report("error", place, "The curve is 0 from start to end, so it has no mean to be divided by.")

@@ -1,13 +1,38 @@
 """The base of all settings: frozen, strict about keys, and with errors that a user can act on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from graphsim.errors import suggest
 from graphsim.findings import Finding, FindingsError
+
+# The upper ends of ranges. No real input comes near them, and no product of a few such numbers overflows.
+MAX_DAYS = 365_000
+MAX_STEP = 10_000_000
+MAX_SEED = 2**63 - 1
+MAX_AMOUNT = 1e30
+
+_STORED = ContextVar("stored", default=False)
+
+
+@contextmanager
+def as_stored() -> Iterator[None]:
+    """Read what an earlier release stored. It stays as it was, even where new input would be refused."""
+    token = _STORED.set(True)
+    try:
+        yield
+    finally:
+        _STORED.reset(token)
+
+
+def error_unless_stored() -> Literal["error", "warning"]:
+    """The level of a fault that an earlier release let pass."""
+    return "warning" if _STORED.get() else "error"
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -27,6 +52,24 @@ def _is_number(annotation: Any) -> bool:
     return set(get_args(annotation) or [annotation]) <= {int, float, type(None)}
 
 
+def _choices(annotation: Any) -> dict[str, str]:
+    """The fixed words that a key takes, by their lower case."""
+    parts = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return {part.casefold(): part for part in parts if isinstance(part, str)}
+    return {folded: word for part in parts for folded, word in _choices(part).items()}
+
+
+def spelled(value: Any, choices: Mapping[str, str]) -> Any:
+    """A value, its items or its keys, with the fixed words in the letter case that they are declared in."""
+    if isinstance(value, list | tuple) and choices:
+        return [spelled(item, choices) for item in value]
+    if isinstance(value, Mapping) and choices:
+        respelled = {spelled(key, choices): item for key, item in value.items()}
+        return respelled if len(respelled) == len(value) else value
+    return choices.get(value.strip().casefold(), value) if isinstance(value, str) else value
+
+
 def _explain(error: ValidationError, file: Path | str) -> FindingsError:
     findings = []
     for problem in error.errors():
@@ -35,6 +78,13 @@ def _explain(error: ValidationError, file: Path | str) -> FindingsError:
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
             message = "This key is required."
+        elif problem["type"] == "union_tag_invalid":
+            known = problem["ctx"]["expected_tags"].replace("'", "")
+            tag = problem["ctx"]["tag"]
+            message = f"Unknown type '{tag}'.{suggest(tag, known.split(', '))} The types are {known}."
+        elif problem["type"] == "literal_error":
+            words = problem["ctx"]["expected"].split("'")[1::2]
+            message += f", not {problem['input']!r:.80}.{suggest(problem['input'], words)}"
         elif problem["type"] != "value_error":
             message += f", not {problem['input']!r:.80}."
         findings.append(Finding("error", f"{key}: {message}" if key else message, str(file)))
@@ -84,13 +134,28 @@ class Settings(BaseModel, metaclass=_Explaining):
             ]
             if problems:
                 raise ValueError(" ".join(problems))
+            return {key: spelled(value, _choices(cls.model_fields[key].annotation)) for key, value in values.items()}
         return values
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_stored_numbers(cls, values: Any, validate: Callable[[Any], Self]) -> Self:
+        try:
+            return validate(values)
+        except ValidationError as error:
+            if not _STORED.get():
+                raise
+            passed = [problem for problem in error.errors() if problem["type"].endswith("_than_equal")]
+            bounds = {one["loc"][0]: min(one["ctx"].values()) for one in passed if len(one["loc"]) == 1}
+            settings = validate({**values, **bounds} if bounds else values)
+            vars(settings).update({key: values[key] for key in bounds})
+            return settings
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Unlike pydantic's own, it checks what it is given."""
         copy = super().model_copy(deep=deep)
         kept = {key: getattr(copy, key) for key in copy.model_fields_set}
-        return self.parse(kept | dict(update), file=type(self).__name__) if update else copy
+        return type(self)(**kept | dict(update)) if update else copy
 
     @classmethod
     def parse(cls, values: object, *, file: Path | str = "", folder: Path | None = None) -> Self:

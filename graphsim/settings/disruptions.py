@@ -3,9 +3,24 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, MAX_STEP, InputPath, Settings
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, set | frozenset):
+        return sorted(map(_plain, value), key=str)
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is not None and not isinstance(value, str | int | float):
+        raise ValueError(f"Give a value or a list of values, not {value!r:.80}.")
+    # A number from a file remembers how it was written. If that is not its usual form, it may be a code.
+    return str(value) if isinstance(value, float) and str(value) != repr(value) else value
+
+
+Where = dict[str, Annotated[Any, AfterValidator(_plain)]]
 
 
 class Near(Settings):
@@ -15,7 +30,7 @@ class Near(Settings):
     """Longitude of its centre."""
     lat: float = Field(ge=-90, le=90)
     """Latitude of its centre."""
-    km: float = Field(gt=0)
+    km: float = Field(gt=0, le=40_000)
     """Its radius."""
 
 
@@ -28,7 +43,7 @@ class Area(Settings):
     """The layer, where the file has several."""
     crs: str | None = None
     """The coordinate system, in place of any that the file states."""
-    where: dict[str, Any] = Field(default_factory=dict)
+    where: Where = Field(default_factory=dict)
     """A value or a list of values per column, to take only some of the polygons."""
 
 
@@ -39,27 +54,22 @@ def _path_as_area(value: Any) -> Any:
 class Selector(Settings):
     """Picks rows of a table. The parts combine with "and"; without any, every row is picked."""
 
-    where: dict[str, Any] = Field(default_factory=dict)
+    where: Where = Field(default_factory=dict)
     """A value or a list of values per column."""
     within: Annotated[Area | None, BeforeValidator(_path_as_area)] = None
     """What touches these polygons."""
     near: Near | None = None
     """What comes within this circle."""
 
-    @field_validator("where")
+    @model_validator(mode="before")
     @classmethod
-    def _plain_values(cls, where: dict[str, Any]) -> dict[str, Any]:
-        def plain(value: Any) -> Any:
-            value = value.tolist() if hasattr(value, "tolist") else value
-            if isinstance(value, set | frozenset):
-                return sorted(map(plain, value), key=str)
-            if isinstance(value, list | tuple):
-                return [plain(item) for item in value]
-            if value is not None and not isinstance(value, str | int | float):
-                raise ValueError(f"Give a value or a list of values, not {value!r:.80}.")
-            return value
-
-        return {column: plain(value) for column, value in where.items()}
+    def _no_blank_part(cls, values: Any, info: ValidationInfo) -> Any:
+        # An argument of None is a default, and a dump spells out every key. Anywhere else a value was forgotten.
+        if info.context and isinstance(values, Mapping) and not values.keys() >= cls.model_fields.keys():
+            for key in "near", "within":
+                if key in values and values[key] is None:
+                    raise ValueError(f"{key} is blank, which would select everything. Fill it in, or leave it out.")
+        return values
 
 
 class TimedDisruption(Selector):
@@ -67,21 +77,21 @@ class TimedDisruption(Selector):
 
     name: str | None = None
     """What reports call it, and how a script lifts it."""
-    start: int = Field(default=1, ge=1)
+    start: int = Field(default=1, ge=1, le=MAX_STEP)
     """Its first step. Step 0 is the baseline."""
-    duration: int | None = Field(default=None, ge=1)
+    duration: int | None = Field(default=None, ge=1, le=MAX_STEP)
     """How many steps it lasts; for good if left out."""
-    duration_days: float | None = Field(default=None, gt=0)
-    """The duration in days instead, rounded to whole steps."""
+    duration_days: float | None = Field(default=None, gt=0, le=MAX_DAYS)
+    """The duration in days instead. It need not be a whole number of steps."""
     recovery: Literal["linear", "exponential"] | None = None
     """How the damage fades after the duration; at once if left out. Linear if only `recovery_steps` is given."""
-    recovery_steps: int = Field(default=0, ge=0)
+    recovery_steps: int = Field(default=0, ge=0, le=100_000)
     """How many steps the recovery takes."""
-    every: int | None = Field(default=None, ge=1)
+    every: int | None = Field(default=None, ge=1, le=MAX_STEP)
     """It strikes again at this interval, in steps."""
     probability: float | None = Field(default=None, ge=0, le=1)
     """It strikes at random, with this chance in each step from `start` on."""
-    until: int | None = Field(default=None, ge=1)
+    until: int | None = Field(default=None, ge=1, le=MAX_STEP)
     """The last step in which a repeating or random disruption can strike."""
 
     @property
@@ -117,7 +127,7 @@ class NetworkDisruption(TimedDisruption):
     """Share of capacity left."""
     speed: float | None = Field(default=None, ge=0, le=1)
     """Factor on speed; 0 closes."""
-    cost: float | None = Field(default=None, ge=1)
+    cost: float | None = Field(default=None, ge=1, le=1e6)
     """Factor on freight cost."""
 
     @property
@@ -146,7 +156,7 @@ class CapitalLoss(Settings):
 
     share: float | None = Field(default=None, ge=0, le=1)
     """Share of each selected firm's capital."""
-    money: float | None = Field(default=None, ge=0)
+    money: float | None = Field(default=None, ge=0, le=MAX_AMOUNT)
     """A total in the model's money, spread over the selected firms by their capital."""
 
     @model_validator(mode="after")
@@ -172,11 +182,11 @@ def _names_as_weights(value: Any) -> Any:
 class Reconstruction(Settings):
     """Damaged firms buy their capital back."""
 
-    sectors: Annotated[dict[str, Annotated[float, Field(gt=0)]], BeforeValidator(_names_as_weights)] = Field(
+    sectors: Annotated[dict[str, Annotated[float, Field(gt=0, le=MAX_AMOUNT)]], BeforeValidator(_names_as_weights)] = Field(
         min_length=1
     )
     """The sectors that supply capital goods: a list, or a weight for each."""
-    rebuild_days: float = Field(default=365.0, gt=0)
+    rebuild_days: float = Field(default=365.0, ge=0.01, le=MAX_DAYS)
     """The time over which the orders are spread. Rebuilding takes longer if they are not filled."""
 
 
@@ -232,10 +242,17 @@ class DemandDisruption(TimedDisruption):
 
     type: Literal["demand"] = "demand"
     """Required in a scenario file."""
-    factor: float = Field(ge=0)
+    factor: float = Field(ge=0, le=1000)
     """Factor on the orders."""
 
 
+def _type_in_any_case(value: Any) -> Any:
+    kind = value.get("type") if isinstance(value, Mapping) else None
+    return {**value, "type": kind.strip().casefold()} if isinstance(kind, str) else value
+
+
 Disruption = Annotated[
-    EdgeDisruption | NodeDisruption | FirmDisruption | LinkDisruption | DemandDisruption, Field(discriminator="type")
+    EdgeDisruption | NodeDisruption | FirmDisruption | LinkDisruption | DemandDisruption,
+    Field(discriminator="type"),
+    BeforeValidator(_type_in_any_case),
 ]

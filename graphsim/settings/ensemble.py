@@ -11,9 +11,9 @@ from graphsim.settings.base import Settings
 class Ensemble(Settings):
     """The options of `graphsim ensemble`. It makes a run for each point of the grid, draw and shock."""
 
-    draws: int = Field(10, ge=1)
+    draws: int = Field(10, ge=1, le=10**9)
     """Draws of the supplier links, from the model's seed upwards."""
-    shocks: int = Field(1, ge=1)
+    shocks: int = Field(1, ge=1, le=10**9)
     """Draws of the random disruptions, for each draw of suppliers."""
     vary: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
     """The grid: a list of values for each dotted key of the model or the scenario."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from graphsim.errors import suggest
-from graphsim.settings.base import Settings
+from graphsim.settings.base import MAX_AMOUNT, MAX_SEED, Settings
 
 HOURS_IN = {"second": 1 / 3600, "minute": 1 / 60, "hour": 1.0, "day": 24.0, "week": 168.0, "year": 8760.0}
 _CURVE_KEYS = {
@@ -53,7 +53,7 @@ def _empty_as_mapping(value: Any) -> Any:
 
 Direction = Literal["in", "out"]
 Scalar = bool | int | float | str | None
-Quantity = Annotated[float, Field(ge=0, le=1e30)]
+Quantity = Annotated[float, Field(ge=0, le=MAX_AMOUNT)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_as_list)]
 TimeUnit = Annotated[str, AfterValidator(_known_time_unit)]
 
@@ -68,7 +68,7 @@ class Currency(Settings):
     description: str = ""
     """Free text."""
     tons_per_unit: Quantity | None = None
-    """Its weight on the transport network, unless the unit is `g`, `kg` or `t`. At 0 it needs no route."""
+    """Its weight on the transport network, unless its unit is one of mass, such as `kg`, `t` or `lb`. At 0 it needs no route."""
     cargo: str = "container"
     """The cargo class whose routes it takes."""
 
@@ -89,7 +89,7 @@ class Reading(Settings):
 
     limit: Literal["<", "<=", "=", "!=", ">=", ">"]
     """The comparison, made at 6 digits. YAML needs it in quotes."""
-    value: float
+    value: float = Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)
     """What the reading is compared with."""
     connections: Literal["any", "all"] = "any"
     """For a path that starts with `in_` or `out_`: whether one connection is enough."""
@@ -124,7 +124,7 @@ class Curve(Settings):
     """Where `sigmoid` starts, and the value of `switch` when off; 0 by default."""
     max_value: Quantity | None = None
     """Where `sigmoid` ends, and the value of `switch` when on; 1 by default."""
-    steepness: float | None = None
+    steepness: float | None = Field(None, ge=-1e6, le=1e6)
     """Slope of `sigmoid`; 1 by default."""
     duration: Quantity | None = None
     """Share of the day or life for which `switch` is on; 0.5 by default."""
@@ -175,7 +175,7 @@ class Flow(Settings):
     """Further factors: stored currencies (per individual), properties, attributes or numbers."""
     deprive: Reserve | None = None
     """For an inflow: the reserve after which individuals die for lack of it."""
-    max_hours: float | None = Field(None, gt=0)
+    max_hours: float | None = Field(None, gt=0, le=MAX_AMOUNT)
     """In a scenario: the longest route that its connections may take; the agent's `max_hours` by default."""
 
 
@@ -215,7 +215,7 @@ class AgentSettings(Settings):
     """By a name of your choice: conditions under which all individuals die."""
     location: Annotated[Location | None, BeforeValidator(_pair_as_location)] = None
     """In a scenario: where it stands."""
-    max_hours: float | None = Field(None, gt=0)
+    max_hours: float | None = Field(None, gt=0, le=MAX_AMOUNT)
     """In a scenario: the longest route that its flows may take."""
 
     @field_validator("flows", mode="before")
@@ -237,7 +237,7 @@ class Termination(Settings):
 
     condition: str
     """`time`, `death`, or the name of an agent, as short for its death."""
-    value: float | None = Field(None, ge=0)
+    value: Quantity | None = None
     """For `time`: how long after the start."""
     unit: TimeUnit = "hour"
     """For `time`: the unit of `value`."""
@@ -259,7 +259,7 @@ class ClockSettings(Settings):
 
     description: str = ""
     """Free text."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(0, ge=0, le=MAX_SEED)
     """Seed of the order of agents within a class."""
     start_time: Annotated[datetime, BeforeValidator(_no_bare_number)] = datetime(2025, 1, 1)
     """The clock at step 0, in ISO 8601."""

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from graphsim.settings.base import InputPath, Settings, as_list
-from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, InputPath, Settings, as_list
+from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption, Where
 from graphsim.settings.transport import Mode
 
 
@@ -21,11 +21,11 @@ class HazardMap(Settings):
     """What results call the event; by default its return period, or else the file's name."""
     column: str | None = None
     """The column of the polygons that holds the depth or class. Without it, every polygon counts as exposed."""
-    where: dict[str, Any] = Field(default_factory=dict)
+    where: Where = Field(default_factory=dict)
     """A value or a list of values per column, to take only some of the polygons."""
     layer: str | None = None
     """The layer of polygons, where the file has several."""
-    band: int | None = Field(None, ge=1)
+    band: int | None = Field(None, ge=1, le=65_535)
     """The band of a raster, from 1, where it has several."""
     crs: str | None = None
     """The coordinate system, in place of any that the file states."""
@@ -41,8 +41,8 @@ class HazardMap(Settings):
             years = float(value)
         except (TypeError, ValueError):
             return value
-        if not 1 <= years < float("inf"):
-            raise ValueError(f"Give years, 1 or more, not {value}. A yearly chance of 0.01 is 100 years.")
+        if not 1 <= years <= 1e9:
+            raise ValueError(f"Give years, from 1 to a billion, not {value}. A yearly chance of 0.01 is 100 years.")
         return years
 
 
@@ -87,19 +87,19 @@ class Hazard(Settings):
 
     maps: Annotated[tuple[HazardMap, ...], BeforeValidator(_as_maps)]
     """One for each event."""
-    threshold: float = 0.0
+    threshold: float = Field(0.0, ge=-MAX_AMOUNT, le=MAX_AMOUNT)
     """What touches a value above this is exposed."""
-    classes: dict[str, float] = Field(default_factory=dict)
+    classes: dict[str, Annotated[float, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]] = Field(default_factory=dict)
     """A number for each class of the maps, higher for worse, such as `{dry: 0, low: 1, high: 2}`."""
     modes: Annotated[tuple[Mode, ...] | None, BeforeValidator(as_list)] = None
     """The modes that can be exposed. By default all but sea, waterway and air, if the network has others."""
-    duration_days: float | None = Field(None, gt=0)
+    duration_days: float | None = Field(None, gt=0, le=MAX_DAYS)
     """Every exposed edge is closed for this long. It is short for a table `edges` of one row."""
     edges: Annotated[tuple[EdgeEffect, ...], BeforeValidator(as_list)] = ()
     """The effects on edges. Of the rows that an edge meets, that with the highest `at_least` holds, then the later."""
     firms: Annotated[tuple[FirmEffect, ...], BeforeValidator(as_list)] = ()
     """The effects on firms, chosen in the same way."""
-    no_loss_return_period: float | None = Field(None, ge=1)
+    no_loss_return_period: float | None = Field(None, ge=1, le=1e9)
     """An event this frequent costs nothing. Without it, nothing more frequent than the first map counts."""
 
     @property

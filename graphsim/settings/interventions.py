@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from graphsim.settings.base import Settings, as_list
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, Settings, as_list
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.transport import LayerSettings
 
@@ -29,15 +29,15 @@ class Intervention(Settings):
     """Edges that no disruption of edges touches any more."""
     add: Annotated[tuple[LayerSettings, ...], BeforeValidator(_as_layers)] = ()
     """Files of new lines, given like the model's layers. A bare path is a file of roads."""
-    extra_stock_days: float | None = Field(None, gt=0)
+    extra_stock_days: float | None = Field(None, gt=0, le=MAX_DAYS)
     """Days of use that firms hold of every input, on top of the scenario's."""
-    suppliers_per_input: int | None = Field(None, ge=1)
+    suppliers_per_input: int | None = Field(None, ge=1, le=10_000)
     """The number of suppliers from which each buyer takes each input."""
     set: dict[str, Any] = Field(default_factory=dict)
     """Any other setting of the model or the scenario, by its dotted key."""
-    cost: float | None = Field(None, ge=0)
+    cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)
     """What it costs at the start, in the model's money."""
-    yearly_cost: float | None = Field(None, ge=0)
+    yearly_cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)
     """What it costs each year after that."""
 
     _folder: Path | None = PrivateAttr(None)
@@ -61,7 +61,7 @@ class Comparison(Settings):
 
     interventions: Annotated[tuple[Intervention, ...], BeforeValidator(as_list)]
     """Each is compared with the model and scenario as they are."""
-    return_period: float | None = Field(None, gt=0)
+    return_period: float | None = Field(None, ge=0.001, le=1e9)
     """The mean years between events like the scenario. Without it or a hazard, the benefit is that of one event."""
     years: int = Field(30, ge=1, le=1000)
     """The years over which benefits and yearly costs are counted."""

@@ -1,12 +1,13 @@
 """A scenario: the clock, how agents and markets behave, and what goes wrong."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.base import MAX_DAYS, MAX_SEED, MAX_STEP, InputPath, Settings
 from graphsim.settings.disruptions import Disruption, Selector
-from graphsim.units import STEPS_PER_YEAR, StepName
+from graphsim.units import STEP_DAYS, STEPS_PER_YEAR, StepName
 
 DEFAULT_STOCK_DAYS = {"utility": 3.0, "transport": 3.0, "agriculture": 15.0, "service": 90.0, "default": 30.0}
 
@@ -32,32 +33,33 @@ class CriticalityTable(Settings):
 class Behaviour(Settings):
     """How firms stock, produce and ship."""
 
-    stock_days: Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(_number_as_default)] | None = None
-    """Days of use held of each input, by its sector or its sector's type, and `default` (30) for the rest. A given
-    table replaces the whole built-in one: utility 3, transport 3, agriculture 15, service 90."""
-    restock_days: float = Field(default=28.0, gt=0)
+    stock_days: Annotated[dict[str, Annotated[float, Field(ge=0, le=MAX_DAYS)]], BeforeValidator(_number_as_default)] | None = None
+    """Days of use held of each input, by its sector or its sector's type, and `default` for the rest. A number is a
+    `default`. A table without one changes entries of the built-in table: utility 3, transport 3, agriculture 15,
+    service 90, default 30."""
+    restock_days: float = Field(default=28.0, gt=0, le=MAX_DAYS)
     """Time over which a firm orders back a gap in its stock; at least two steps."""
-    utilization: float = Field(default=0.8, gt=0, le=1)
+    utilization: float = Field(default=0.8, ge=0.001, le=1)
     """Baseline output as a share of capacity."""
-    critical_share: float = Field(default=0.01, ge=0)
+    critical_share: float = Field(default=0.01, ge=0, le=1000)
     """An input can stop production if it is worth at least this share of output."""
     input_criticality: Annotated[CriticalityTable | None, BeforeValidator(_path_as_table)] = None
     """Ratings that override `critical_share` for the pairs of sectors that they list."""
     transit_time: bool = True
     """Whether goods take their route's hours to arrive."""
-    give_up: float | None = Field(default=1.0, ge=0)
+    give_up: float | None = Field(default=1.0, ge=0, le=1e6)
     """Goods stay with the seller if extra freight is above this share of their value; never, if null."""
     rationing: Literal["proportional", "households_first"] = "proportional"
     """Who is served when a firm cannot fill its orders."""
-    capital_ratio: float = Field(default=3.0, gt=0)
+    capital_ratio: float = Field(default=3.0, ge=0.001, le=1000)
     """A firm's capital over its yearly output."""
     adaptive_stocks: bool = False
     """Firms order for a forecast of their production, rather than for the baseline."""
-    forecast_days: float = Field(default=91.0, gt=0)
+    forecast_days: float = Field(default=91.0, gt=0, le=MAX_DAYS)
     """The memory of that forecast."""
     adaptive_suppliers: bool = False
     """Buyers shift their orders towards the suppliers that delivered."""
-    supplier_memory_days: float = Field(default=28.0, gt=0)
+    supplier_memory_days: float = Field(default=28.0, gt=0, le=MAX_DAYS)
     """How long buyers remember a missed delivery; at least four steps."""
     pool_origins: bool = False
     """A firm keeps one stock of a sector's goods, wherever they come from."""
@@ -72,8 +74,8 @@ class Behaviour(Settings):
 
 def stock_days_table(behaviour: Behaviour) -> dict[str, float]:
     """The days that hold in a run."""
-    given = DEFAULT_STOCK_DAYS if behaviour.stock_days is None else behaviour.stock_days
-    return {"default": DEFAULT_STOCK_DAYS["default"], **given}
+    given = behaviour.stock_days or {}
+    return dict(given) if "default" in given else DEFAULT_STOCK_DAYS | given
 
 
 class Markets(Settings):
@@ -85,9 +87,9 @@ class Markets(Settings):
     """`scarcity` follows excess demand, stocks and sellers; `fixed_rate` moves 10% a step on any imbalance."""
     price_reversion: float = Field(default=0.1, ge=0, le=1)
     """How strongly a scarcity price is drawn back to 1, per week."""
-    price_elasticity: float = Field(default=0.0, ge=0)
+    price_elasticity: float = Field(default=0.0, ge=0, le=20)
     """Households order baseline x price to the power of minus this."""
-    budget_factor: float | None = Field(default=None, ge=1)
+    budget_factor: float | None = Field(default=None, ge=1, le=1000)
     """Households spend at most this many times what they would at baseline prices."""
 
     @model_validator(mode="after")
@@ -102,7 +104,7 @@ class Seasonal(Settings):
 
     amplitude: float = Field(ge=0, le=1)
     """The swing, as a share of demand."""
-    phase: float = 0.0
+    phase: float = Field(default=0.0, ge=-MAX_DAYS, le=MAX_DAYS)
     """The day of the year on which demand rises through its mean."""
 
 
@@ -111,9 +113,9 @@ class Cycle(Settings):
 
     amplitude: float = Field(ge=0, le=1)
     """The swing, as a share of demand."""
-    period_days: float = Field(gt=0)
+    period_days: float = Field(ge=0.01, le=MAX_DAYS)
     """The length of one cycle."""
-    phase: float = 0.0
+    phase: float = Field(default=0.0, ge=-MAX_DAYS, le=MAX_DAYS)
     """Days after the start at which demand rises through its mean."""
 
 
@@ -122,7 +124,7 @@ class TimeWeights(Settings):
 
     seasonal: Seasonal | None = None
     """A yearly wave."""
-    trend: float = Field(default=0.0, gt=-1)
+    trend: float = Field(default=0.0, gt=-1, le=10)
     """Growth per year, such as 0.02."""
     cycle: Cycle | None = None
     """A wave of any length."""
@@ -133,13 +135,13 @@ class Scenario(Settings):
 
     step: StepName = "week"
     """The length of a step."""
-    steps: int | None = Field(default=None, ge=1)
-    """The most steps to run; five years by default."""
+    steps: int | None = Field(default=None, ge=1, le=MAX_STEP)
+    """The most steps to run; by default five years, or until a year after the last disruption if that is later."""
     stop_when_settled: bool = True
     """Whether to stop once nothing changes any more."""
-    tolerance: float = Field(default=1e-6, gt=0)
+    tolerance: float = Field(default=1e-6, gt=0, le=0.1)
     """The largest change a step, against baseline sizes, that counts as none."""
-    seed: int | None = Field(default=None, ge=0)
+    seed: int | None = Field(default=None, ge=0, le=MAX_SEED)
     """Seed of random disruptions; the model's by default."""
     behaviour: Behaviour = Behaviour()
     """How firms stock, produce and ship."""
@@ -155,7 +157,7 @@ class Scenario(Settings):
     """Edges that no disruption of type `edges` touches, such as a road that was raised above the flood."""
     facilities: dict[str, Any] | InputPath | None = None
     """Declarative agents that stand on the network: their configuration, or the file that holds it."""
-    checkpoint_every: int | None = Field(default=None, ge=1)
+    checkpoint_every: int | None = Field(default=None, ge=1, le=MAX_STEP)
     """Steps between checkpoints; none are taken by default."""
     on_error: Literal["stop", "retry"] = "stop"
     """`retry` rolls back to the last checkpoint, at most 5 times, when a callback or a write fails."""
@@ -168,4 +170,11 @@ class Scenario(Settings):
 
     @property
     def last_step(self) -> int:
-        return self.steps or 5 * STEPS_PER_YEAR[self.step]
+        if self.steps:
+            return self.steps
+        year, days = STEPS_PER_YEAR[self.step], STEP_DAYS[self.step]
+        ends = [
+            hit.start + (hit.duration or math.ceil((hit.duration_days or 0) / days)) + hit.recovery_steps
+            for hit in self.disruptions
+        ]
+        return max(5 * year, max(ends, default=0) + year)

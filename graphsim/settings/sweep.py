@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from graphsim.settings.base import MAX_STEP
 from graphsim.settings.disruptions import Selector
 
 
@@ -12,7 +13,7 @@ class Sweep(Selector):
 
     of: Literal["edges", "nodes", "firms"] = "edges"
     """What fails."""
-    durations: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(1,), min_length=1)
+    durations: tuple[Annotated[int, Field(ge=1, le=MAX_STEP)], ...] = Field(default=(1,), min_length=1)
     """How many steps each failure lasts. Each duration gets its own ranking."""
     by: str | None = None
     """Fail together all that share a value in this column, such as a road's `name`."""

@@ -1,6 +1,7 @@
 """DisruptSC's parameter file, as a scenario and overrides of the model."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import Field
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.overrides import TRANSPORT_MODES
 from graphsim.settings.base import Settings
-from graphsim.settings.scenario import Scenario
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Scenario
 from graphsim.units import STEP_DAYS, StepName
 
 _MONEY = {"USD": 1.0, "kUSD": 1e3, "mUSD": 1e6}
@@ -73,7 +74,8 @@ def translate_parameters(
     if stocks := given.inventory_duration_targets:
         # DisruptSC counts the current step's use as part of the stock.
         step, unit = STEP_DAYS[given.time_resolution], STEP_DAYS[stocks.unit]
-        behaviour["stock_days"] = {kind: max(0.0, length * unit - step) for kind, length in stocks.values.items()}
+        days = {kind: max(0.0, length * unit - step) for kind, length in stocks.values.items()}
+        behaviour["stock_days"] = {"default": DEFAULT_STOCK_DAYS["default"]} | days
     scenario: dict[str, object] = {
         "step": given.time_resolution,
         "steps": given.t_final,
@@ -92,7 +94,11 @@ def _known_keys(values: Mapping[str, Any], file: Path, unused: list[str]) -> dic
     def known(values: Any, kind: type[Settings], prefix: str) -> Any:
         if not isinstance(values, Mapping):
             return values
-        unused.extend(prefix + key for key in values if key not in kind.model_fields)
+        for key in (key for key in values if key not in kind.model_fields):
+            # DisruptSC has many more keys than are read here, so only one that is very near is taken for a slip.
+            if meant := get_close_matches(key.casefold(), kind.model_fields.keys() - values.keys(), n=1, cutoff=0.85):
+                raise refusal(f"Unknown key '{prefix}{key}'. Did you mean '{meant[0]}'?", file=file)
+            unused.append(prefix + key)
         return {key: value for key, value in values.items() if key in kind.model_fields}
 
     kept: dict[str, Any] = known(values, _Parameters, "")
@@ -117,7 +123,7 @@ def _closure(event: _Event, file: Path, findings: Findings) -> dict[str, object]
         # Each layer numbers its own edges, so a bare number would otherwise close one in every layer.
         values = [value if ":" in str(value) else f"roads:{value}" for value in values]
         remedy = "For an edge of another layer, write its id as in maritime:3."
-        findings.add("warning", "Edge ids were taken as those of the roads layer.", file=file, remedy=remedy)
+        findings.add("repair", "Edge ids were taken as those of the roads layer.", file=file, remedy=remedy)
     closure = {"type": "edges", "where": {event.attribute: values}, "start": event.start_time}
     left = {"capacity": 1 - event.capacity_reduction} if event.capacity_reduction < 1 else {}
     return {**closure, "duration": event.duration, **left}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import geopandas as gpd
+import igraph
 import numpy as np
 import pandas as pd
 
@@ -23,10 +24,10 @@ from graphsim.analysis.studies.batch import (
     with_shocks,
 )
 from graphsim.analysis.studies.exposure import read_events
-from graphsim.analysis.studies.hazard import report_gaps
+from graphsim.analysis.studies.hazard import check_maps_reach, report_gaps
 from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
 from graphsim.analysis.studies.variants import Models, changed_scenario
-from graphsim.arrays import Floats, ratio
+from graphsim.arrays import Flags, Floats, ratio
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
@@ -96,13 +97,24 @@ def _check_same_pieces(before: TransportNetwork, after: TransportNetwork, select
         )
 
 
+def _check_joined(intervention: Intervention, edges: pd.DataFrame, added: Flags) -> None:
+    """New lines carry nothing unless they lead from one place on the network to another."""
+    ends = edges[["source", "target"]].to_numpy()
+    piece = np.array(igraph.Graph(n=int(ends.max()) + 1, edges=ends[added]).connected_components().membership)
+    meetings = np.bincount(piece[np.intersect1d(ends[added], ends[~added])], minlength=len(piece))
+    loose = edges["line"][added & (meetings[piece[ends[:, 0]]] < 2)].unique()
+    if len(loose):
+        raise InputError(
+            f"The lines that '{intervention.name}' adds meet the network in fewer than two places: {listing(loose)}. "
+            "Draw their ends within snap_m of a line, or give it `set: {transport.snap_m: ...}` to close a wider gap."
+        )
+
+
 def _changed_edges(intervention: Intervention, network: TransportNetwork, findings: Findings) -> gpd.GeoDataFrame:
     edges = network.edges
     added = edges["layer"].isin([layer.label for layer in intervention.add]).to_numpy()
-    ends = edges[["source", "target"]].to_numpy()
-    if intervention.add and len(np.intersect1d(ends[added], ends[~added])) < 2:
-        message = f"The lines that '{intervention.name}' adds meet the network in fewer than two places."
-        findings.add("warning", message, remedy="Draw their ends on a junction, or within snap_m of a line.")
+    if intervention.add:
+        _check_joined(intervention, edges, added)
     protected = np.zeros(len(edges), np.bool_)
     for selector in intervention.protect:
         protected[select(edges, edges.geometry, selector, f"'{intervention.name}', protect", findings)] = True
@@ -122,6 +134,7 @@ def _strikes(
         on_edges = impacts.edge_impacts(built.transport, events, hazard, findings)
         on_firms = impacts.firm_impacts(built.suppliers.firms, events, hazard, findings)
         if built.transport is not options[0].built.transport or variant == 0:
+            check_maps_reach(built.transport, events, on_edges)
             report_gaps(built.transport, events, on_edges, on_firms, findings)
         strikes[variant] = [edges.strikes + firms.strikes for edges, firms in zip(on_edges, on_firms, strict=True)]
     return strikes
@@ -148,11 +161,21 @@ def _valuation(comparison: Comparison, hazard: Hazard | None) -> tuple[float, fl
     )
 
 
-def _appraisal(comparison: Comparison, by_draw: dict[str, Floats], worth: float, annuity: float) -> dict[str, Any]:
+def _avoided(by_draw: dict[str, Floats], valued: bool, findings: Findings) -> Floats:
+    """The money saved in each draw. It is not known where more or fewer tons arrive, and tons have no value."""
+    loss, tons = by_draw["total_loss"], by_draw["undelivered_tons"]
+    unknown = (not valued) & (np.abs(tons - tons[0]) > 1e-9 * np.abs(tons[0]) + 1e-9).any(axis=1)
+    if unknown.any():
+        message = "The goods have no value, so interventions that change what arrives are compared in tons alone."
+        findings.add("warning", message, remedy="For their benefit in money, give the flows a usd_per_ton.")
+    return np.where(unknown[:, None], np.nan, loss[0] - loss)
+
+
+def _appraisal(comparison: Comparison, by_draw: dict[str, Floats], avoided: Floats, worth: float, annuity: float) -> dict[str, Any]:
     """The columns of the table of interventions, from arrays of options x draws."""
     loss = by_draw["total_loss"]
-    avoided = loss[0] - loss
     saved = {name: (values[0] - values).mean(axis=1) for name, values in by_draw.items()}
+    saved["total_loss"] = avoided.mean(axis=1)
     costs = [
         np.nan if item.cost is item.yearly_cost is None else (item.cost or 0) + (item.yearly_cost or 0) * annuity
         for item in comparison.interventions
@@ -232,12 +255,13 @@ def study_comparison(
         name: (runs[name].to_numpy().reshape(shape) * weights[:, None]).sum(axis=1) for name in totals_of(runs)
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
     failed = runs["error"].notna().to_numpy().reshape(len(options), -1).sum(axis=1)
+    avoided = _avoided(by_draw, built.suppliers.valued, findings)
     table = pd.DataFrame(
-        {"intervention": names, **_appraisal(comparison, by_draw, worth, annuity), "failed_runs": failed}
+        {"intervention": names, **_appraisal(comparison, by_draw, avoided, worth, annuity), "failed_runs": failed}
     )
     loss = by_draw["total_loss"]
     each_draw = pd.MultiIndex.from_product([names, seeds], names=["intervention", "seed"]).to_frame(index=False)
-    each_draw = each_draw.assign(loss=loss.ravel(), loss_avoided=(loss[0] - loss).ravel())
+    each_draw = each_draw.assign(loss=loss.ravel(), loss_avoided=avoided.ravel())
     headline = {
         "measure": "expected_annual_loss" if hazard else "total_loss",
         "baseline_loss": loss[0].mean(),

@@ -8,6 +8,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from graphsim.analysis.studies import impacts
 from graphsim.analysis.studies.batch import (
@@ -26,9 +27,9 @@ from graphsim.analysis.studies.tables import FIGURES, Basis, HazardTables
 from graphsim.analysis.studies.variants import Models
 from graphsim.disruptions.selectors import select
 from graphsim.errors import listing
-from graphsim.findings import Findings
+from graphsim.findings import Findings, refusal
 from graphsim.loaders.hashes import file_hashes
-from graphsim.loaders.hazard_maps import Event, map_files
+from graphsim.loaders.hazard_maps import Event, Polygons, map_files
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
@@ -37,6 +38,7 @@ from graphsim.settings.scenario import Scenario
 from graphsim.units import STEPS_PER_YEAR
 
 _FIRM_COLUMNS = ["id", "name", "sector", "output"]
+_FAR_DEGREES = 1.0
 
 
 def _listed(table: gpd.GeoDataFrame, events: Sequence[Event], found: Sequence[Impact]) -> gpd.GeoDataFrame:
@@ -102,17 +104,29 @@ def report_gaps(
             findings.add("warning", f"The {event.name} map exposes nothing.", file=event.source.path, remedy=remedy)
 
 
+def check_maps_reach(network: TransportNetwork, events: Sequence[Event], on_edges: Sequence[Impact]) -> None:
+    """A map of somewhere else would give a loss of 0, where nothing is known."""
+    around = shapely.box(*network.edges.total_bounds).buffer(_FAR_DEGREES)
+    reaching = {
+        event.source.path
+        for event, impact in zip(events, on_edges, strict=True)
+        if (impact.exposure.not_covered < 1).any()
+        and (not isinstance(event.layer, Polygons) or shapely.intersects(around, event.layer.shapes).any())
+    }
+    for event in (event for event in events if event.source.path not in reaching):
+        remedy = "Check that it is of this area, and its `crs`. If it leaves dry land empty, set no_data_is_dry."
+        raise refusal("The map covers no part of the network.", file=event.source.path, remedy=remedy)
+
+
 def _report_inversions(events: pd.DataFrame, findings: Findings) -> None:
     rated = events[events["return_period"].notna()].to_dict("records")
-    for figure, verb in ("exposed_km", "exposes"), ("total_loss", "costs"):
-        for frequent, rare in pairwise(rated if figure in events else ()):
-            if rare[figure] < frequent[figure] * (1 - 1e-6):
-                message = (
-                    f"The {rare['event']} event {verb} less than the more frequent {frequent['event']} one "
-                    f"({figure} {rare[figure]:,.6g} against {frequent[figure]:,.6g})."
-                )
-                remedy = "Each map must show its whole event, with all that the more frequent ones reach."
-                findings.add("warning", message, remedy=remedy)
+    for frequent, rare in pairwise(rated if "total_loss" in events else ()):
+        if rare["total_loss"] < frequent["total_loss"] * (1 - 1e-6):
+            message = (
+                f"The {rare['event']} event costs less than the more frequent {frequent['event']} one "
+                f"({rare['total_loss']:,.6g} against {frequent['total_loss']:,.6g})."
+            )
+            findings.add("warning", message, remedy="See whether the effects grow with `at_least`.")
 
 
 def _protect(network: TransportNetwork, found: Sequence[Impact], scenario: Scenario, findings: Findings) -> None:
@@ -175,6 +189,7 @@ def study_hazard(
     yearly: dict[str, Any] = {}
     if simulate:
         assert built
+        check_maps_reach(network, events, on_edges)
         scenario, models = impacts.calm(scenario, findings), Models(built)
         check_scenario(built, scenario)
         seeds = draw_seeds(models, draws, 1, False, findings)

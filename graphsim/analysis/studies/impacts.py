@@ -1,7 +1,8 @@
 """From a hazard's maps to the disruptions of each event, and from the events' losses to a yearly one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -12,7 +13,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
-from graphsim.loaders.hazard_maps import Event
+from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.hazard import EdgeEffect, FirmEffect, Hazard
 from graphsim.settings.scenario import Scenario
@@ -48,6 +49,35 @@ def exposable_edges(network: TransportNetwork, hazard: Hazard) -> Ints:
     return np.flatnonzero(mode.isin(hazard.modes))
 
 
+def _whole_events(shapes: Any, events: Sequence[Event], hazard: Hazard, findings: Findings) -> Iterator[Exposure]:
+    """A rarer event reaches all that a more frequent one does, though zones are often drawn as the fringe alone."""
+    milder, zones = None, None
+    for event in events:
+        found = own = exposure(shapes, event, hazard)
+        if event.return_period:
+            zones = _joined(zones, event.layer) if isinstance(event.layer, Polygons) else zones
+            if milder is not None:
+                exposed = np.maximum(own.exposed, milder.exposed)
+                partly = (own.exposed > 0) & (milder.exposed > 0) & (exposed < 1)
+                if zones and partly.any():
+                    together = exposure(shapes[partly], replace(event, layer=zones), hazard)
+                    exposed[partly] = np.maximum(exposed[partly], together.exposed)
+                intensity = np.maximum(own.intensity, milder.intensity)
+                found = Exposure(intensity, exposed, np.minimum(own.not_covered, 1 - exposed))
+            if raised := int((found.intensity > own.intensity).sum()):
+                noun = "firms" if shapes[0].geom_type == "Point" else "edges"
+                message = f"The {event.name} event takes the higher value of a more frequent map on {raised:,} {noun}."
+                findings.add("repair", message, file=event.source.path)
+            milder = found
+        yield found
+
+
+def _joined(earlier: Polygons | None, layer: Polygons) -> Polygons:
+    if earlier is None:
+        return layer
+    return Polygons(np.r_[earlier.shapes, layer.shapes], np.r_[earlier.values, layer.values])
+
+
 def _impacts(
     table: gpd.GeoDataFrame,
     rows: Ints,
@@ -65,8 +95,8 @@ def _impacts(
         if not picked.any():
             raise InputError(f"{effect.name} selects only edges that cannot be exposed. List their mode under `modes`.")
     lowest, impacts = [hazard.lowest_value(effect) for effect in effects], []
-    for event in events:
-        found, holding = exposure(table.geometry.to_numpy()[rows], event, hazard), np.full(len(rows), -1)
+    for found in _whole_events(table.geometry.to_numpy()[rows], events, hazard, findings):
+        holding = np.full(len(rows), -1)
         for number in np.argsort(lowest, kind="stable"):
             holding[selected[number] & (found.intensity > hazard.threshold) & (found.intensity >= lowest[number])] = (
                 number

@@ -20,9 +20,18 @@ from graphsim.routing.condition import INTACT, Condition
 from graphsim.routing.profiles import Profile, profile_of
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes, Trips
+from graphsim.settings.base import error_unless_stored
 from graphsim.units import STEP_DAYS, STEPS_PER_YEAR
 
-_TONS_IN = {"g": 1e-6, "gram": 1e-6, "kg": 1e-3, "kilogram": 1e-3, "t": 1.0, "ton": 1.0, "tonne": 1.0}
+_TONS_IN = {
+    **dict.fromkeys(["mg", "milligram"], 1e-9),
+    **dict.fromkeys(["g", "gram"], 1e-6),
+    **dict.fromkeys(["kg", "kilo", "kilogram"], 1e-3),
+    **dict.fromkeys(["t", "ton", "tonne", "metric ton"], 1.0),
+    **dict.fromkeys(["lb", "pound"], 0.45359237e-3),
+    "short ton": 0.90718474,
+    "long ton": 1.0160469088,
+}
 _CACHE_MB = 4.0
 
 FlowKey = tuple[str, int]
@@ -67,16 +76,17 @@ class FacilityRoutes:
         self._router = Router(self._weights, list(self._profiles), _CACHE_MB, threads=1)
         self.baseline = self._router.routes(Trips(*np.array(self._trips, np.int32).reshape(-1, 3).T.copy()))
         for leg in np.flatnonzero(np.isinf(self.baseline.cost)):
-            self._warn(
-                f"{self.legs[leg].label} has no route even without disruptions, so nothing moves that way.",
+            self._refuse(
+                f"{self.legs[leg].label} has no route even without disruptions.",
                 "Check max_hours, and the modes and limits of the currency's cargo class.",
             )
+        findings.raise_errors()
         self._stated = np.flatnonzero(np.isfinite(self._capacities.stated[: self.edge_count]))
         if len(self._stated) and self.legs:
             self._room = self._raised_capacities()
 
-    def _warn(self, message: str, remedy: str) -> None:
-        self._findings.add("warning", message, file=self._model._file, remedy=remedy)
+    def _refuse(self, message: str, remedy: str) -> None:
+        self._findings.add(error_unless_stored(), message, file=self._model._file, remedy=remedy)
 
     def _attach(self) -> pd.DataFrame:
         """By name, each located agent's `lon`, `lat`, `node` and the `km` to it. They join as firms do."""
@@ -93,18 +103,18 @@ class FacilityRoutes:
             if agent.settings.location:
                 self._add_flow(agent, (agent.name, position), flow, limit or agent.settings.max_hours)
             if limit and len(self.legs) == before:
-                self._warn_of_idle_limit(f"{place}.flows.{flow.direction}.{flow.currency}")
+                self._refuse_idle_limit(f"{place}.flows.{flow.direction}.{flow.currency}")
         if agent.settings.max_hours and len(self.legs) == first_leg:
-            self._warn_of_idle_limit(place)
+            self._refuse_idle_limit(place)
         joined = {link.name: at for flow in agent._wiring.flows for link in flow.links if (at := _location(link.store))}
         if not agent.settings.location and len(set(joined.values())) > 1:
-            self._warn(
+            self._refuse(
                 f"{place}: It has no location, so what it moves between {listing(joined)} needs no route.",
                 "Give it the location of one of them.",
             )
 
-    def _warn_of_idle_limit(self, place: str) -> None:
-        self._warn(f"{place}.max_hours: No connection here needs a route.", "Give both of its ends a location.")
+    def _refuse_idle_limit(self, place: str) -> None:
+        self._refuse(f"{place}.max_hours: No connection here needs a route.", "Give both of its ends a location.")
 
     def _add_flow(self, agent: BaseAgent, key: FlowKey, flow: WiredFlow, max_hours: float | None) -> None:
         full = flow.value * agent.amount * 24 * STEP_DAYS[self._step]
@@ -123,9 +133,10 @@ class FacilityRoutes:
         currency = self._model.currencies[name]
         if currency.tons_per_unit is not None:
             return currency.tons_per_unit
-        unit = currency.unit.casefold().removesuffix("s")
+        unit = "t" if currency.unit == "Mg" else currency.unit.strip().casefold().removesuffix("s")
         if unit not in _TONS_IN:
-            self._warn(f"currencies.{name}: Each unit is taken to weigh 1 kg.", "Give it a tons_per_unit.")
+            message = f"currencies.{name}: The weight of one {currency.unit or 'unit'} is not known."
+            self._refuse(message, "Give it a tons_per_unit, or a unit of mass such as kg.")
         return _TONS_IN.get(unit, 1e-3)
 
     def _profile(self, currency: str, max_hours: float | None) -> int:
