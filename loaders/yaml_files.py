@@ -167,7 +167,7 @@ def refuse_lost_values(path: Path) -> None:
     pending = [(yaml.ScalarNode("", ""), yaml.compose(content, _FAST_LOADER))]
     while pending:
         key, node = pending.pop()
-        if isinstance(node, yaml.CollectionNode) and key.value != "facilities":  # There, an entry may be its name alone.
+        if isinstance(node, yaml.CollectionNode) and key.value != "facilities":  # A name alone will do there.
             pending += node.value if isinstance(node, yaml.MappingNode) else [(key, item) for item in node.value]
         elif isinstance(node, yaml.ScalarNode) and key.value and not node.style:
             if not node.value:

@@ -21,7 +21,7 @@ def as_sweep(given: str | Mapping[str, Any]) -> Sweep:
     if "duration" in keys:
         duration = keys.pop("duration")
         keys["durations"] = list(duration) if isinstance(duration, Iterable) else [duration]
-    return Sweep.parse(keys)
+    return Sweep.parse({key: value for key, value in keys.items() if value is not None})
 
 
 def rank_and_save(

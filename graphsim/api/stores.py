@@ -19,6 +19,7 @@ from graphsim.findings import Finding
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
+from graphsim.settings.base import as_stored
 from graphsim.settings.model import ModelSettings
 from graphsim.store.changes import add_result, read_results
 from graphsim.store.database import write_database
@@ -38,7 +39,8 @@ def _check_unchanged(store: Path, settings: ModelSettings, overrides: Mapping[st
             same = wanted - {"multimodal"} == {layer.label for layer in settings.transport.layers} - {"multimodal"}
         else:
             values = apply_overrides(settings.model_dump(mode="json"), {key: value})
-            same = ModelSettings.parse(values, file=f"--set {key}") == settings
+            with as_stored():
+                same = ModelSettings.parse(values, file=f"--set {key}") == settings
         if not same:
             raise InputError(
                 f"{store} is a store, whose model is already built, so `{key}` cannot be changed. Give the source "

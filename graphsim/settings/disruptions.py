@@ -182,8 +182,8 @@ def _names_as_weights(value: Any) -> Any:
 class Reconstruction(Settings):
     """Damaged firms buy their capital back."""
 
-    sectors: Annotated[dict[str, Annotated[float, Field(gt=0, le=MAX_AMOUNT)]], BeforeValidator(_names_as_weights)] = Field(
-        min_length=1
+    sectors: Annotated[dict[str, Annotated[float, Field(gt=0, le=MAX_AMOUNT)]], BeforeValidator(_names_as_weights)] = (
+        Field(min_length=1)
     )
     """The sectors that supply capital goods: a list, or a weight for each."""
     rebuild_days: float = Field(default=365.0, ge=0.01, le=MAX_DAYS)

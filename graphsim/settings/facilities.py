@@ -68,7 +68,7 @@ class Currency(Settings):
     description: str = ""
     """Free text."""
     tons_per_unit: Quantity | None = None
-    """Its weight on the transport network, unless its unit is one of mass, such as `kg`, `t` or `lb`. At 0 it needs no route."""
+    """Its weight on the network, unless its unit is one of mass, such as `kg` or `lb`. At 0 it needs no route."""
     cargo: str = "container"
     """The cargo class whose routes it takes."""
 

@@ -33,7 +33,9 @@ class CriticalityTable(Settings):
 class Behaviour(Settings):
     """How firms stock, produce and ship."""
 
-    stock_days: Annotated[dict[str, Annotated[float, Field(ge=0, le=MAX_DAYS)]], BeforeValidator(_number_as_default)] | None = None
+    stock_days: (
+        Annotated[dict[str, Annotated[float, Field(ge=0, le=MAX_DAYS)]], BeforeValidator(_number_as_default)] | None
+    ) = None
     """Days of use held of each input, by its sector or its sector's type, and `default` for the rest. A number is a
     `default`. A table without one changes entries of the built-in table: utility 3, transport 3, agriculture 15,
     service 90, default 30."""

@@ -17,6 +17,7 @@ from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.cargo import cargo_profiles
 from graphsim.routing.routes import Forest, Routes, Trips
+from graphsim.settings.base import as_stored
 from graphsim.settings.model import ModelSettings
 from graphsim.store.folder import Part, damaged
 
@@ -74,7 +75,8 @@ def _facts(store: Path, part: Part) -> dict[str, Any]:
     facts: dict[str, Any] = json.loads(part.read(store, "model.json"))
     facts["findings"] = tuple(Finding(**finding | {"rows": tuple(finding["rows"])}) for finding in facts["findings"])
     file = store / part.folder / "model.json"
-    whole, given = (ModelSettings.parse(facts[key], file=file) for key in ("settings", "settings_given"))
+    with as_stored():
+        whole, given = (ModelSettings.parse(facts[key], file=file) for key in ("settings", "settings_given"))
     # Variants of a model start from the keys that its user gave, unless a default has changed since.
     facts["settings"] = given if given == whole else whole
     return facts

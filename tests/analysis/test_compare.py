@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 import shapely
-from small_models import REFERENCE
+from small_models import REFERENCE, write_flow_model, write_roads
 from studies import CUT, detour_model, drawn_model, fail_runs, over, said, write_shapes
 
 import graphsim as gs
@@ -102,14 +102,27 @@ def test_a_failed_run_avoids_nothing_known(drawn, monkeypatch, failing, missing)
     assert row(result, failing)["failed_runs"] == 1
 
 
-def test_interventions_that_can_do_nothing_are_pointed_out(drawn, tmp_path):
-    adrift = write_shapes(tmp_path / "adrift.gpkg", [shapely.LineString([(30, 5), (31, 5)])])
-    result = drawn[0].compare(
-        [{"name": "road", "add": adrift}, {"name": "same", "suppliers_per_input": 1}], CUT, draws=1
-    )
-    assert "'road' adds meet the network in fewer than two places" in said(result)
+def test_an_intervention_that_changes_nothing_is_pointed_out(drawn):
+    result = drawn[0].compare({"name": "same", "suppliers_per_input": 1}, CUT, draws=1)
     assert "'same' sets only what the baseline has" in said(result)
-    assert result.interventions["loss_avoided"].tolist() == [0, 0, 0]
+    assert result.interventions["loss_avoided"].tolist() == [0, 0]
+
+
+def test_each_added_road_must_join_the_network_in_two_places(drawn, tmp_path):
+    ends = drawn[0].transport.nodes.geometry.iloc[[0, 1]].tolist()
+    roads = [shapely.LineString([ends[0], (19, 4), ends[1]]), shapely.LineString([(23.5, 5), (23.6, 5)])]
+    with pytest.raises(gs.InputError, match=r"fewer than two places: new:1\."):
+        drawn[0].compare({"name": "road", "add": write_shapes(tmp_path / "new.gpkg", roads)}, CUT, draws=1)
+
+
+def test_without_values_what_gets_more_through_is_compared_in_tons(tmp_path):
+    write_flow_model(tmp_path)
+    write_roads(tmp_path / "roads.geojson", {"A": (10, 0), "B": (11, 0)}, {"AB": ("A", "B", {}), "far": ("A", "B", {})})
+    works = {"name": "raise", "protect": {"where": {"id": "roads:far"}}, "cost": 1}
+    result = gs.load(tmp_path).compare(works, {"disruptions": [{"type": "edges", "duration": 1}]}, jobs=1)
+    assert row(result, "raise")["undelivered_tons_avoided"] == pytest.approx(10)
+    assert row(result, "raise")[["loss_avoided", "benefit", "benefit_cost_ratio"]].isna().all()
+    assert "gets most through" in (result.save(tmp_path / "out") / "report.html").read_text("utf-8")
 
 
 def test_a_piece_that_a_new_road_would_renumber_is_refused(tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import shapely
 from small_models import REFERENCE
-from studies import detour_model, drawn_model, fail_runs, over, said, write_shapes
+from studies import detour_model, drawn_model, fail_runs, over, said, write_raster, write_shapes
 
 import graphsim as gs
 
@@ -74,6 +74,34 @@ def test_the_scenario_gives_the_settings_and_its_runs_warn(model, flood, caplog)
 def test_a_rarer_event_that_costs_less_is_pointed_out(model, flood):
     result = model.hazard(flood | {"edges": [{"at_least": 2, "duration": 1}, {"duration": 3}]})
     assert "The 500-year event costs less than the more frequent 100-year one" in said(result)
+
+
+def test_a_zone_that_is_only_the_fringe_includes_the_more_frequent_ones(model, tmp_path):
+    zones = write_shapes(
+        tmp_path / "zones.gpkg", [over(model, "roads:AB"), shapely.box(10, -1, 11, -0.5)], years=[100, 500]
+    )
+    result = model.hazard({"maps": {"path": zones, "return_period": "years"}, "duration_days": 7})
+    assert result.summary["expected_annual_loss"] == pytest.approx(0.5 / 100)
+    assert "500-year event takes the higher value of a more frequent map on 1 edges" in said(result)
+
+
+def test_the_lengths_in_zones_that_adjoin_add_up(tmp_path):
+    road = gs.read_network(write_shapes(tmp_path / "road.gpkg", [shapely.LineString([(0, 0), (1, 0)])]))
+    zones = write_shapes(
+        tmp_path / "z.gpkg", [shapely.box(0, -1, 0.2, 1), shapely.box(0.2, -1, 0.5, 1)], years=[10, 50]
+    )
+    events = gs.exposure(road, {"maps": {"path": zones, "return_period": "years"}}).events
+    assert (events["exposed_km"] / 111.3195).tolist() == pytest.approx([0.2, 0.5])
+
+
+def test_a_map_of_somewhere_else_gives_no_loss_of_zero(model, tmp_path):
+    maps = write_raster(tmp_path / "far.tif", [2]), write_shapes(tmp_path / "far.gpkg", [shapely.box(99, 9, 100, 10)])
+    for path in maps:
+        hazard = {"maps": {"path": path, "return_period": 10}, "duration_days": 7}
+        with pytest.raises(gs.InputError, match="covers no part of the network"):
+            model.hazard(hazard)
+        with pytest.raises(gs.InputError, match="covers no part of the network"):
+            model.compare({"name": "stock", "extra_stock_days": 7}, hazard=hazard)
 
 
 def test_an_event_is_the_run_that_selects_within_its_polygon(tmp_path):

@@ -34,12 +34,6 @@ def test_degrees_under_a_projected_system(tmp_path):
     assert "look like degrees" in said(load_table(tmp_path, places=(PLACES, {"crs": "EPSG:3857"}))[1], "warning")
 
 
-def test_one_entry_of_the_stock_table_leaves_the_others():
-    _, scenario = gs.load_case(MODEL, None, {"behaviour.stock_days.service": 60})
-    assert [scenario.behaviour.stock_days[key] for key in ("service", "agriculture")] == [60, 15]
-    assert gs.load_case(MODEL, None, {"behaviour.stock_days.default": 9})[1].behaviour.stock_days == {"default": 9}
-
-
 def test_a_subtotal_of_final_demand_in_one_row(tmp_path):
     with pytest.raises(gs.InputError, match="'final demand' equals the sum"):
         load_table(tmp_path, ",AGR,MAN,households,government,final demand\nAGR,0,52,0,0,0\nMAN,0,0,100,4,104\n")

@@ -1,5 +1,7 @@
 """Mistakes are found before the first step, with their place and the nearest name."""
 
+import re
+
 import pytest
 
 from graphsim.errors import InputError
@@ -47,7 +49,7 @@ MISTAKES = [
     ("agents.tank.capasity={}", "agents.tank", "Did you mean 'capacity'?"),
     ("agents.tank.amount=1.5", "agents.tank.amount", "integer"),
     ("agents.tank.location=[40, -100]", "agents.tank.location.lat", "-90"),
-    ("agents.hospitl=", "agents.hospitl", "Did you mean 'hospital'?"),
+    ("agents.hospitl=null", "agents.hospitl", "Did you mean 'hospital'?"),
     ("currencies.heat.category=fuel", "currencies.heat", "both a currency and a category"),
     ("termination=[{condition: death, agent: stov}]", "termination", "Did you mean 'stove'?"),
     ("termination=[{condition: time}]", "termination.0", "value: 10"),
@@ -75,17 +77,36 @@ def test_mistakes_are_listed_together():
 
 
 @pytest.mark.parametrize(
-    ("change", "warning"),
+    ("change", "message"),
     [
         ("priorities=[BaseAgnet]", "Did you mean 'BaseAgent'?"),
         ("agents.ghost.amount=2", "agents.ghost: This agent has no capacity, flows or thresholds"),
-        (f"{FUEL}.connections=[]", "never receives anything"),
+        (f"{FUEL}={{value: 1}}", "This inflow has no connections"),
+        (f"{FUEL}.growth.daily={{type: norm, normalize: false}}", "always divided by its mean"),
+    ],
+)
+def test_what_would_be_ignored_is_refused(change, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        changed(change)
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        ("priorities=[BaseAgent, plants]", "No agent has the class 'plants'"),
         ("agents.tank.location=[4, 50]", "no location or max_hours applies (tank)"),
     ],
 )
-def test_what_has_no_effect_is_reported(change, warning, caplog):
+def test_what_changes_no_result_is_reported(change, warning, caplog):
     changed(change)
     assert warning in caplog.text
+
+
+def test_a_saved_model_opens_though_its_configuration_would_now_be_refused():
+    saved = changed(f"{FUEL}.connections=[]").save() | {"priorities": ["gone"], "seed": 2**70}
+    saved["agents"]["tank"]["max_hours"] = 1e99
+    model = AgentModel.from_config(**saved)
+    assert (model.settings.seed, model.agents["tank"].settings.max_hours) == (2**70, 1e99)
 
 
 def test_a_model_made_directly_is_checked_before_anything_moves():

@@ -236,14 +236,26 @@ def test_a_mistake_stops_the_run_before_it_starts(model, changes, message):
         ({"agents.clinic.max_hours": 1}, "The connection west has no route even without disruptions"),
         ({"agents.west.max_hours": 1}, "agents.west.max_hours: No connection here needs a route"),
         ({"agents.clinic.location": None}, "what it moves between west, east needs no route"),
-        ({"agents.west.location": [0, 5]}, "Over 100 km from the network"),
-        ({"currencies.oxygen": {"unit": "bottle"}}, "Each unit is taken to weigh 1 kg"),
-        ({"termination": [{"condition": "clinic"}]}, "Here the scenario's steps do"),
+        ({"currencies.oxygen": {"unit": "bottle"}}, "weight of one bottle is not known. Give it a tons_per_unit"),
         ({"priorities": ["suplies"]}, "Did you mean 'supplies'?"),
     ],
 )
-def test_what_is_doubtful_is_reported_once(model, changes, message, caplog):
-    result = model.run(scenario(changes=changes))
+def test_what_would_give_a_wrong_number_is_refused(model, changes, message):
+    with pytest.raises(gs.InputError, match=message):
+        gs.Simulation(model, scenario(changes=changes))
+
+
+def test_a_pound_is_no_kilogram(model):
+    def tons(unit):
+        run = model.run(scenario(changes={"currencies.oxygen": {"unit": unit}}))
+        return run.flows(0)["tons"].sum() - model.run({"steps": 1, "step": run.summary["step"]}).flows(0)["tons"].sum()
+
+    assert tons("lbs") == pytest.approx(0.45359237 * tons("kg")) != 0
+
+
+def test_a_termination_is_reported_once(model, caplog):
+    message = "Here the scenario's steps do"
+    result = model.run(scenario(changes={"termination": [{"condition": "clinic"}]}))
     assert sum(message in finding.message for finding in result.findings) == caplog.text.count(message) == 1
 
 

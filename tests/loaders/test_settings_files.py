@@ -114,10 +114,10 @@ def test_a_path_that_is_no_model(tmp_path):
         load_inputs(tmp_path / "absent")
 
 
-def test_an_empty_scenario_is_warned_of(tmp_path):
+def test_an_empty_scenario_is_refused(tmp_path):
     (tmp_path / "scenario.yaml").touch()
-    read_scenario(tmp_path / "scenario.yaml", None, findings := Findings())
-    assert "disrupts nothing" in said(findings, "warning")
+    with pytest.raises(InputError, match="The scenario is empty"):
+        read_scenario(tmp_path / "scenario.yaml")
 
 
 def test_a_scenario_and_its_overrides(tmp_path):
@@ -162,6 +162,7 @@ def test_a_disruptsc_parameter_file(tmp_path):
     [
         ("type: transport_disruption", "type: capital_destruction", "not capital_destruction"),
         ("duration: 3", "duration: -3", r"events\.0\.duration"),
+        ("duration: 3", "duraton: 3", "'events.0.duraton'. Did you mean 'duration'"),
         ("t_final: 6", "steps: 6", "Unknown key 'simulation_type'"),
     ],
 )

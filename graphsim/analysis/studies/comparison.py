@@ -171,7 +171,9 @@ def _avoided(by_draw: dict[str, Floats], valued: bool, findings: Findings) -> Fl
     return np.where(unknown[:, None], np.nan, loss[0] - loss)
 
 
-def _appraisal(comparison: Comparison, by_draw: dict[str, Floats], avoided: Floats, worth: float, annuity: float) -> dict[str, Any]:
+def _appraisal(
+    comparison: Comparison, by_draw: dict[str, Floats], avoided: Floats, worth: float, annuity: float
+) -> dict[str, Any]:
     """The columns of the table of interventions, from arrays of options x draws."""
     loss = by_draw["total_loss"]
     saved = {name: (values[0] - values).mean(axis=1) for name, values in by_draw.items()}

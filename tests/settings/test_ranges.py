@@ -1,0 +1,78 @@
+"""Every number of every setting has two ends, and what was stored before a range came stays as it was."""
+
+import importlib
+import pkgutil
+
+import pytest
+from small_models import REFERENCE
+
+import graphsim as gs
+from graphsim import settings
+from graphsim.settings.base import Settings, as_stored
+
+# These take text as well, and are checked where it is known which they hold. `no_data` is a mark, and no amount.
+PENDING = ("economy", "transport", "routing", "model")
+NUMBER_OR_TEXT = {"return_period", "at_least", "weighted", "attributes", "Property.value"}
+
+
+def groups(group=Settings):
+    for module in pkgutil.iter_modules(settings.__path__) if group is Settings else ():
+        importlib.import_module(f"graphsim.settings.{module.name}")
+    for child in group.__subclasses__():
+        if child.__module__.startswith("graphsim.settings") and not child.__module__.endswith(PENDING):
+            yield child
+            yield from groups(child)
+
+
+def numbers(schema):
+    """The parts of a JSON schema that are numbers, and whether text may stand in their place."""
+    options = schema.get("anyOf", [schema])
+    kinds = {option.get("type") for option in options}
+    for option in options:
+        if option.get("type") in ("number", "integer"):
+            yield option, "string" in kinds
+        for key in "items", "additionalProperties":
+            if isinstance(option.get(key), dict):
+                yield from numbers(option[key])
+
+
+def test_every_number_has_a_range():
+    open_ended, count = set(), 0
+    for group in set(groups()):
+        for key, schema in group.model_json_schema().get("properties", {}).items():
+            for number, or_text in numbers(schema):
+                count += 1
+                ends = [any(end in name.lower() for name in number) for end in ("minimum", "maximum")]
+                if (
+                    not all(ends)
+                    and key != "no_data"
+                    and not (or_text and {key, f"{group.__name__}.{key}"} & NUMBER_OR_TEXT)
+                ):
+                    open_ended.add(f"{group.__name__}.{key}")
+    assert count > 150
+    assert not open_ended
+
+
+@pytest.mark.parametrize(
+    "keys", [{"start": 1e19}, {"recovery_steps": 10**9}, {"cost": 1e308}, {"duration_days": 1e308}]
+)
+def test_what_cannot_be_meant_is_refused_at_once(keys):
+    with pytest.raises(gs.InputError, match=next(iter(keys))):
+        gs.Scenario(disruptions=[{"type": "edges", "duration": 1} | keys])
+
+
+def test_a_stored_number_stays_and_other_faults_are_still_refused():
+    with as_stored():
+        scenario = gs.Scenario.parse({"tolerance": 5.0, "disruptions": [{"type": "edges", "cost": 1e9}]})
+        assert (scenario.tolerance, scenario.model_copy(update={"steps": 2}).disruptions[0].cost) == (5, 1e9)
+        with pytest.raises(gs.InputError, match="steps"):
+            gs.Scenario.parse({"tolerance": 5.0, "steps": "many"})
+
+
+def test_a_late_disruption_is_within_the_default_steps():
+    model = gs.load(REFERENCE / "model")
+
+    def loss(start):
+        return model.run({"disruptions": [{"type": "edges", "duration": 1, "start": start}]}).summary["total_loss"]
+
+    assert loss(300) == pytest.approx(loss(1), rel=1e-3)
