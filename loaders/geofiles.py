@@ -18,6 +18,8 @@ _DIMENSIONS = {"point": (0,), "line": (1,), "polygon": (2,), "place": (0, 2)}
 _TYPE_NAMES = ("Point", "LineString", "Polygon")
 _NOUNS = {"point": "points", "line": "lines", "polygon": "polygons", "place": "points or polygons"}
 _ROUNDING_DEGREES = 1e-6
+_ENOUGH_VERTICES = 5
+_FAR_FROM_ZERO = 5.0
 
 
 def read_features(
@@ -28,15 +30,22 @@ def read_features(
     layer: str | None = None,
     crs: str | None = None,
     encoding: str | None = None,
+    key: str = "",
 ) -> gpd.GeoDataFrame:
     """The features of one layer in WGS84 and two dimensions, indexed by their row number from 0.
 
     Longitudes lie within -180 to 180. Polygons are valid, and split at the antimeridian. A line or polygon layer loses
     its empty rows and those of another type, which is reported. A point or a place carries weight, so there such a
-    row is an error.
+    row is an error. `key` is as for `read_layer`.
     """
     path = Path(path)
-    frame = read_layer(path, tuple(_TYPE_NAMES[d] for d in _DIMENSIONS[geometry]), layer, encoding, findings)
+    frame = read_layer(
+        path,
+        tuple(_TYPE_NAMES[d] for d in _DIMENSIONS[geometry]),
+        layer,
+        encoding,
+        key or "id" * (geometry == "polygon"),
+    )
     shapes = _of_kind(frame.geometry.to_numpy(), geometry, path, findings)
     present = ~shapely.is_missing(shapes)
     rows, shapes = np.flatnonzero(present), shapes[present]
@@ -93,17 +102,17 @@ def coordinate_system(stored: Any, given: str | None, path: Path) -> pyproj.CRS 
     return system
 
 
-def doubt_projection(system: pyproj.CRS, xy: Any, path: Path, findings: Findings) -> None:
+def doubt_projection(system: pyproj.CRS, xy: Any, path: Path) -> None:
     if system.is_projected and np.ptp(xy, axis=0).any() and (np.abs(xy) <= (180, 90)).all():
         message = f"Its coordinates look like degrees. As {system.name}, they all lie within a few hundred metres."
-        findings.add("warning", message, file=path, remedy="For longitude and latitude, set `crs` to EPSG:4326.")
+        raise refusal(message, file=path, remedy="For longitude and latitude, set `crs` to EPSG:4326.")
 
 
 def _to_wgs84(shapes: Geometries, rows: Any, system: pyproj.CRS | None, path: Path, findings: Findings) -> Geometries:
     stored, owner = shapely.get_coordinates(shapes, return_index=True)
     xy = stored.copy()
     if system is not None and not system.equals(WGS84, ignore_axis_order=True):
-        doubt_projection(system, stored, path, findings)
+        doubt_projection(system, stored, path)
         try:
             transformer = pyproj.Transformer.from_crs(system, WGS84, always_xy=True)
         except pyproj.exceptions.ProjError:
@@ -122,6 +131,7 @@ def _to_wgs84(shapes: Geometries, rows: Any, system: pyproj.CRS | None, path: Pa
             rows=rows[np.unique(owner[~fits])],
             remedy="Give the right `crs`, such as EPSG:32648, or correct the coordinates.",
         )
+    _refuse_placeholders(stored, rows[owner], path)
     if system is None:
         findings.add(
             "warning",
@@ -133,6 +143,17 @@ def _to_wgs84(shapes: Geometries, rows: Any, system: pyproj.CRS | None, path: Pa
         thin = shapely.get_dimensions(shapes) < 2
         shapes[thin] = wrap_vertices(shapes[thin])
     return shapes
+
+
+def _refuse_placeholders(xy: Any, rows: Any, path: Path) -> None:
+    """Programs write (0, 0) where they know no position."""
+    at_zero = ~xy.any(axis=1)
+    others = xy[~at_zero]
+    if at_zero.any() and len(others) >= _ENOUGH_VERTICES:
+        low, high = others.min(axis=0), others.max(axis=0)
+        if np.maximum(low, -high).max() > max((high - low).max(), _FAR_FROM_ZERO):
+            message = "These have a point at (0, 0), far from all the others."
+            raise refusal(message, file=path, rows=np.unique(rows[at_zero]), remedy="Correct it, or delete it.")
 
 
 def _valid_polygons(shapes: Geometries, rows: Any, path: Path, findings: Findings) -> Geometries:

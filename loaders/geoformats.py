@@ -5,12 +5,13 @@ import threading
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyogrio
@@ -18,54 +19,51 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from graphsim.errors import GraphsimError, LimitError, listing
-from graphsim.findings import Findings, refusal
+from graphsim.findings import refusal
 from graphsim.limits import check_limit
+from graphsim.loaders.geoparts import LAYER_SUFFIXES, SAVE_AGAIN, Part, Source
 from graphsim.loaders.paths import require_file
 
 _PARQUET_SUFFIXES = frozenset({".parquet", ".geoparquet"})
-_LAYER_SUFFIXES = frozenset({".shp", ".gpkg", ".geojson", ".json", ".fgb"})
-GEO_SUFFIXES = _LAYER_SUFFIXES | _PARQUET_SUFFIXES | {".zip"}
-_SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
+GEO_SUFFIXES = LAYER_SUFFIXES | _PARQUET_SUFFIXES | {".zip"}
+_LARGEST_EXACT = 2**53
 _LEAST_BYTES_A_VERTEX = 6  # "[0,0]," in GeoJSON
 _BATCH_ROWS = 4096
 _CATCHING = threading.RLock()  # Python has one set of warning filters for all threads.
 # Notices of the reader that say nothing about the features as graphsim uses them.
-_HARMLESS = ("user_version", "application_id", "Measured (M)", "Several features with id", "winding order")
+_HARMLESS = (
+    *("user_version", "application_id", "Measured (M)", "Several features with id", "winding order", "Non closed ring"),
+    *("organizePolygons", "Non-conformant content", "as JSON", "64 bit integer", "Integer values probably"),
+    *("non conformant file extension", "gpkg_extensions", "too many members in array", "relies on the"),
+)
 
 
 @dataclass(frozen=True)
 class _Layer:
-    member: str
-    source: str
+    part: Part
     name: str
     label: str
     geometry_type: str
 
 
-def source_files(path: Path) -> list[Path]:
-    """The files that hold the data of `path`: itself, and a shapefile's sidecars."""
-    if path.suffix.lower() != ".shp":
-        return [path]
-    beside = {file.suffix.lower(): file for file in sorted(path.parent.iterdir()) if file.stem == path.stem}
-    return [path, *(beside[suffix] for suffix in _SIDECARS if suffix in beside)]
-
-
 def layer_names(path: Path) -> list[str]:
     """The layers of a file that have geometry."""
-    with _reading(path, Findings()):
-        return [layer.label for layer in _layers(path)[0]]
+    with _reading(path):
+        return [layer.label for layer in _layers(Source(path), None)]
 
 
 def column_names(path: Path, layer: str | None) -> list[str]:
     """The columns of a line layer in a GeoPackage or GeoJSON file."""
-    with _reading(path, Findings()):
-        if layer is None and path.suffix.lower() == ".gpkg":
-            layer = _choose(_layers(path)[0], None, ("LineString",), path).name
-        return list(pyogrio.read_info(path, layer=layer)["fields"])
+    with _reading(path):
+        chosen = _choose(_layers(Source(path), None), layer, ("LineString",), path)
+        return list(pyogrio.read_info(chosen.part.source, layer=chosen.name)["fields"])
 
 
-def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: str | None, findings: Findings) -> Any:
-    """One layer as it is stored. Unless it is named, it is the only one whose geometry type has one of `kinds`."""
+def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: str | None, key: str = "") -> Any:
+    """One layer as it is stored. Unless it is named, it is the only one whose geometry type has one of `kinds`.
+
+    A `key` of `id` makes a column of a GeoJSON file's feature ids, and one of `fid` that of a GeoPackage's.
+    """
     require_file(path)
     if path.suffix.lower() not in GEO_SUFFIXES:
         raise refusal(
@@ -73,57 +71,77 @@ def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: 
             file=path,
             remedy=f"Give one of: {', '.join(sorted(GEO_SUFFIXES))}.",
         )
-    with _reading(path, findings):
+    with _reading(path):
         if path.suffix.lower() in _PARQUET_SUFFIXES:
             if layer or encoding:
                 raise refusal("GeoParquet has no layers and one encoding.", file=path, remedy="Leave out those keys.")
             return _read_parquet(path)
-        layers, size = _layers(path)
-        chosen = _choose(layers, layer, kinds, path)
-        options = {"layer": chosen.name, "encoding": encoding}
-        info = pyogrio.read_info(chosen.source, force_feature_count=True, **options)
-        _check_rows(info["features"], len(info["fields"]), path)
-        try:
-            check_limit("vertices", size / _LEAST_BYTES_A_VERTEX, path)
-        except LimitError:
-            # Only a file that is large enough to pass the limit is worth reading twice.
-            with pyogrio.open_arrow(
-                chosen.source, layer=chosen.name, columns=[], batch_size=_BATCH_ROWS, use_pyarrow=True
-            ) as (meta, batches):
-                _check_vertices((batch[meta["geometry_name"] or "wkb_geometry"] for batch in batches), path)
-        # A GeoPackage keeps its key apart from the other columns, though users see it as one of them.
-        key = info["fid_column"] if info["driver"] == "GPKG" and info["fid_column"] not in info["fields"] else ""
-        frame = pyogrio.read_dataframe(
-            chosen.source, force_2d=True, on_invalid="fix", datetime_as_string=True, fid_as_index=True, **options
+        source = Source(path)
+        chosen = _choose(_layers(source, encoding), layer, kinds, path)
+        info = pyogrio.read_info(chosen.part.source, force_feature_count=True, layer=chosen.name, encoding=encoding)
+        _check_size(chosen, info, source)
+        return _read_features(chosen, info, encoding, key.casefold(), path)
+
+
+def _check_size(layer: _Layer, info: dict[str, Any], source: Source) -> None:
+    _check_rows(info["features"], len(info["fields"]), source.path)
+    try:
+        check_limit("vertices", source.sizes[layer.part.member] / _LEAST_BYTES_A_VERTEX, source.path)
+    except LimitError:
+        # Only a file that is large enough to pass the limit is worth reading twice.
+        with pyogrio.open_arrow(
+            layer.part.source, layer=layer.name, columns=[], batch_size=_BATCH_ROWS, use_pyarrow=True
+        ) as (meta, batches):
+            _check_vertices((batch[meta["geometry_name"] or "wkb_geometry"] for batch in batches), source.path)
+
+
+def _read_features(layer: _Layer, info: dict[str, Any], encoding: str | None, key: str, path: Path) -> Any:
+    source, outline = layer.part.source, layer.part.outline
+    options = {"layer": layer.name, "encoding": encoding}
+    if info["driver"] == "ESRI Shapefile":
+        # Without this, whole numbers in a field of over 18 characters are read as fractions.
+        options["ADJUST_TYPE"] = "YES"
+        options["encoding"] = encoding or (None if info["encoding"] == "UTF-8" else "UTF-8")
+    frame = pyogrio.read_dataframe(
+        source, force_2d=True, on_invalid="fix", datetime_as_string=True, fid_as_index=True, **options
+    )
+    # A GeoPackage keeps its key apart from the other columns, though users see it as one of them.
+    own_key = info["fid_column"] if info["driver"] == "GPKG" and info["fid_column"] not in info["fields"] else ""
+    if own_key and (own_key != "fid" or key == "fid"):
+        frame.insert(0, own_key, frame.index)
+    frame = frame.reset_index(drop=True)
+    outline = outline if outline and outline.features else None
+    for name, stored in zip(info["fields"], info["dtypes"], strict=True):
+        if name not in frame or frame[name].dtype.kind not in "if":
+            continue
+        rounded = ((frame[name] >= _LARGEST_EXACT) | (frame[name] <= -_LARGEST_EXACT)).any()
+        if rounded and outline:
+            frame[name] = outline.as_written(name)
+        elif rounded and frame[name].hasnans:
+            frame[name] = _with_nulls(pyogrio.read_arrow(source, columns=[name], read_geometry=False, **options)[1][0])
+        elif frame[name].hasnans and stored.startswith(("bool", "int")):
+            frame[name] = frame[name].astype("boolean" if stored == "bool" else "Int64")
+    if outline:
+        outline.require_shapes(frame, path)
+        in_properties = any(
+            name.casefold() == "id" for feature in outline.features for name in feature.get("properties") or ()
         )
-        if info["driver"] == "GeoJSON":
-            _require_every_feature(path, chosen.member, len(frame))
-        if key and key != "fid":
-            frame.insert(0, key, frame.index)
-        return frame.reset_index(drop=True)
+        if key == "id" and not in_properties and (ids := outline.ids()).notna().any():
+            frame["id"] = ids
+    return frame
 
 
-def _require_every_feature(path: Path, member: str, count: int) -> None:
-    """The reader passes over a feature with a mistyped `type` without a word."""
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            content = archive.read(member)
-    else:
-        content = path.read_bytes()
-    if max(content.count(b'"geometry"'), content.count(b'"properties"') - content.count(b'"crs"')) <= count:
-        return  # Parsing a large file again takes long, and it has no room for another feature.
-    with suppress(json.JSONDecodeError, UnicodeError):
-        features = json.loads(content).get("features") or []
-        if len(features) > count:
-            rows = [
-                row for row, item in enumerate(features) if not isinstance(item, dict) or item.get("type") != "Feature"
-            ]
-            raise refusal("Some features cannot be read.", file=path, rows=rows, remedy='Give each "type": "Feature".')
+def _with_nulls(column: Any) -> pd.Series:
+    """An Arrow column in a type that keeps whole numbers and flags as they are beside a missing value."""
+    types = {pa.bool_(): pd.BooleanDtype(), pa.uint64(): pd.UInt64Dtype()}
+    return column.to_pandas(
+        types_mapper=lambda kind: types.get(kind, pd.Int64Dtype() if pa.types.is_integer(kind) else None)
+    )
 
 
 @contextmanager
-def _reading(path: Path, findings: Findings) -> Iterator[None]:
-    """Turn what the reading libraries raise and warn of into findings."""
+def _reading(path: Path) -> Iterator[None]:
+    """Turn what the reading libraries raise and warn of into refusals."""
     with _CATCHING, warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always")
         try:
@@ -138,53 +156,22 @@ def _reading(path: Path, findings: Findings) -> Iterator[None]:
             ) from None
         except (DataSourceError, DataLayerError, zipfile.BadZipFile, pa.ArrowException, OSError, ValueError) as error:
             reason = str(error).split("; It might help")[0].strip().rstrip(".")
-            raise refusal(
-                f"It could not be read: {reason}.", file=path, remedy="Save it again from a GIS, as a GeoPackage."
-            ) from None
+            raise refusal(f"It could not be read: {reason}.", file=path, remedy=SAVE_AGAIN) from None
     messages = [str(notice.message) for notice in notices if issubclass(notice.category, RuntimeWarning | UserWarning)]
     messages = [text for text in dict.fromkeys(messages) if not any(part in text for part in _HARMLESS)]
     if messages:
-        findings.add("warning", f"The reader noted: {listing(messages, 3)}", file=path)
+        raise refusal(f"Part of it could not be read: {listing(messages, 3)}", file=path, remedy=SAVE_AGAIN)
 
 
-def _require_sidecars(shapefile: PurePosixPath, present: Iterable[str], path: Path) -> None:
-    names = {name.lower() for name in present}
-    needed = [shapefile.with_suffix(suffix) for suffix in (".shx", ".dbf")]
-    missing = [file.name for file in needed if str(file).lower() not in names]
-    if missing:
-        raise refusal(
-            f"The shapefile lacks {' and '.join(missing)}.",
-            file=path,
-            remedy="Keep the .shp, .shx and .dbf files together, under one name.",
-        )
-
-
-def _layers(path: Path) -> tuple[list[_Layer], int]:
-    """The layers with geometry, and the bytes that hold them."""
-    size, sources = path.stat().st_size, {path.name: str(path.absolute())}
-    if path.suffix.lower() == ".shp":
-        _require_sidecars(PurePosixPath(path.name), [file.name for file in source_files(path)], path)
-    elif path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            size, names = sum(member.file_size for member in archive.infolist()), archive.namelist()
-        check_limit("unzipped_mb", size / 1e6, path)
-        sources = {}
-        for member in map(PurePosixPath, sorted(names)):
-            if member.suffix.lower() in _LAYER_SUFFIXES and not member.name.startswith("."):
-                if member.suffix.lower() == ".shp":
-                    _require_sidecars(member, names, path)
-                sources[str(member)] = f"/vsizip/{{{path.absolute()}}}/{member}"
-    found = [
-        (member, source, name, kind)
-        for member, source in sources.items()
-        for name, kind in pyogrio.list_layers(source)
-        if kind
-    ]
-    names = [name for _, _, name, _ in found]
+def _layers(source: Source, encoding: str | None) -> list[_Layer]:
+    """The layers with geometry."""
+    parts = source.parts(encoding)
+    found = [(part, name, kind) for part in parts for name, kind in pyogrio.list_layers(part.source) if kind]
+    names = [name for _, name, _ in found]
     return [
-        _Layer(member, source, name, name if names.count(name) == 1 else f"{member}/{name}", kind)
-        for member, source, name, kind in found
-    ], size
+        _Layer(part, name, name if names.count(name) == 1 else f"{part.member}/{name}", kind)
+        for part, name, kind in found
+    ]
 
 
 def _choose(layers: list[_Layer], wanted: str | None, kinds: tuple[str, ...], path: Path) -> _Layer:
@@ -232,4 +219,9 @@ def _read_parquet(path: Path) -> Any:
         column = json.loads(described)["primary_column"]
         _check_vertices((batch[0] for batch in file.iter_batches(_BATCH_ROWS, columns=[column])), path)
     frame = gpd.read_parquet(path)
-    return frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
+    frame = frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
+    for field in pq.read_schema(path):
+        whole = pa.types.is_integer(field.type) or pa.types.is_boolean(field.type)
+        if whole and field.name in frame and frame[field.name].hasnans:
+            frame[field.name] = _with_nulls(pq.read_table(path, columns=[field.name])[0])
+    return frame

@@ -1,5 +1,6 @@
 """The maps of a hazard, as events from frequent to rare."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,17 @@ from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, FindingsError, refusal
 from graphsim.loaders.columns import find_column
 from graphsim.loaders.geofiles import read_features
-from graphsim.loaders.geoformats import GEO_SUFFIXES, source_files
+from graphsim.loaders.geoformats import GEO_SUFFIXES
+from graphsim.loaders.geoparts import source_files
+from graphsim.loaders.numbers import parse_column
 from graphsim.loaders.rasters import Raster, as_typed
 from graphsim.loaders.tables import column_numbers
 from graphsim.settings.hazard import Hazard, HazardMap
-from graphsim.text import column_text
+from graphsim.text import as_text, column_text
+
+_NOT_A_DEPTH = re.compile(r"^(object|f|g)?id(_\d+)?$|_f?id$|^index$|area|leng|perim", re.IGNORECASE)
+_MARKS_OF_NO_DATA = (9999, 32767, 65535, 99999, 999999)
+_LARGEST_VALUE = 1e9
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,8 @@ def event_of(source: HazardMap, layer: Polygons | Raster, return_period: float |
     return Event(source.name or years or source.path.stem, return_period, source, layer)
 
 
-def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> list[Event]:
-    shapes, values = features.geometry.to_numpy(), _values(source, features, hazard, findings)
+def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> list[Event]:
+    shapes, values = features.geometry.to_numpy(), _values(source, features, hazard)
     if source.no_data_is_dry:
         values = np.where(np.isnan(values), -np.inf, values)
     if not isinstance(source.return_period, str):
@@ -71,9 +78,9 @@ def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard, fi
     ]
 
 
-def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> Floats:
+def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> Floats:
     if source.column is None:
-        _check_needs_no_values(source, features, hazard, findings)
+        _check_needs_no_values(source, features, hazard)
         return np.full(len(features), np.inf)
     column = str(find_column(features.columns, source.column, file=source.path))
     if features[column].dtype == np.float32:
@@ -91,18 +98,28 @@ def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings:
     return recoded(np.where(values == source.no_data, np.nan, values), hazard, source.path)
 
 
-def _check_needs_no_values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> None:
+def _check_needs_no_values(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> None:
     others = [str(name) for name in features.columns if name != "geometry"]
     graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in hazard.effects)
     if graded or source.no_data is not None or source.no_data_is_dry:
         remedy = f"Give the `column` that holds it. There are: {listing(others, 30) or 'none'}."
         raise refusal("The hazard's settings need a depth or class for each polygon.", file=source.path, remedy=remedy)
-    unused = [name for name in others if name.casefold() not in map(str.casefold, [*source.where, "id", "fid"])]
-    if zeros := [name for name in unused if features[name].dtype.kind in "iuf" and (features[name] == 0).any()]:
-        message = (
-            f"Every polygon counts as exposed, also the {(features[zeros[0]] == 0).sum():,} where {zeros[0]} is 0."
-        )
-        findings.add("warning", message, file=source.path, remedy="If those are dry, give it as the `column`.")
+    telling = [name for name in others if name.casefold() not in map(str.casefold, source.where)]
+    for name in telling:
+        if len(dry := _perhaps_dry(features[name])):
+            raise refusal(
+                f"These polygons may be dry: their {name} is {as_text(features[name][dry[0]])}.",
+                file=source.path,
+                rows=dry,
+                remedy=f"Give {name} as the `column`. If it is no depth or class, list its values under `where`.",
+            )
+
+
+def _perhaps_dry(column: pd.Series) -> pd.Index:
+    """The rows that a column would call dry, if it held depths or classes."""
+    if _NOT_A_DEPTH.search(str(column.name)) or column.dtype.kind == "b":
+        return column.index[:0]
+    return column.index[(parse_column(column).values <= 0) | column_text(column).str.fullmatch("dry", case=False)]
 
 
 def class_values(text: pd.Series, hazard: Hazard, path: Path) -> Floats:
@@ -118,6 +135,9 @@ def class_values(text: pd.Series, hazard: Hazard, path: Path) -> Floats:
 def recoded(values: Floats, hazard: Hazard, path: Path) -> Floats:
     """A map's numbers, or with `classes` the numbers that its codes stand for."""
     if not hazard.classes:
+        if len(marks := values[np.isin(values, _MARKS_OF_NO_DATA) | (values > _LARGEST_VALUE)]):
+            remedy = f"If it means that nothing is known, give `no_data: {marks[0]:.9g}`."
+            raise refusal(f"It holds {marks[0]:.9g}, which is no depth.", file=path, remedy=remedy)
         return values
     distinct, position = np.unique(values, return_inverse=True)
     codes = pd.Series(["" if np.isnan(code) else f"{code:.10g}" for code in distinct], dtype="str")

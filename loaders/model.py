@@ -8,7 +8,7 @@ from graphsim.errors import InputError
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.disruptsc.folder import folder_settings, is_disruptsc_folder
 from graphsim.loaders.freight import read_freight_economy
-from graphsim.loaders.geoformats import source_files
+from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.loaders.lines.layers import read_transport

@@ -11,10 +11,17 @@ import pyproj
 
 from graphsim.arrays import Floats, Ints
 from graphsim.findings import Findings, refusal
+from graphsim.limits import check_limit
 from graphsim.loaders.geofiles import WGS84, coordinate_system
 from graphsim.loaders.paths import require_file
 
 _TILE = 1024
+# Formats that hold their own cells. Others, such as a virtual raster, name further files or servers.
+_DRIVERS = (
+    *("GTiff", "AAIGrid", "GRASSASCIIGrid", "AIG", "HFA", "EHdr", "ENVI", "netCDF", "HDF5Image", "GRIB", "GPKG"),
+    *("PNG", "JP2OpenJPEG", "SAGA", "RST", "GSAG", "GSBG", "GS7BG", "PCRaster", "XYZ"),
+)
+_REMEDY = "Give a whole GeoTIFF, which gdal_translate makes of a virtual raster, or a file of polygons."
 
 
 @contextmanager
@@ -25,13 +32,21 @@ def _opened(path: Path) -> Iterator[Any]:
     except ImportError:
         raise refusal("Rasters need rasterio.", file=path, remedy="Run: pip install 'graphsim-sc[raster]'") from None
     try:
-        with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
-            dataset = rasterio.open(path.absolute())
-        with dataset:
-            yield dataset
+        with rasterio.Env(), warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
+            # GDAL opens a mask or an overview beside the file with whatever reader fits it.
+            for file in path, *_sidecars(path):
+                with rasterio.io.DatasetReader(str(file.absolute()), driver=list(_DRIVERS)) as dataset:
+                    if any(name.upper() == "OVERVIEW_FILE" for name in dataset.tags(ns="OVERVIEWS")):
+                        raise refusal("It points to another file.", file=file, remedy=_REMEDY)
+            with rasterio.io.DatasetReader(str(path.absolute()), driver=list(_DRIVERS)) as dataset:
+                yield dataset
     except rasterio.errors.RasterioError as error:
-        remedy = "Give a whole GeoTIFF, or polygons in a shapefile, GeoPackage or GeoJSON file."
-        raise refusal(f"It cannot be read as a raster: {error.__cause__ or error}", file=path, remedy=remedy) from None
+        raise refusal(f"It cannot be read as a raster: {error.__cause__ or error}", file=path, remedy=_REMEDY) from None
+
+
+def _sidecars(path: Path) -> list[Path]:
+    beside = (file for file in path.parent.iterdir() if file.name.lower().startswith(f"{path.name.lower()}."))
+    return [file for file in beside if file.suffix.lower() in (".msk", ".ovr")]
 
 
 class Raster:
@@ -43,6 +58,8 @@ class Raster:
             if dataset.transform.is_identity or dataset.transform.is_degenerate:
                 remedy = "Save it as a GeoTIFF, or put its world file beside it."
                 raise refusal("Nothing says where its cells lie.", file=path, remedy=remedy)
+            block_bytes = np.prod(dataset.block_shapes[0], dtype=float) * np.dtype(dataset.dtypes[0]).itemsize
+            check_limit("unzipped_mb", block_bytes / 1e6, f"One block of {path}")
             stored = pyproj.CRS.from_wkt(dataset.crs.to_wkt()) if dataset.crs else None
             self._to_cells = np.array((~dataset.transform)[:6]).reshape(2, 3)
             self.size, to_map = np.array([dataset.width, dataset.height]), np.reshape(dataset.transform[:6], (2, 3))

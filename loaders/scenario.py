@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.disruptsc.parameters import is_parameter_file, translate_parameters
-from graphsim.loaders.geoformats import source_files
+from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.overrides import apply_overrides, split_overrides
 from graphsim.loaders.yaml_files import read_keys, refuse_lost_values

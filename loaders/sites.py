@@ -78,7 +78,7 @@ def _coordinates(records: Records, crs: str | None, findings: Findings) -> tuple
             raise refusal(
                 f"`crs` '{crs}' is not a known coordinate system.", file=records.file, remedy=remedy
             ) from None
-        doubt_projection(pyproj.CRS(crs), np.column_stack([lon, lat]), records.file, findings)
+        doubt_projection(pyproj.CRS(crs), np.column_stack([lon, lat]), records.file)
         lon, lat = np.array(transformer.transform(lon.tolist(), lat.tolist()))
     off = (np.abs(lat) > 90) | (np.abs(lon) > 360)
     swapped = (np.abs(lon[off]) <= 90).all() and (np.abs(lat[off]) <= 360).all()

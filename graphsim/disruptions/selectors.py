@@ -11,6 +11,7 @@ from graphsim.arrays import Flags, Ints
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.geofiles import read_features
+from graphsim.network.duplicates import with_copies
 from graphsim.network.geodesy import distance_km, touching
 from graphsim.settings.disruptions import Area, Selector
 from graphsim.text import as_text, column_text
@@ -46,6 +47,8 @@ def _spellings(value: Any, numeric: bool) -> list[str]:
 
 def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags:
     """The rows that have one of the given values in every given column. Each value must occur."""
+    count = len(table)
+    table, row = with_copies(table, [column_named(table, name, label) for name in where])
     picked = np.ones(len(table), np.bool_)
     for name, given in where.items():
         names = _names(table, column_named(table, name, label))
@@ -62,7 +65,7 @@ def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags
         found = np.zeros(len(table), np.bool_)
         found[names.index[np.array([text in wanted for text in present], np.bool_)[codes]]] = True
         picked &= found
-    return picked
+    return np.bincount(row[picked], minlength=count) > 0
 
 
 def _polygons(area: Area, label: str, findings: Findings) -> Any:

@@ -11,7 +11,7 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
-from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers, warn_of_shared_lines
+from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers
 from graphsim.network.paths import Paths, joined, to_xy
 from graphsim.network.repairs import RepairLog
 from graphsim.network.topology import join_lines
@@ -39,7 +39,6 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
     edges["component"] = nodes["component"].to_numpy()[edges["source"]]
     log_near_misses(edges, paths, inputs, log)
     log.report(inputs, findings)
-    warn_of_shared_lines(edges, paths, inputs, findings)
     warn_of_misfits(edges, paths, inputs, findings)
     warn_of_one_way_traps(edges, nodes, inputs, findings)
 
@@ -71,13 +70,17 @@ def _edges_and_nodes(
     lines = inputs.lines.drop(columns="geometry").iloc[paths.line].reset_index(drop=True)
     edges = pd.concat([lines[_FROM_THE_LINE], edge_terms(lines, share[kept], km[kept], inputs.settings)], axis=1)
     edges = edges.assign(
-        id=_edge_ids(lines, paths.line, inputs),
+        id=_edge_ids(lines, inputs),
         aliases=no_aliases(len(edges)),
+        copy_values="",
+        role="line",
         source=ends[:, 0],
         target=ends[:, 1],
         shape=shape_numbers(paths),
     )
-    return merge_duplicates(edges, paths, inputs, log, findings) if repair else edges, paths, nodes
+    if repair:
+        edges, paths = merge_duplicates(edges, paths, inputs, log)
+    return edges, paths, nodes
 
 
 def _leads_somewhere(inputs: TransportInputs, paths: Paths, node: Ints, log: RepairLog) -> Flags:
@@ -92,9 +95,9 @@ def _leads_somewhere(inputs: TransportInputs, paths: Paths, node: Ints, log: Rep
     return kept
 
 
-def _edge_ids(lines: pd.DataFrame, line: Ints, inputs: TransportInputs) -> pd.Series:
-    piece = lines.groupby(line).cumcount() + 1
-    ids = lines["line"].mask(np.bincount(line)[line] > 1, lines["line"] + "#" + piece.astype("str"))
+def _edge_ids(lines: pd.DataFrame, inputs: TransportInputs) -> pd.Series:
+    piece = lines.groupby("line").cumcount() + 1
+    ids = lines["line"].mask(lines["line"].duplicated(keep=False), lines["line"] + "#" + piece.astype("str"))
     clashes = lines[ids.duplicated(keep=False)]
     if len(clashes):
         raise refusal(

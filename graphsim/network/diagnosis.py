@@ -10,7 +10,6 @@ from graphsim.network.mesh import Mesh
 from graphsim.network.paths import Paths
 from graphsim.network.repairs import RepairLog
 
-_LENGTH_MISFIT = 3.0
 _DETACHED_SHARE = 0.05
 
 
@@ -54,11 +53,11 @@ def log_near_misses(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
 
 
 def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, findings: Findings) -> None:
-    """Warn of layers that are cut off, transfers that lead nowhere, and lengths that seem to be in another unit."""
+    """Warn of layers that are cut off, and of transfers that lead nowhere."""
     ends = edges[["source", "target"]].to_numpy()
     dead_end = (np.bincount(ends.ravel())[ends] == 1).any(axis=1)
     km, apart = edges["km"].to_numpy(), edges["component"].to_numpy() > 0
-    file_row, stated = (inputs.lines[column].to_numpy()[paths.line] for column in ("row", "km"))
+    file_row = inputs.lines["row"].to_numpy()[paths.line]
     for (layer, mode), rows in edges.groupby(["layer", "mode"]).indices.items():
         file = inputs.file_of(layer)
         if mode == "transfer":
@@ -75,11 +74,6 @@ def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
             findings.add(
                 "warning", f"{detached:.0%} of its km is not joined to the largest component.", file=file, remedy=remedy
             )
-        mapped = rows[~np.isnan(stated[rows])]
-        misfit = np.median(km[mapped] / paths.km[mapped]) if len(mapped) else 1.0
-        if not 1 / _LENGTH_MISFIT < misfit < _LENGTH_MISFIT and inputs.settings.conventions == "graphsim":
-            message = f"Its km column is typically {misfit:,.4g} times the length of the line."
-            findings.add("warning", message, file=file, remedy="If it is in another unit, leave it unmapped.")
 
 
 def warn_of_one_way_traps(

@@ -1,18 +1,21 @@
-"""Merging the edges that a layer stores more than once."""
+"""Merging the edges that are stored more than once."""
 
-from typing import Any
+import json
 
 import numpy as np
 import pandas as pd
+import shapely
 from numpy.typing import NDArray
 
 from graphsim.arrays import Flags, Floats, Ints
-from graphsim.findings import Findings
 from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.network.paths import Paths, least_of_each, run_starts
 from graphsim.network.repairs import RepairLog
+from graphsim.text import column_text
 
 _SAME_LENGTH = 1.01
+_SAME_COURSE_DEGREES = 1e-5
+_OWN_VALUES = ["layer", "name", "surface"]
 
 
 def shape_numbers(paths: Paths) -> Ints:
@@ -23,14 +26,24 @@ def shape_numbers(paths: Paths) -> Ints:
     return numbers
 
 
-def _same_line(edges: pd.DataFrame, within: str) -> Any:
-    """The edges, grouped where they have the same ends and shape, and the same value in one column."""
+def _same_course(edges: pd.DataFrame, paths: Paths) -> Ints:
+    """A number for each edge, equal for those of one mode that keep within a metre of each other from end to end."""
     ends = np.sort(edges[["source", "target"]].to_numpy(), axis=1)
-    return edges.groupby([edges[within], ends[:, 0], ends[:, 1], edges["shape"]])
+    # Transfers have little or no length, so those of two layers are two facilities.
+    kind = edges["mode"].mask(edges["mode"] == "transfer", ":" + edges["layer"])
+    pair = edges.groupby([kind, ends[:, 0], ends[:, 1]]).ngroup().to_numpy()
+    shape = edges["shape"].to_numpy()
+    order = np.lexsort((shape, paths.km.round(6), pair))
+    starts = run_starts(pair[order]) | run_starts(shape[order])
+    unsure = np.flatnonzero(starts & ~run_starts(pair[order]))
+    if len(unsure):
+        one, other = (paths.take(order[at]).shapes() for at in (unsure, unsure - 1))
+        starts[unsure] = shapely.hausdorff_distance(one, other) > _SAME_COURSE_DEGREES
+    return np.asarray((np.cumsum(starts) - 1)[np.argsort(order)])
 
 
 def _groups(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs) -> Ints:
-    group = _same_line(edges, "layer").ngroup().to_numpy()
+    group = _same_course(edges, paths)
     # A schematic map draws all the ways between two places as one straight line, and only their km tell them apart.
     stated = inputs.lines["km"].to_numpy()[paths.line]
     schematic = (paths.last - paths.first == 1) & (stated == edges["km"].to_numpy())
@@ -42,49 +55,93 @@ def _groups(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs) -> Ints:
 
 
 def merge_duplicates(
-    edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, log: RepairLog, findings: Findings
-) -> pd.DataFrame:
-    """Keep the cheapest of each set of copies, under all their ids. `edges` has a row for each path."""
+    edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, log: RepairLog
+) -> tuple[pd.DataFrame, Paths]:
+    """Keep the cheapest of each set of copies in each direction. `edges` has a row for each path."""
     group = _groups(edges, paths, inputs)
+    if group.max() + 1 == len(edges):
+        return edges, paths
     second, penultimate = paths.point[paths.first + 1], paths.point[paths.last - 1]
     source, target = edges["source"].to_numpy(), edges["target"].to_numpy()
     forward = np.where(source == target, second < penultimate, source < target)
+    oneway = edges["oneway"].to_numpy()
     # Copies drawn in opposite directions differ in the last digits of their cost, which must not decide.
-    keys = (edges["cost"].round(9), edges["hours"].round(9), -edges["reliability"].round(12), ~forward)
-    keeper = least_of_each(group, *keys)[group]
-    copies = np.flatnonzero(keeper != np.arange(len(edges)))
+    terms = np.column_stack([edges["cost"].round(9), edges["hours"].round(9), -edges["reliability"].round(12)])
+    there, back = (least_of_each(group, oneway & (forward != way), *terms.T, oneway, ~forward) for way in (True, False))
+    both_ways = (~oneway | forward)[there] & (~oneway | ~forward)[back]
+    limit_there, limit_back = (_stated_capacity(edges, group, ~oneway | (forward == way)) for way in (True, False))
+    own_limit = (oneway[there] | oneway[back]) & np.isfinite(np.minimum(limit_there, limit_back))
+    apart = both_ways & (there != back) & (~np.isclose(terms[there], terms[back], rtol=1e-6).all(axis=1) | own_limit)
+
+    keeper = np.where(both_ways | (~oneway | forward)[there], there, back)
+    kept = np.r_[keeper, back[apart]]
+    copies = np.setdiff1d(np.arange(len(edges)), kept)
     middle = paths.point[(paths.first + paths.last) // 2]
-    log.add("duplicate", middle[copies], paths.line[copies], paths.line[keeper[copies]], 1000 * paths.km[copies])
-    if not len(copies):
-        return edges
-    name = edges["name"].to_numpy()
-    _warn_of_lost_names(
-        paths.line[copies[(name[copies] != name[keeper[copies]]) & (name[copies] != "")]], inputs, findings
+    log.add("duplicate", middle[copies], paths.line[copies], paths.line[keeper[group[copies]]], 1000 * paths.km[copies])
+    turned = np.zeros(len(edges), np.bool_)
+    turned[there[apart]] = ~forward[there[apart]]
+    turned[back[apart]] = forward[back[apart]]
+    merged = edges.assign(source=np.where(turned, target, source), target=np.where(turned, source, target)).iloc[kept]
+    capacity = np.where(apart, limit_there, _stated_capacity(edges, group, np.ones(len(edges), np.bool_)))
+    merged = merged.assign(
+        oneway=np.r_[apart | ~both_ways, np.ones(apart.sum(), np.bool_)], capacity=np.r_[capacity, limit_back[apart]]
     )
-    oneway, capacity = _combined(edges, group, forward)
-    names = pd.concat([edges["line"].iloc[copies], edges["id"].iloc[copies]]).set_axis(np.tile(keeper[copies], 2))
+    pairs = pd.DataFrame({"kept": kept, "group": group[kept]}).merge(
+        pd.DataFrame({"copy": np.arange(len(edges)), "group": group})
+    )
+    pairs = pairs[pairs["kept"] != pairs["copy"]].sort_values(["kept", "copy"])
+    kept, copy = pairs["kept"].to_numpy(), pairs["copy"].to_numpy()
+    merged["aliases"] = _aliases(edges, kept, copy)[merged.index]
+    merged["copy_values"] = _copy_values(edges, inputs.attributes, paths.line, kept, copy)[merged.index]
+    return merged.sort_index(), paths.reversed(turned)
+
+
+def _stated_capacity(edges: pd.DataFrame, group: Ints, counted: Flags) -> Floats:
+    """The largest that a copy states."""
+    stated = edges["capacity"].where(counted & np.isfinite(edges["capacity"]))
+    return np.asarray(stated.groupby(group).max().fillna(np.inf))
+
+
+def _aliases(edges: pd.DataFrame, kept: Ints, copy: Ints) -> NDArray[np.object_]:
+    names = pd.concat([edges["line"].iloc[copy], edges["id"].iloc[copy]]).set_axis(np.tile(kept, 2))
     names = names.reset_index(name="name").drop_duplicates().sort_values(["index", "name"])
     names = names[names["name"].to_numpy() != edges["line"].to_numpy()[names["index"]]]
     aliases, starts = no_aliases(len(edges)), np.flatnonzero(run_starts(names["index"].to_numpy()))
     lists = np.split(names["name"].to_numpy(object), starts)[1:]
     aliases[names["index"].to_numpy()[starts]] = np.fromiter(lists, object, len(lists))
-    return edges.assign(oneway=oneway[group], capacity=capacity[group], aliases=aliases).drop(index=copies)
+    return aliases
 
 
-def warn_of_shared_lines(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, findings: Findings) -> None:
-    """Two layers of one mode may hold the same line on purpose, as with an upgrade, so both are kept."""
-    if edges["layer"].nunique() == edges["mode"].nunique():
-        return
-    layers = _same_line(edges, "mode")["layer"].transform("first")
-    copies = edges.assign(first=layers, row=inputs.lines["row"].to_numpy()[paths.line])[layers != edges["layer"]]
-    for (layer, first), lines in copies.groupby(["layer", "first"]):
-        findings.add(
-            "warning",
-            f"{lines['km'].sum():,.1f} km are also in the layer '{first}'. Each copy is a way round the other.",
-            file=inputs.file_of(layer),
-            rows=np.unique(lines["row"]),
-            remedy="Unless these are separate ways, merge the files into one layer, in which copies become one edge.",
-        )
+def _copy_values(edges: pd.DataFrame, attributes: pd.DataFrame, line: Ints, kept: Ints, copy: Ints) -> pd.Series:
+    differences: list[dict[str, str]] = [{} for _ in copy]
+    for table, row in (edges[_OWN_VALUES], np.arange(len(edges))), (attributes, line):
+        for name, column in table.items():
+            ours, theirs = (column_text(column.iloc[row[side]]).to_numpy() for side in (kept, copy))
+            for pair in np.flatnonzero(ours != theirs).tolist():
+                differences[pair][name] = theirs[pair]
+    by_edge: dict[int, list[dict[str, str]]] = {}
+    for edge, values in zip(kept.tolist(), differences, strict=True):
+        if values:
+            by_edge.setdefault(edge, []).append(values)
+    texts = {edge: json.dumps(values, ensure_ascii=False) for edge, values in by_edge.items()}
+    return pd.Series(texts, dtype="str").reindex(edges.index, fill_value="")
+
+
+def with_copies(table: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, Ints]:
+    """The rows of a table of edges, followed by a row for each copy that differs in `columns`; and the edge of each."""
+    rows = np.arange(len(table))
+    stored = table["copy_values"].to_numpy() if "copy_values" in table and "aliases" in table else rows[:0]
+    copies = [(row, values) for row in np.flatnonzero(stored) for values in json.loads(stored[row])]
+    copies = [(row, values) for row, values in copies if not values.keys().isdisjoint(columns)]
+    if not copies:
+        return table, rows
+    rows = np.r_[rows, [row for row, _ in copies]]
+    wider = table.iloc[rows].reset_index(drop=True)
+    for name in set(columns) & {name for _, values in copies for name in values}:
+        texts = column_text(wider[name]).tolist()
+        texts[len(table) :] = [values.get(name, texts[row]) for row, values in copies]
+        wider[name] = pd.Series(texts, dtype="str")
+    return wider, rows
 
 
 def no_aliases(count: int) -> NDArray[np.object_]:
@@ -92,27 +149,3 @@ def no_aliases(count: int) -> NDArray[np.object_]:
     aliases = np.empty(count, object)
     aliases.fill(np.empty(0, object))
     return aliases
-
-
-def _combined(edges: pd.DataFrame, group: Ints, forward: Flags) -> tuple[Flags, Floats]:
-    """Whether each set of copies is one-way, and its capacity, in which the two directions add up."""
-    way = np.where(edges["oneway"], forward, 2)  # Backward only, forward only, or both ways.
-    capacity = edges["capacity"].to_numpy()
-    present, most = np.zeros((group.max() + 1, 3), np.bool_), np.full((group.max() + 1, 3), np.nan)
-    present[group, way] = True
-    stated = np.isfinite(capacity)
-    np.fmax.at(most, (group[stated], way[stated]), capacity[stated])
-    by_direction = np.where(present[:, :2], most[:, :2], 0.0).sum(axis=1)
-    total = np.fmax(np.where(present[:, :2].any(axis=1), by_direction, np.nan), most[:, 2])
-    return ~present[:, 2] & (present[:, 0] != present[:, 1]), np.where(np.isnan(total), np.inf, total)
-
-
-def _warn_of_lost_names(rows: Ints, inputs: TransportInputs, findings: Findings) -> None:
-    for layer, lines in inputs.lines.iloc[np.unique(rows)].groupby("layer"):
-        findings.add(
-            "warning",
-            f"Lines run along a line of another name, and the merged edges have that name: {len(lines):,}.",
-            file=inputs.file_of(layer),
-            rows=np.sort(lines["row"]),
-            remedy="To close the whole of such a line, select it by its id.",
-        )

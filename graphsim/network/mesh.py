@@ -8,13 +8,16 @@ import shapely
 
 from graphsim.antimeridian import wrap
 from graphsim.arrays import Flags, Floats, Ints, ranges, ratio
+from graphsim.limits import check_limit
 from graphsim.network.geodesy import from_sphere, metres_per_degree, to_sphere
 from graphsim.network.paths import GRID_M, Paths, components, least_of_each, run_starts, to_points, to_xy
 
 # A segment that is straight in a projected file follows the great circle, which at these lengths in degrees is
 # metres away from the straight line in longitude and latitude. A point near either is near the segment.
 _BOWED_DEGREES = (0.01, 2.0)
-_QUERIES_AT_ONCE = 20_000
+_PAIRS_AT_ONCE = 200_000
+_FEW_PAIRS = 3_000_000
+_SAMPLE = 40
 _LOCAL_REACHES = 3
 _RUN = 16
 
@@ -139,9 +142,18 @@ class Mesh:
         to_ends = np.column_stack([np.hypot(*offset.T), np.hypot(*(offset + run).T)])
         return Near(query, segment, to_points(foot), along, metres, to_ends).take(metres <= reach_m)
 
+    def batch_count(self, points: Ints, reach_m: float, setting: str) -> int:
+        """In how many parts to ask for the segments near some points, judged by a sample."""
+        sample = points[:: len(points) // _SAMPLE + 1]
+        each = sum(len(self.near(part, reach_m).query) for part in np.array_split(sample, 4)) / max(len(sample), 1)
+        pairs = max(each, 1) * len(points)
+        if pairs > _FEW_PAIRS:
+            check_limit("segments_in_reach", each, f"Lower {setting}. The segments within {reach_m:,.0f} m of a point")
+        return int(pairs // _PAIRS_AT_ONCE) + 1
+
     def gaps(self, vertices: Ints, reach_m: float) -> Near:
         """Segments within reach of a vertex to which no line leads from it nearby. `query` is the vertex."""
-        batches = np.array_split(vertices, len(vertices) // _QUERIES_AT_ONCE + 1)
+        batches = np.array_split(vertices, self.batch_count(self.points[vertices], reach_m, "snap_m or near_miss_m"))
         return Near._make(map(np.concatenate, zip(*(self._gaps(batch, reach_m) for batch in batches), strict=True)))
 
     def _gaps(self, vertices: Ints, reach_m: float) -> Near:

@@ -97,6 +97,11 @@ class Paths:
         point[self.first], point[self.last] = starts, ends
         return Paths(point, self.path, self.line)
 
+    def reversed(self, chosen: Flags) -> "Paths":
+        position = np.arange(len(self.point))
+        mirrored = (self.first + self.last)[self.path] - position
+        return Paths(self.point[np.where(chosen[self.path], mirrored, position)], self.path, self.line)
+
     def without_repeats(self) -> "Paths":
         """The paths without segments of no length. Those that have no others are dropped."""
         kept = run_starts(self.point) | run_starts(self.path)

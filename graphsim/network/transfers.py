@@ -92,14 +92,14 @@ def join_terminals(
     hubs = to_points(shapely.get_coordinates(inputs.lines["geometry"].to_numpy()[rows]))
     tables = []
     for mode, mesh in meshes.items():
-        near = mesh.near(hubs, 1000 * within_km)
-        near = near.take(np.isin(rows[near.query], inputs.terminals[MODES[mode]]))
         # A scrap of line that is shorter than the terminal's reach leads nowhere, however near it lies.
-        paths = mesh.paths
-        km = sum_by(mesh.component[mesh.vertex[paths.first]], paths.km, 0)
-        scrap = km[mesh.component[mesh.segments[near.segment, 0]]] < within_km
-        near = near.take(least_of_each(near.query, scrap, near.metres, near.segment))
-        tables.append(_landings(mesh, near, mode, inputs.settings.snap_m))
+        km = sum_by(mesh.component[mesh.vertex[mesh.paths.first]], mesh.paths.km, 0)
+        scrap = km[mesh.component[mesh.segments[:, 0]]] < within_km
+        serving = np.flatnonzero(np.isin(rows, inputs.terminals[MODES[mode]]))
+        for batch in np.array_split(serving, mesh.batch_count(hubs[serving], 1000 * within_km, "within_km")):
+            near = mesh.near(hubs[batch], 1000 * within_km)
+            near = near.take(least_of_each(near.query, scrap[near.segment], near.metres, near.segment))
+            tables.append(_landings(mesh, near._replace(query=batch[near.query]), mode, inputs.settings.snap_m))
     found = pd.concat(tables, ignore_index=True).sort_values(["query", "mode"])
     idle = np.bincount(found["query"], minlength=len(rows)) < 2
     if idle.any():

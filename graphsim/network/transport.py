@@ -9,7 +9,7 @@ import geopandas as gpd
 import igraph
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
 from graphsim.arrays import Flags, Floats, Ints
@@ -58,6 +58,18 @@ class TransportNetwork:
 
     def __repr__(self) -> str:
         return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"
+
+    @cached_property
+    def role(self) -> NDArray[np.object_]:
+        """Of each edge: `line` if it comes from a file, `access` for a connector, or what else it was added as."""
+        # A network that was stored without this column may have one of the user's under its name.
+        ours = "role" in self.edges and "copy_values" in self.edges
+        return self.edges["role"].to_numpy(object) if ours else np.full(len(self.edges), "line", object)
+
+    @cached_property
+    def is_place(self) -> Flags:
+        """The nodes at which a trip may start or end, but which it may not pass."""
+        return np.asarray(self.nodes["mode"] == "place")
 
     @cached_property
     def graph(self) -> igraph.Graph:

@@ -14,13 +14,15 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 class LineColumns(Settings):
     """Which column of a line layer holds what. Letter case is ignored.
 
-    A column called `id`, `name`, `oneway`, `surface` or `speed_kmh` is found without being named; `false` ignores it.
+    `id`, `name`, `mode`, `oneway`, `surface` and `speed_kmh` are found without being named; `false` ignores one.
     """
 
     id: str | Literal[False] | None = None
     """A different value for each line. Without one, lines are known by their row number, from 0."""
     name: str | Literal[False] | None = None
     """The name to show and to select by."""
+    mode: str | Literal[False] | None = None
+    """Each line's mode, in a file that holds several. Where it is empty, the layer's is used."""
     oneway: str | Literal[False] | None = None
     """yes, true, 1, F or FT: as drawn. -1, T or TF: against that. no, false, 0, B or empty: both ways."""
     surface: str | Literal[False] | None = None
@@ -28,7 +30,7 @@ class LineColumns(Settings):
     speed_kmh: str | Literal[False] | None = None
     """Speed in km/h, or with a unit (`50 mph`, `12 knots`). Where it is 0 or empty, the mode's speed is used."""
     km: str | None = None
-    """Length in km. Without it, and where it is 0 or empty, the line is measured."""
+    """Length in km or metres. Without it, and where it is 0 or empty, the line is measured."""
     capacity: str | None = None
     """Tons a day, both directions together. Empty means unlimited."""
     reliability: str | None = None
@@ -59,7 +61,7 @@ class _Source(Settings):
 
 
 class LayerSettings(_Source):
-    """A file of lines, all of one mode."""
+    """A file of lines."""
 
     mode: Mode = "road"
     """What travels on it. The lines of a `transfer` layer join the other modes at their two ends."""
@@ -98,15 +100,15 @@ class TerminalSettings(_Source):
 class Rates(Settings):
     """What travel by one mode takes. A key that is left out keeps its default."""
 
-    usd_per_ton_km: float | None = Field(default=None, ge=0)
+    usd_per_ton_km: float | None = Field(default=None, ge=0, le=1000)
     """Freight rate."""
-    speed_kmh: float | None = Field(default=None, gt=0)
+    speed_kmh: float | None = Field(default=None, ge=0.1, le=2000)
     """Speed of the lines that state none."""
     risk_per_1000_km: float | None = Field(default=None, ge=0, le=10)
     """Reliability is exp(-risk x km / 1,000) on the lines that state none."""
-    fee: float | None = Field(default=None, ge=0)
+    fee: float | None = Field(default=None, ge=0, le=1_000_000)
     """USD per ton for each line, whatever its length."""
-    delay_hours: float | None = Field(default=None, ge=0)
+    delay_hours: float | None = Field(default=None, ge=0, le=8760)
     """Hours for each line, whatever its length."""
     risk_per_line: float | None = Field(default=None, ge=0, le=10)
     """Risk for each line, whatever its length."""
@@ -132,7 +134,7 @@ class TransportSettings(Settings):
     """`disruptsc` takes DisruptSC's rates, and joins ends that agree to five decimals whatever their mode."""
     rates: dict[Mode | Literal["unpaved"], Rates] = Field(default_factory=dict)
     """Changes to the default rates of a mode, or of `unpaved` roads."""
-    cost_of_time: float | None = Field(default=None, ge=0)
+    cost_of_time: float | None = Field(default=None, ge=0, le=10_000)
     """USD per ton and hour. By default 0.05, and 0.49 under `conventions: disruptsc`."""
 
     @model_validator(mode="before")

@@ -54,5 +54,6 @@ def folder_transport(folder: Path, modes: Iterable[str] | None = None) -> dict[s
         if name in wanted or (name == "multimodal" and name in sources and len(wanted) > 1):
             path = Path(sources[name]["path"])
             km = find_column(column_names(path, sources[name].get("layer")), "km", file=path, required=False)
-            layers.append({**sources[name], "name": name, "mode": mode, "columns": {"km": km, "oneway": False}})
+            columns = {"km": km, "oneway": False, "mode": False}
+            layers.append({**sources[name], "name": name, "mode": mode, "columns": columns})
     return {"conventions": "disruptsc", "layers": layers}

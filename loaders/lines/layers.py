@@ -1,6 +1,7 @@
 """Line layers and terminals, as one checked table."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,16 @@ from graphsim.findings import Findings, FindingsError
 from graphsim.limits import check_limit
 from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.geofiles import read_features
-from graphsim.loaders.geoformats import source_files
+from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
-from graphsim.loaders.lines.values import Column, as_text
-from graphsim.settings.transport import MODES, LayerSettings, TerminalSettings, TransportSettings
+from graphsim.loaders.lines.values import Column
+from graphsim.settings.transport import LayerSettings, TerminalSettings, TransportSettings
+from graphsim.text import column_text
 
-_FOUND_BY_NAME = ("id", "name", "oneway", "surface", "speed_kmh")
+_MOST_FEE = 1e6
+_MOST_HOURS = 8760
+_LARGEST_EXACT = 2**53
+_FOUND_BY_NAME = ("mode", "id", "name", "oneway", "surface", "speed_kmh")
 _UNSTATED = {
     "name": "",
     "surface": "",
@@ -37,7 +42,7 @@ _CUSTOMS_FEE, _CUSTOMS_HOURS = 30.0, 1.5  # DisruptSC's, for an edge whose `spec
 class _Layer:
     """A file as it was read, and its `lines` as `TransportInputs` describes them."""
 
-    def __init__(self, source: LayerSettings | TerminalSettings, findings: Findings) -> None:
+    def __init__(self, source: LayerSettings | TerminalSettings, findings: Findings, *, to_scale: bool) -> None:
         self.path, self.findings = source.path, findings
         features = read_features(
             source.path,
@@ -46,6 +51,7 @@ class _Layer:
             layer=source.layer,
             crs=source.crs,
             encoding=source.encoding,
+            key=source.columns.id or "id",
         )
         self.attributes = pd.DataFrame(features.drop(columns="geometry"))
         self.columns: dict[str, Column] = {}
@@ -65,7 +71,9 @@ class _Layer:
             },
             index=features.index,
         )
-        self._fill()
+        if isinstance(source, LayerSettings) and "mode" in self.columns:
+            self._take_modes(source)
+        self._fill(to_scale)
 
     def column(self, wanted: str, *, required: bool = False) -> Column | None:
         name = find_column(self.attributes.columns, wanted, file=self.path, required=required)
@@ -81,23 +89,42 @@ class _Layer:
         repeated = ids.duplicated(keep=False).to_numpy() & ~empty
         if not (empty | repeated).any():
             return ids
-        # A column that merely happens to be called id is no reason to refuse a file.
-        outcome = "." if named else ", so row numbers are the ids."
-        remedy = "Give each row an id of its own, or use row numbers with `columns: {id: false}`."
-        column.report("error" if named else "warning", repeated, "repeats {values}" + outcome, remedy)
-        column.report("error" if named else "warning", empty, "has empty values" + outcome, remedy)
-        return rows
+        if named:
+            remedy = "Give each row an id of its own, or use row numbers with `columns: {id: false}`."
+            column.report("error", repeated, "repeats {values}.", remedy)
+            column.report("error", empty, "has empty values.", remedy)
+            return rows
+        # A column that merely happens to be called id is no reason to refuse a file. A GIS adds one of zeros or blanks.
+        if ids.isin(("", "0")).all():
+            column.report("repair", empty | repeated, "holds no ids, so row numbers are the ids.")
+            return rows
+        column.report("repair", repeated, "repeats {values}. Rows that share an id are pieces of one line.")
+        column.report("repair", empty, "has empty values, so those lines are called `row` and their number.")
+        return ids.mask(empty, "row" + rows)
 
-    def _fill(self) -> None:
+    def _take_modes(self, source: LayerSettings) -> None:
+        column, mapped = self.columns["mode"], bool(source.columns.mode)
+        if source.mode == "transfer" and not mapped:
+            return  # Such a column tells which mode a transfer serves.
+        modes = column.modes(strict=mapped).fillna(source.mode).astype("str")
+        others = (modes != source.mode).to_numpy()
+        if "mode" in source.model_fields_set and not mapped:
+            remedy = f"Follow it with `columns: {{mode: {column.values.name}}}`, or ignore it with `{{mode: false}}`."
+            column.report("error", others, f"says {{values}}, but the layer's mode is {source.mode}.", remedy)
+        elif not mapped:
+            column.report("repair", others, "says {values}, so lines were given that mode: {count}.")
+        self.lines["mode"] = modes
+
+    def _fill(self, to_scale: bool) -> None:
         readers: dict[str, Callable[[Column], object]] = {
             "name": Column.text,
             "surface": Column.text,
-            "km": Column.lengths,
-            "speed_kmh": Column.speeds,
+            "km": lambda column: column.lengths(self.lines["geometry"].to_numpy() if to_scale else None),
+            "speed_kmh": lambda column: column.speeds(self.lines["mode"]),
             "capacity": Column.capacities,
-            "reliability": lambda column: column.numbers(lambda p: (p > 0) & (p <= 1), "a chance above 0, at most 1"),
-            "fee": lambda column: np.nan_to_num(column.amounts("USD per ton")),
-            "delay_hours": lambda column: np.nan_to_num(column.amounts("hours")),
+            "reliability": Column.chances,
+            "fee": lambda column: np.nan_to_num(column.amounts("USD per ton", _MOST_FEE)),
+            "delay_hours": lambda column: np.nan_to_num(column.amounts("hours", _MOST_HOURS)),
         }
         for name, read in readers.items():
             if name in self.columns:
@@ -109,15 +136,12 @@ class _Layer:
 
 
 def _read_lines(source: LayerSettings, settings: TransportSettings, findings: Findings) -> _Layer:
-    layer = _Layer(source, findings)
-    if source.mode == "road" and "surface" in layer.columns:
-        layer.lines["unpaved"] = layer.columns["surface"].unpaved(source.unpaved)
+    layer = _Layer(source, findings, to_scale=settings.conventions == "graphsim" and source.mode != "transfer")
+    is_road = layer.lines["mode"] == "road"
+    if is_road.any() and (surface := layer.columns.get("surface")):
+        layer.lines.loc[is_road, "unpaved"] = replace(surface, values=surface.values[is_road]).unpaved(source.unpaved)
     elif source.unpaved:
         findings.add("error", "`unpaved` needs mode road and a surface column.", file=source.path)
-    if modes := layer.column("mode"):
-        message = f"says {{values}}, but all lines of this layer are taken as {source.mode}: {{count}}."
-        others = modes.marks().isin(set(MODES) - {source.mode}).to_numpy()
-        modes.report("warning", others, message, "Give each mode a file or layer of its own, with its `mode`.")
     if settings.split_crossings:
         layer.lines["level"] = _levels(layer)
     if settings.conventions == "disruptsc" and (special := layer.column("special")):
@@ -140,16 +164,21 @@ def _levels(layer: _Layer) -> pd.Series:
 
 
 def _read_terminals(source: TerminalSettings, modes: Sequence[str], findings: Findings) -> _Layer:
-    layer = _Layer(source, findings)
+    layer = _Layer(source, findings, to_scale=False)
     layer.lines["geometry"] = shapely.point_on_surface(layer.lines["geometry"].to_numpy())
     stated = {str(mode): served for mode, served in source.serves.items()}
     if absent := [mode for mode, served in stated.items() if served and mode not in modes]:
-        findings.add("warning", f"`serves` names {listing(absent)}, but no layer has that mode.", file=source.path)
+        message = f"`serves` names {listing(absent)}, but no layer has that mode."
+        findings.add("error", message, file=source.path, remedy=f"Add the layer, or name only: {listing(modes)}.")
     for mode in modes:
         served = stated.get(mode, True)
         column = layer.column(served, required=True) if isinstance(served, str) else None
         layer.lines[f"serves_{mode}"] = column.flags() if column else served
     return layer
+
+
+def _would_round(part: pd.Series) -> bool:
+    return part.dtype.kind in "iu" and bool((part.abs() > _LARGEST_EXACT).any())
 
 
 def _one_type(parts: Sequence[pd.Series], rows: pd.Index) -> pd.Series:
@@ -160,10 +189,10 @@ def _one_type(parts: Sequence[pd.Series], rows: pd.Index) -> pd.Series:
         parts = [part.astype("boolean" if gaps else bool) for part in parts]
     elif kinds == {"i"}:
         parts = [part.astype("Int64" if gaps else "int64") for part in parts]
-    elif kinds and kinds <= set("iuf"):
+    elif kinds and kinds <= set("iuf") and not any(map(_would_round, parts)):
         parts = [part.astype("float64") for part in parts]
     else:
-        parts = [as_text(part) for part in parts]
+        parts = [column_text(part).where(part.notna()) for part in parts]
     return pd.concat(parts).reindex(rows)
 
 
@@ -185,7 +214,6 @@ def _source_columns(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 def read_transport(settings: TransportSettings, findings: Findings) -> TransportInputs:
     """Read every layer. If any has errors, they are added to `findings` and then raised together."""
     own, layers = Findings(), []
-    modes: list[str] = sorted({layer.mode for layer in settings.layers} - {"transfer"})
     features = vertices = 0
     for source in settings.layers:
         with own.collecting():
@@ -194,14 +222,15 @@ def read_transport(settings: TransportSettings, findings: Findings) -> Transport
             vertices += int(shapely.get_num_coordinates(layers[-1].lines["geometry"].to_numpy()).sum())
             check_limit("features", features, "The line layers together")
             check_limit("vertices", vertices, "The line layers together")
-    if settings.terminals:
+    modes = sorted({mode for layer in layers for mode in layer.lines["mode"].unique()} - {"transfer"})
+    if settings.terminals and len(layers) == len(settings.layers):
         with own.collecting():
             layers.append(_read_terminals(settings.terminals, modes, own))
     for item in own.items:
         findings.add(item.level, item.message, file=item.file, rows=item.rows, remedy=item.remedy)
     if own.errors:
         raise FindingsError(own.errors)
-    tables = [layer.lines.sort_values("line") for layer in layers]
+    tables = [layer.lines.sort_values("line", kind="stable") for layer in layers]
     attributes = _source_columns([layer.attributes.loc[rows.index] for layer, rows in zip(layers, tables, strict=True)])
     lines = pd.concat(tables, ignore_index=True)
     terminals = {mode: lines.index[lines.pop(f"serves_{mode}").eq(True)] for mode in modes if settings.terminals}

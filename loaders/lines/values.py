@@ -1,16 +1,21 @@
 """The values in the columns of a line layer: ids, numbers, speeds, directions and surfaces."""
 
-import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyproj
 
+from graphsim.antimeridian import Geometries
 from graphsim.arrays import Flags, Floats
-from graphsim.errors import listing
+from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, Level
+from graphsim.loaders.numbers import parse_column
+from graphsim.settings.transport import MODES
+from graphsim.text import column_text
 
 _BLANK = ("", "nan", "null", "none", "na", "n/a")
 _YES = dict.fromkeys(("yes", "y", "true", "1"), 1.0)
@@ -23,38 +28,31 @@ _SPEED_UNITS |= dict.fromkeys(("", "km/h", "kmh", "kph", "km/hr", "kmph"), 1.0)
 _UNPAVED = (
     *("unpaved", "unsealed", "gravel", "fine_gravel", "compacted", "pebblestone", "laterite", "murram"),
     *("dirt", "earth", "earthen", "ground", "clay", "grass", "mud", "sand", "rock"),
+    *("soil", "gravel_road", "shells", "salt", "ice", "snow", "woodchips", "grass_paver", "stepping_stones"),
 )
 _PAVED = (
     *("paved", "sealed", "asphalt", "bitumen", "bituminous", "tarmac", "blacktop", "chipseal", "concrete"),
     *("concrete:plates", "concrete:lanes", "paving_stones", "sett", "cobblestone", "bricks", "metal", "wood"),
+    *("unhewn_cobblestone", "brick", "cement", "stone", "metal_grid", "tar", "pavement"),
 )
-
-
-def _spelled(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, np.ndarray | list | dict):
-        return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, ensure_ascii=False, default=str)
-    return value.hex() if isinstance(value, bytes) else str(value)
-
-
-def as_text(values: pd.Series) -> pd.Series:
-    """Values as a person would type them, so that 12.0 is `12`. Missing ones stay missing."""
-    if isinstance(values.dtype, pd.StringDtype):
-        return values.astype("str")
-    return values.astype(object).map(_spelled, na_action="ignore").astype("str")
+_MODE_WORDS = {str(mode): str(mode) for mode in MODES} | {"roads": "road", "highway": "road", "truck": "road"}
+_MODE_WORDS |= dict.fromkeys(("railway", "railways", "railroad", "train"), "rail")
+_MODE_WORDS |= dict.fromkeys(("waterways", "river", "canal", "iww", "barge"), "waterway")
+_MODE_WORDS |= {"maritime": "sea", "pipelines": "pipeline", "airways": "air", "multimodal": "transfer"}
+_SLOWEST_KMH = 0.1
+_FASTEST_KMH = {"road": 250.0, "rail": 600.0, "waterway": 120.0, "sea": 120.0}
+_FASTEST_OF_ANY_KMH = 2000.0
+_LONGEST_KM = 50_000.0
+_MOST_TONS_A_DAY = 1e12
+# Stated length over drawn length. A way is longer than a straight line for it, and a rough drawing a little longer.
+_AS_KM = (0.7, 30.0)
+_AS_METRES = (900.0, 2000.0)
+_LINES_TO_MEASURE = 1000
 
 
 def _words(values: pd.Series) -> pd.Series:
-    words = as_text(values).fillna("").str.strip().str.lower()
+    words = column_text(values).str.lower()
     return words.mask(words.isin(_BLANK), "")
-
-
-def _parse_numbers(words: pd.Series) -> Floats:
-    # A comma before three digits could mark thousands, so it is left to be refused.
-    pointed = words.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", regex=True)
-    numbers: Floats = pd.to_numeric(pointed, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    return numbers
 
 
 @dataclass(frozen=True)
@@ -69,53 +67,83 @@ class Column:
         """Record a finding if there is a row to name. `message` may have the fields {count} and {values}."""
         if where.any():
             found = self.values[where]
-            values = listing(map(repr, as_text(found).fillna("").unique()), 5)
+            values = listing(map(repr, column_text(found).unique()), 5)
             text = f"Column '{self.values.name}' {message.format(count=f'{len(found):,}', values=values)}"
             self.findings.add(level, text, file=self.file, rows=found.index, remedy=remedy)
 
     def text(self) -> pd.Series:
-        return as_text(self.values).fillna("").str.strip()
+        return column_text(self.values)
 
-    def numbers(self, allowed: Callable[[Floats], Flags], expected: str) -> Floats:
+    def _parsed(self, values: pd.Series) -> tuple[Floats, Flags]:
+        """The numbers, and where there is something else."""
+        parsed = parse_column(values if values.dtype.kind in "iuf" else _words(values))
+        message = "holds {values}, where the mark could be for decimals or thousands."
+        self.report("error", parsed.ambiguous, message, "Remove the thousands marks, or use a decimal point.")
+        return parsed.values, parsed.wrong
+
+    def amounts(self, unit: str, most: float, least: float = 0.0) -> Floats:
         """NaN where it is empty."""
-        if pd.api.types.is_numeric_dtype(self.values):
-            numbers: Floats = self.values.to_numpy(np.float64, na_value=np.nan)
-            given = ~np.isnan(numbers)
-        else:
-            words = _words(self.values)
-            numbers, given = _parse_numbers(words), (words != "").to_numpy()
-        wrong = given & ~allowed(numbers)
-        self.report("error", wrong, "holds {values}.", f"Give {expected}, or leave it empty.")
+        numbers, wrong = self._parsed(self.values)
+        wrong = wrong | (numbers < least) | (numbers > most)
+        self.report("error", wrong, "holds {values}.", f"Give {unit} from {least:g} to {most:,.0f}, or leave it empty.")
         return np.where(wrong, np.nan, numbers)
 
-    def amounts(self, unit: str) -> Floats:
-        return self.numbers(lambda value: np.isfinite(value) & (value >= 0), f"{unit} as a number of 0 or more")
+    def chances(self) -> Floats:
+        numbers, wrong = self._parsed(self.values)
+        wrong = wrong | (numbers <= 0) | (numbers > 1)
+        self.report("error", wrong, "holds {values}.", "Give a chance above 0, at most 1, or leave it empty.")
+        return np.where(wrong, np.nan, numbers)
 
-    def lengths(self) -> Floats:
-        km = self.amounts("km")
-        self.report("repair", ~(km > 0), "is 0 or empty, so lines were measured instead: {count}.")
-        return np.where(km > 0, km, np.nan)
+    def lengths(self, shapes: Geometries | None) -> Floats:
+        """In km; NaN where the line is to be measured. They are held against the `shapes`, if those are to scale."""
+        stated = self.amounts("km", 1000 * _LONGEST_KM)
+        self.report("repair", ~(stated > 0), "is 0 or empty, so lines were measured instead: {count}.")
+        km = np.where(stated > 0, stated, np.nan)
+        misfit = 1.0 if shapes is None else _typical_ratio(km, shapes)
+        if _AS_METRES[0] < misfit < _AS_METRES[1]:
+            self.report("repair", km > 0, "is in metres, and was converted to km.")
+            km /= 1000
+        elif not _AS_KM[0] < misfit < _AS_KM[1]:
+            message = f"is typically {misfit:,.3g} times the km of the line, so it is in another unit."
+            self.report("error", km > 0, message, "Convert it to km, or leave it unmapped to have the lines measured.")
+        self.report("error", km > _LONGEST_KM, "holds {values}.", f"Give km up to {_LONGEST_KM:,.0f}.")
+        return km
 
     def capacities(self) -> Floats:
-        tons = self.numbers(lambda value: value >= 0, "tons a day as a number of 0 or more")
-        self.report("warning", tons == 0, "gives lines a capacity of 0: {count}.", "Leave it empty for no limit.")
+        unlimited = _words(self.values).isin(("inf", "infinity"))
+        tons = replace(self, values=self.values.mask(unlimited)).amounts("tons a day", _MOST_TONS_A_DAY)
+        remedy = "Leave it empty for no limit. Delete a line that carries nothing, or close it in a scenario."
+        self.report("error", tons == 0, "is 0, which could mean closed or not known.", remedy)
         return np.where(np.isnan(tons), np.inf, tons)
 
-    def speeds(self) -> Floats:
+    def speeds(self, modes: pd.Series) -> Floats:
         """In km/h; NaN where the mode's speed is to be used."""
-        if pd.api.types.is_numeric_dtype(self.values):
-            speeds = self.amounts("km/h")
+        factor = np.ones(len(self.values))
+        if self.values.dtype.kind in "iuf":
+            speeds, wrong = self._parsed(self.values)
         else:
-            words = _words(self.values)
-            parts = words.str.extract(r"^([\d.,]+)\s*(.*)$").fillna("")
+            parts = _words(self.values).str.extract(r"^([\d.,]*)\s*(.*)$").fillna("")
             factor = parts[1].map(_SPEED_UNITS).to_numpy(np.float64)
-            speeds = _parse_numbers(parts[0]) * factor
-            wrong = (words != "").to_numpy() & np.isnan(speeds)
-            self.report("error", wrong, "holds {values}.", "Give a speed such as 80, 50 mph or 12 knots.")
-            self.report("repair", (factor != 1) & (speeds > 0), "has speeds that were converted to km/h: {count}.")
-            speeds = np.where(wrong, 1.0, speeds)
-        self.report("repair", ~(speeds > 0), "is 0 or empty, so lines were given their mode's speed: {count}.")
+            speeds, wrong = self._parsed(parts[0])
+            speeds, wrong = speeds * factor, wrong | np.isnan(factor)
+        self.report("error", wrong, "holds {values}.", "Give a speed such as 80, 50 mph or 12 knots.")
+        fastest = modes.map(_FASTEST_KMH).fillna(_FASTEST_OF_ANY_KMH).to_numpy(np.float64)
+        impossible = (speeds > fastest) | ((speeds < _SLOWEST_KMH) & (speeds != 0))
+        remedy = f"Give {_SLOWEST_KMH} to {fastest[impossible].min(initial=np.inf):,.0f} km/h, or leave it empty."
+        self.report("error", impossible, "holds {values}, which is no possible speed.", remedy)
+        self.report("repair", (factor != 1) & (speeds > 0), "has speeds that were converted to km/h: {count}.")
+        unstated = ~(speeds > 0) & ~wrong & ~impossible
+        self.report("repair", unstated, "is 0 or empty, so lines were given their mode's speed: {count}.")
         return np.where(speeds > 0, speeds, np.nan)
+
+    def modes(self, *, strict: bool) -> pd.Series:
+        """The mode that each row names; missing where it names none."""
+        words = _words(self.values)
+        modes = words.map(_MODE_WORDS)
+        if strict or modes.notna().any():
+            remedy = f"Use one of {listing(MODES)}, or ignore it with `columns: {{mode: false}}`."
+            self.report("error", (modes.isna() & (words != "")).to_numpy(), "holds {values}.", remedy)
+        return modes
 
     def _coded(self, codes: Mapping[str, float], remedy: str) -> Floats:
         values = _words(self.values).map({"": 0.0, **codes}).to_numpy(np.float64)
@@ -127,9 +155,10 @@ class Column:
         """1 as drawn, -1 against that, 0 both ways."""
         remedy = "Use yes/no, true/false, 1/0/-1, F/T/B or FT/TF, or ignore it with `columns: {oneway: false}`."
         directions = self._coded(_DIRECTIONS, remedy)
-        if set(_words(self.values).unique()) - {""} == {"t", "f"}:
-            message = "holds only T and F, which were read as directions: F as drawn, and T against that."
-            self.report("warning", directions != 0, message, "If they mean true and false, write those words.")
+        if set(_words(self.values).unique()) <= {"", "t", "f"}:
+            message = "holds only {values}, which could be true and false, or the directions to and from."
+            remedy = "For oneway, write yes and no, or FT (as drawn) and TF (against that)."
+            self.report("error", directions != 0, message, remedy)
         return directions
 
     def flags(self) -> Flags:
@@ -143,12 +172,23 @@ class Column:
     def unpaved(self, stated: tuple[str, ...] | None) -> Flags:
         words = _words(self.values)
         if stated is not None:
-            unpaved: Flags = words.isin([word.strip().lower() for word in stated]).to_numpy()
-            if stated and not unpaved.any():
-                self.report("warning", ~unpaved, "has none of the values under `unpaved`, but {values}.")
-            return unpaved
-        unknown = ~words.isin(["", *_PAVED, *_UNPAVED]).to_numpy()
-        remedy = "List the values that mean unpaved under the layer's `unpaved`."
-        self.report("warning", unknown, "holds {values}, and roads were taken as paved: {count}.", remedy)
-        unpaved = words.isin(_UNPAVED).to_numpy()
-        return unpaved
+            listed = [word.strip().lower() for word in stated]
+            for word in sorted(set(listed) - set(words)):
+                hint = suggest(word, words.unique()).strip() or f"Its values are: {listing(words.unique())}."
+                message = f"Column '{self.values.name}' never holds '{word}', which is listed under `unpaved`."
+                self.findings.add("error", message, file=self.file, remedy=hint)
+            return np.asarray(words.isin(listed))
+        # OpenStreetMap writes a road of two surfaces as `asphalt;gravel`. The worse one sets the pace.
+        kinds = {word: {part.strip().replace(" ", "_") for part in re.split("[;/]", word)} for word in words.unique()}
+        unknown = [word for word, parts in kinds.items() if not parts <= {"", "unknown", *_PAVED, *_UNPAVED}]
+        remedy = "List the values that mean unpaved under the layer's `unpaved`, or use `columns: {surface: false}`."
+        self.report("error", words.isin(unknown).to_numpy(), "holds {values}, which may be paved or not.", remedy)
+        return np.asarray(words.isin([word for word, parts in kinds.items() if parts.intersection(_UNPAVED)]))
+
+
+def _typical_ratio(km: Floats, shapes: Geometries) -> float:
+    rows = np.flatnonzero(km > 0)
+    rows = rows[:: len(rows) // _LINES_TO_MEASURE + 1]
+    ellipsoid = pyproj.Geod(ellps="WGS84")
+    drawn = np.array([ellipsoid.geometry_length(shape) / 1000 for shape in shapes[rows]])
+    return float(np.median(km[rows][drawn > 0] / drawn[drawn > 0])) if drawn.any() else 1.0

@@ -10,6 +10,7 @@ from graphsim.antimeridian import split_at_antimeridian
 from graphsim.arrays import Floats, Ints, ranges, ratio, sum_by
 from graphsim.disruptions.selectors import matching
 from graphsim.findings import Findings, refusal
+from graphsim.limits import check_limit
 from graphsim.loaders import hazard_maps
 from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.loaders.rasters import Raster
@@ -17,7 +18,7 @@ from graphsim.network.geodesy import crow_km
 from graphsim.settings.hazard import Hazard
 
 _STRAIGHT_DEGREES = 0.02  # A segment this short is straight in any projection, to some decimetres.
-_SEGMENTS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 500_000
 _ROUNDING = 1e-11
 
 
@@ -44,7 +45,7 @@ def read_events(hazard: Hazard, findings: Findings) -> list[Event]:
             features = features[matching(features, source.where, str(source.path))]
             if features.empty:
                 raise refusal("No polygon has all the values under `where` at once.", file=source.path)
-            events += hazard_maps.polygon_events(source, features, hazard, findings)
+            events += hazard_maps.polygon_events(source, features, hazard)
     findings.raise_errors()
     return hazard_maps.in_order(events)
 
@@ -127,11 +128,14 @@ def _pieces(start: Floats, end: Floats, size: Ints) -> tuple[Ints, Ints, Floats]
 def _crossed_cells(start: Floats, end: Floats, raster: Raster) -> Iterator[tuple[Ints, Ints, Floats]]:
     # In order of latitude, so that a batch reads a strip of the raster rather than all of it.
     order = np.argsort(start[:, 1], kind="stable")
-    for batch in np.array_split(order, len(order) // _SEGMENTS_AT_ONCE + 1):
-        for turn in raster.turns:
-            ends = raster.position(start[batch], turn), raster.position(end[batch], turn)
-            segment, cell, share = _pieces(*ends, raster.size)
-            yield batch[segment], cell, share
+    for turn in raster.turns:
+        first, last = raster.position(start[order], turn), raster.position(end[order], turn)
+        crossed = np.nan_to_num(np.abs(last.clip(0, raster.size) - first.clip(0, raster.size))).sum(axis=1)
+        check_limit("raster_cells", crossed.sum(), f"The cells of {raster.path} under the lines")
+        batch_of = np.cumsum(crossed + 1) // _CELLS_AT_ONCE
+        for batch in np.split(np.arange(len(order)), np.flatnonzero(np.diff(batch_of)) + 1):
+            segment, cell, share = _pieces(first[batch], last[batch], raster.size)
+            yield order[batch[segment]], cell, share
 
 
 def _on_raster(shapes: Any, raster: Raster, event: Event, hazard: Hazard) -> Exposure:

@@ -1,0 +1,110 @@
+"""The files inside a geographic source. Each must be whole, and be what its name says.
+
+GDAL picks a reader by content, and some readers fetch what a file points to. So a file reaches it only if its first
+bytes are those of its format, or together with the name of the one reader that may open it.
+"""
+
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from graphsim.findings import refusal
+from graphsim.limits import check_limit
+from graphsim.loaders.geojson import Outline, read_outline
+
+_SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0", ".fgb": b"fgb\x03fgb"}
+LAYER_SUFFIXES = frozenset({*_SIGNATURES, ".geojson", ".json"})
+_SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
+_HEAD_BYTES = 1024
+_SHAPE_HEADER_BYTES = 100
+SAVE_AGAIN = "Get a whole copy, or save it again from a GIS, as a GeoPackage."
+
+
+@dataclass(frozen=True)
+class Part:
+    member: str
+    source: str
+    """What to give to GDAL."""
+    outline: Outline | None
+
+
+def source_files(path: Path) -> list[Path]:
+    """The files that hold the data of `path`: itself, and a shapefile's sidecars."""
+    if path.suffix.lower() != ".shp":
+        return [path]
+    beside = {file.suffix.lower(): file for file in sorted(path.parent.iterdir()) if file.stem == path.stem}
+    return [path, *(beside[suffix] for suffix in _SIDECARS if suffix in beside)]
+
+
+class Source:
+    """A zip, or a file with its sidecars."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._zipped = path.suffix.lower() == ".zip"
+        if self._zipped:
+            with zipfile.ZipFile(path) as archive:
+                self.sizes = {member.filename: member.file_size for member in archive.infolist()}
+            check_limit("unzipped_mb", sum(self.sizes.values()) / 1e6, path)
+        else:
+            self.sizes = {file.name: file.stat().st_size for file in source_files(path)}
+
+    def parts(self, encoding: str | None) -> list[Part]:
+        members = [PurePosixPath(name) for name in sorted(self.sizes)]
+        members = [member for member in members if not (self._zipped and member.name.startswith("."))]
+        members = [member for member in members if member.suffix.lower() in LAYER_SUFFIXES]
+        # A JSON file beside a layer of another format describes it.
+        if any(member.suffix.lower() != ".json" for member in members):
+            members = [member for member in members if member.suffix.lower() != ".json"]
+        return [self._part(member, encoding) for member in members]
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[IO[bytes]]:
+        if self._zipped:
+            with zipfile.ZipFile(self.path) as archive, archive.open(name) as file:
+                yield file
+        else:
+            with self.path.with_name(name).open("rb") as file:
+                yield file
+
+    def _read(self, name: str, size: int = -1) -> bytes:
+        with self._open(name) as file:
+            return file.read(size)
+
+    def _part(self, member: PurePosixPath, encoding: str | None) -> Part:
+        name, suffix = str(member), member.suffix.lower()
+        source = f"/vsizip/{{{self.path.absolute()}}}/{name}" if self._zipped else str(self.path.absolute())
+        if suffix not in _SIGNATURES:
+            outline = read_outline(self._read(name), encoding, self.path)
+            return Part(name, f"{outline.driver}:{source}", outline)
+        head = self._read(name, _HEAD_BYTES)
+        if not head.startswith(_SIGNATURES[suffix]) or re.search(rb"<\w{3}", head.partition(b"\0")[0]):
+            raise refusal(
+                f"It could not be read: {member.name} is no {suffix} file.", file=self.path, remedy=SAVE_AGAIN
+            )
+        if suffix == ".shp":
+            self._require_whole_shapefile(member)
+        return Part(name, source, None)
+
+    def _require_whole_shapefile(self, shapefile: PurePosixPath) -> None:
+        """GDAL reads a file that is cut short as if its last features had no shape, or were not there."""
+        present = {name.lower(): name for name in self.sizes}
+        wanted = [shapefile.with_suffix(suffix) for suffix in (".shp", ".shx", ".dbf")]
+        if missing := [file.name for file in wanted if str(file).lower() not in present]:
+            remedy = "Keep the .shp, .shx and .dbf files together, under one name."
+            raise refusal(f"The shapefile lacks {' and '.join(missing)}.", file=self.path, remedy=remedy)
+        shapes, index, table = (present[str(file).lower()] for file in wanted)
+        heads = {name: self._read(name, 32).ljust(32, b"\xff") for name in (shapes, index, table)}
+        stated = {name: 2 * int.from_bytes(heads[name][24:28], "big") for name in (shapes, index)}
+        rows, header_bytes, row_bytes = struct.unpack("<IHH", heads[table][4:12])
+        stated[table] = header_bytes + rows * row_bytes
+        if short := [name for name, size in stated.items() if self.sizes[name] < size]:
+            raise refusal(f"It is damaged: {short[0]} is cut short.", file=self.path, remedy=SAVE_AGAIN)
+        if (count := (stated[index] - _SHAPE_HEADER_BYTES) // 8) != rows:
+            message = f"It is damaged: {table} has {rows:,} rows for {count:,} shapes."
+            raise refusal(message, file=self.path, remedy=SAVE_AGAIN)
