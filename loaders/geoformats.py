@@ -35,6 +35,7 @@ _HARMLESS = (
     *("user_version", "application_id", "Measured (M)", "Several features with id", "winding order", "Non closed ring"),
     *("organizePolygons", "Non-conformant content", "as JSON", "64 bit integer", "Integer values probably"),
     *("non conformant file extension", "gpkg_extensions", "too many members in array", "relies on the"),
+    ".id parsed incompletely",
 )
 
 

@@ -21,6 +21,8 @@ from graphsim.loaders.tables import column_numbers
 from graphsim.settings.hazard import Hazard, HazardMap
 from graphsim.text import as_text, column_text
 
+# DN and gridcode are what QGIS and ArcGIS call the value of a raster that they turn into polygons.
+_A_DEPTH = re.compile(r"depth|^dn$|^gridcode$", re.IGNORECASE)
 _NOT_A_DEPTH = re.compile(r"^(object|f|g)?id(_\d+)?$|_f?id$|^index$|area|leng|perim", re.IGNORECASE)
 _MARKS_OF_NO_DATA = (9999, 32767, 65535, 99999, 999999)
 _LARGEST_VALUE = 1e9
@@ -64,8 +66,8 @@ def event_of(source: HazardMap, layer: Polygons | Raster, return_period: float |
     return Event(source.name or years or source.path.stem, return_period, source, layer)
 
 
-def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> list[Event]:
-    shapes, values = features.geometry.to_numpy(), _values(source, features, hazard)
+def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> list[Event]:
+    shapes, values = features.geometry.to_numpy(), _values(source, features, hazard, findings)
     if source.no_data_is_dry:
         values = np.where(np.isnan(values), -np.inf, values)
     if not isinstance(source.return_period, str):
@@ -78,10 +80,9 @@ def polygon_events(source: HazardMap, features: pd.DataFrame, hazard: Hazard) ->
     ]
 
 
-def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> Floats:
+def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> Floats:
     if source.column is None:
-        _check_needs_no_values(source, features, hazard)
-        return np.full(len(features), np.inf)
+        return _wet_or_dry(source, features, hazard, findings)
     column = str(find_column(features.columns, source.column, file=source.path))
     if features[column].dtype == np.float32:
         features = features.assign(**{column: as_typed(features[column].to_numpy())})
@@ -98,13 +99,19 @@ def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> Floats
     return recoded(np.where(values == source.no_data, np.nan, values), hazard, source.path)
 
 
-def _check_needs_no_values(source: HazardMap, features: pd.DataFrame, hazard: Hazard) -> None:
+def _wet_or_dry(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> Floats:
+    """The values of a map for which no column is named."""
     others = [str(name) for name in features.columns if name != "geometry"]
     graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in hazard.effects)
     if graded or source.no_data is not None or source.no_data_is_dry:
         remedy = f"Give the `column` that holds it. There are: {listing(others, 30) or 'none'}."
         raise refusal("The hazard's settings need a depth or class for each polygon.", file=source.path, remedy=remedy)
     telling = [name for name in others if name.casefold() not in map(str.casefold, source.where)]
+    if len(depths := list(filter(_A_DEPTH.search, telling))) == 1:
+        if len(dry := _perhaps_dry(features[depths[0]])):
+            message = f"Polygons whose {depths[0]} is 0 or less were taken as dry: {len(dry):,}."
+            findings.add("repair", message, file=source.path, rows=dry)
+        return np.where(features.index.isin(dry), -np.inf, np.inf)
     for name in telling:
         if len(dry := _perhaps_dry(features[name])):
             raise refusal(
@@ -113,6 +120,7 @@ def _check_needs_no_values(source: HazardMap, features: pd.DataFrame, hazard: Ha
                 rows=dry,
                 remedy=f"Give {name} as the `column`. If it is no depth or class, list its values under `where`.",
             )
+    return np.full(len(features), np.inf)
 
 
 def _perhaps_dry(column: pd.Series) -> pd.Index:

@@ -106,8 +106,10 @@ def test_overlapping_polygons_count_once_and_empty_values_are_unknown(road, tmp_
     assert only(gs.exposure(road, {"maps": source | {"no_data_is_dry": True}})) == near("exposed", 2, 2, 0)
     assert only(gs.exposure(road, {"maps": source | {"where": {"depth": 1}}})) == near("exposed", 1, 1.5, 0)
     unread = gs.exposure(road, source["path"])
-    assert only(unread) == near("exposed", np.nan, 4, 0)
-    assert "also the 1 where depth is 0" in said(unread)
+    assert only(unread) == near("exposed", np.nan, 3, 0)
+    assert "whose depth is 0 or less were taken as dry: 1" in said(unread)
+    with pytest.raises(gs.InputError, match="row 0: These polygons may be dry: their h is 0"):
+        gs.exposure(road, write_shapes(tmp_path / "b.gpkg", shapes, h=[0, 1, 2, 2]))
 
 
 def test_classes_as_text_and_as_codes(road, tmp_path):

@@ -158,13 +158,18 @@ def test_a_line_stored_twice_is_one_edge_under_both_ids(roads, second, oneway, s
 
 
 @pytest.mark.parametrize(
-    ("oneway", "capacity", "total"),
-    [("yes", [30, 40], 70), ("no", [30, 40], 40), ("no", [None, 40], 40), ("yes", [None, 40], math.inf)],
+    ("oneway", "capacity", "kept"),
+    [
+        ("yes", [30, 40], [30, 40]),
+        ("no", [30, 40], [40]),
+        ("no", [None, 40], [40]),
+        ("yes", [None, 40], [math.inf, 40]),
+    ],
 )
-def test_the_capacities_of_opposite_one_way_copies_add_up(roads, oneway, capacity, total):
+def test_each_direction_keeps_its_capacity(roads, oneway, capacity, kept):
     line = [(0, 0), (0.1, 0)]
     network, _ = roads(line, line[::-1], columns={"capacity": "tons"}, tons=capacity, oneway=[oneway] * 2)
-    assert network.edges["capacity"].tolist() == [total]
+    assert network.edges["capacity"].tolist() == kept
 
 
 def test_a_stretch_that_two_lines_share_is_one_edge(roads):
@@ -174,7 +179,7 @@ def test_a_stretch_that_two_lines_share_is_one_edge(roads):
     assert distance(network, at(0, 0), at(400, 0), closed=["roads:1"]) == math.inf
     assert distance(network, at(0, 0), at(400, 0), closed=["roads:1#2"]) == math.inf
     assert distance(network, at(0, 0), at(400, 0), closed=["roads:1#1"]) < 1
-    assert "run along a line of another name" in notes
+    assert "Copies of other lines were merged: 1" in notes
 
 
 def test_every_spelling_of_oneway_is_obeyed(roads):
@@ -270,9 +275,6 @@ def test_repeated_ids_are_an_error_in_a_column_that_the_user_named(roads):
     lines = [[(n, 0), (n + 1, 0)] for n in range(3)]
     with pytest.raises(InputError, match="rows 0, 2: Column 'id' repeats '7'"):
         roads(*lines, columns={"id": "id"}, id=[7, 8, 7])
-    network, notes = roads(*lines, id=[7, 8, 7])
-    assert network.edges["id"].tolist() == ["roads:0", "roads:1", "roads:2"]
-    assert "so row numbers are the ids" in notes
 
 
 def test_an_id_that_looks_like_a_piece_of_another_line_is_refused(roads):

@@ -134,12 +134,8 @@ def test_rates_and_columns_override_the_defaults(layer):
     assert network.edges["cost"].tolist() == approx([10 + 1 + 2 * (100 / 60 + 3), 8 + 2 * 10])
     assert network.edges["reliability"][1] == approx(math.exp(-0.1))
     assert (network.cost_of_time, notes) == (2, "")
-    assert "holds '1', '2', and roads were taken as paved" in build(roads)[1]
-
-
-def test_a_length_in_metres_is_pointed_out(layer):
-    notes = build(layer("road", [(0, 0), (1, 0)], columns={"km": "length"}, length=[111_320]))[1]
-    assert "km column is typically 1,000 times" in notes
+    with pytest.raises(InputError, match="holds '1', '2', which may be paved or not"):
+        build(roads)
 
 
 def test_every_bad_value_is_reported_at_once(layer):

@@ -45,7 +45,7 @@ def read_events(hazard: Hazard, findings: Findings) -> list[Event]:
             features = features[matching(features, source.where, str(source.path))]
             if features.empty:
                 raise refusal("No polygon has all the values under `where` at once.", file=source.path)
-            events += hazard_maps.polygon_events(source, features, hazard)
+            events += hazard_maps.polygon_events(source, features, hazard, findings)
     findings.raise_errors()
     return hazard_maps.in_order(events)
 
