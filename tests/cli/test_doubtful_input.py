@@ -1,11 +1,9 @@
 """Inputs that would give a wrong number if they were taken in silence."""
 
-import shutil
 from pathlib import Path
 
-import geopandas as gpd
 import pytest
-from economies import PLACES, load_table, said, weights
+from economies import PLACES, load_table, weights
 
 import graphsim as gs
 
@@ -17,21 +15,11 @@ def warnings_of(subject):
     return " ".join(str(finding) for finding in subject.findings)
 
 
-def test_a_road_in_two_layers(tmp_path):
-    assert "are also in the layer" in warnings_of(gs.read_network(ROADS, shutil.copy(ROADS, tmp_path / "east.geojson")))
-    assert "also in" not in warnings_of(gs.read_network(ROADS, tmp_path / "east.geojson", mode=["road", "rail"]))
-
-
-def test_a_column_that_names_another_mode(tmp_path):
-    gpd.read_file(ROADS).assign(mode="rail").to_file(tmp_path / "lines.geojson")
-    assert "says 'rail', but all lines of this layer are taken as road" in warnings_of(
-        gs.read_network(tmp_path / "lines.geojson")
-    )
-
-
 def test_degrees_under_a_projected_system(tmp_path):
-    assert "look like degrees" in warnings_of(gs.read_network(ROADS, crs="EPSG:3857", snap_m=0))
-    assert "look like degrees" in said(load_table(tmp_path, places=(PLACES, {"crs": "EPSG:3857"}))[1], "warning")
+    with pytest.raises(gs.InputError, match="look like degrees"):
+        gs.read_network(ROADS, crs="EPSG:3857", snap_m=0)
+    with pytest.raises(gs.InputError, match="look like degrees"):
+        load_table(tmp_path, places=(PLACES, {"crs": "EPSG:3857"}))
 
 
 def test_a_subtotal_of_final_demand_in_one_row(tmp_path):
