@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,7 +25,11 @@ def kernel(function: _Function) -> _Function:
 
     A kernel cannot allocate: without numba's runtime it counts no references, which halves the time of its loops.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    # Where neither the installation nor the home folder can be written, each process compiles for itself.
+    with suppress(RuntimeError, AttributeError):
+        compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

@@ -1,12 +1,24 @@
 """The exceptions that graphsim raises on purpose."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from typing import Any
+
+# All control characters but the tab and the line feed, and those that turn the direction of text around.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with its escape codes spelled out, so that a name in a file cannot steer a terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class GraphsimError(Exception):
     """Base of every error that has a message for the user."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class InputError(GraphsimError, ValueError):

@@ -1,16 +1,26 @@
 """What was wrong with a user's inputs, and what was done about it."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from graphsim.errors import InputError, LimitError, listing
+from graphsim.errors import InputError, LimitError, listing, printable
+from graphsim.portable import file_name
 
 Level = Literal["error", "warning", "repair"]
 _log = logging.getLogger("graphsim")
+
+
+def _spell_out_escape_codes(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable(record.getMessage()), ()
+    return True
+
+
+_log.addFilter(_spell_out_escape_codes)
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,20 @@ class Finding:
     def __str__(self) -> str:
         rows = f"row{'s' * (len(self.rows) > 1)} {listing(self.rows)}" if self.rows else ""
         where = ", ".join(filter(None, [self.file, rows]))
-        return (f"{where}: " if where else "") + " ".join(filter(None, [self.message, self.remedy]))
+        return printable((f"{where}: " if where else "") + " ".join(filter(None, [self.message, self.remedy])))
+
+
+def portable(findings: Iterable[Finding], model_folder: Path | None = None) -> tuple[Finding, ...]:
+    """The findings as results hold them: with none of the machine's folders."""
+
+    def shortened(finding: Finding) -> Finding:
+        file = file_name(finding.file, model_folder)
+        texts = {key: getattr(finding, key).replace(finding.file, file) for key in ("message", "remedy")}
+        if model_folder and model_folder.name:
+            texts = {key: text.replace(f"{model_folder}{os.sep}", "") for key, text in texts.items()}
+        return replace(finding, file=file, **texts)
+
+    return tuple(map(shortened, findings))
 
 
 class FindingsError(InputError):

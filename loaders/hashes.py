@@ -1,6 +1,7 @@
 """What identifies the contents of files."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,10 +12,12 @@ def file_hash(path: Path) -> str:
 
 
 def file_hashes(files: Iterable[Path]) -> dict[str, str]:
-    """By name. Results are sent to others, so the folder is given only where two files share a name."""
-    paths = sorted(set(files))
-    names = [path.name for path in paths]
-    return {path.name if names.count(path.name) == 1 else path.as_posix(): file_hash(path) for path in paths}
+    """By name. Results are sent to others, so files of one name get only the folders that tell them apart."""
+    paths, hashes = sorted({path.absolute() for path in files}), {}
+    for path in paths:
+        shared = os.path.commonpath([other.parent for other in paths if other.name == path.name])
+        hashes[path.relative_to(shared).as_posix()] = file_hash(path)
+    return hashes
 
 
 def joined_hashes(first: dict[str, str], second: dict[str, str]) -> dict[str, str]:

@@ -81,7 +81,6 @@ def _write_fixture(store):
     model.run(CLOSURE, save_as="closure")
     model.criticality(CLOSURE.model_copy(update={"disruptions": ()}), duration=4, save_as="roads")
     shutil.rmtree(next(store.glob("graph-*")))
-    (store / ".graphsim-store.lock").unlink()
 
 
 if __name__ == "__main__":

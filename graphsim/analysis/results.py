@@ -14,7 +14,7 @@ from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
 from graphsim.engine.monitor import peak_memory_mb
 from graphsim.engine.records import LOSS_PARTS, SERIES
-from graphsim.findings import Finding
+from graphsim.findings import Finding, portable
 from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
 from graphsim.units import money_name
@@ -47,7 +47,7 @@ def counts(built: BuiltModel) -> dict[str, int]:
 
 
 def findings_as_data(findings: Iterable[Finding]) -> list[dict[str, Any]]:
-    return [asdict(finding) | {"rows": list(finding.rows)} for finding in findings]
+    return [asdict(finding) | {"rows": list(finding.rows)} for finding in portable(findings)]
 
 
 def summary(history: History) -> dict[str, Any]:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.analysis.sweep.ranking import Ranking, rank
-from graphsim.export.folder import check_replaceable, output_folder
+from graphsim.export.folder import Destination
 from graphsim.export.journal import SweepJournal
 from graphsim.export.ranking_files import RANKING_FILES, write_ranking
 from graphsim.findings import log_findings
 from graphsim.model.built import BuiltModel
+from graphsim.portable import named_files
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
 
@@ -36,13 +37,13 @@ def rank_and_save(
     if out is None:
         ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, progress=progress)
     else:
-        check_replaceable(out, RANKING_FILES)
-        with closing(SweepJournal(out)) as journal:
+        destination = Destination(out, "criticality", named_files(built.settings, scenario, sweep))
+        with destination.reserved(RANKING_FILES), closing(SweepJournal(out)) as journal:
             ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, journal=journal, progress=progress)
-        with output_folder(out, "criticality") as staging:
-            write_ranking(ranking, staging)
-        # With failures the journal stays, so that the same command tries only those again.
-        if ranking.table["error"].isna().all():
-            journal.remove()
+            with destination.staged() as staging:
+                write_ranking(ranking, staging)
+            # With failures the journal stays, so that the same command tries only those again.
+            if ranking.table["error"].isna().all():
+                journal.remove()
     log_findings(ranking.findings)
     return ranking

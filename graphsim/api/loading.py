@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.resources import files
 from os import PathLike
@@ -12,14 +12,15 @@ from graphsim.api.model import Model
 from graphsim.api.network import read_network
 from graphsim.api.stores import open_network, open_store
 from graphsim.errors import InputError, listing
-from graphsim.export.folder import output_folder
-from graphsim.findings import Findings, log_findings
+from graphsim.export.folder import Destination
+from graphsim.findings import Findings, log_findings, portable
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.model import load_inputs, read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.loaders.scenario import read_scenario
 from graphsim.model.build import build_model
 from graphsim.network.transport import TransportNetwork
+from graphsim.portable import model_folder, named_files
 from graphsim.settings.routing import RoutingSettings
 from graphsim.settings.scenario import Scenario
 from graphsim.store.folder import is_store
@@ -35,7 +36,7 @@ def copy_demo(folder: Path) -> list[str]:
     names = sorted(path.name for path in demo_folder().iterdir())
     if taken := [name for name in names if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {listing(taken)}. Choose another folder.")
-    with output_folder(folder, None) as staging:
+    with Destination(folder, None).writing() as staging:
         for name in names:
             shutil.copyfile(demo_folder() / name, staging / name)
     return names
@@ -54,7 +55,14 @@ def load(path: str | PathLike[str], overrides: Mapping[str, object] | None = Non
     started, findings = time.perf_counter(), Findings()
     built = build_model(load_inputs(Path(path), overrides, findings), findings)
     findings.log()
-    return Model(replace(built, build_seconds=time.perf_counter() - started))
+    folder, seconds = model_folder(Path(path)), time.perf_counter() - started
+    return Model(replace(built, build_seconds=seconds, folder=folder, findings=portable(built.findings, folder)))
+
+
+def files_of(paths: Iterable[Path], overrides: Mapping[str, object]) -> list[Path]:
+    """The files that `read_network` reads: these, or those that a model file names."""
+    models = [path for path in paths if path.suffix.lower() in (".yaml", ".yml") or (path / "model.yaml").is_file()]
+    return named_files(*paths, *(read_model_settings(path, overrides) for path in models))
 
 
 def load_network(
@@ -81,4 +89,5 @@ def load_case(
     settings, of_model = read_scenario(None if scenario is None else Path(scenario), overrides, findings)
     findings.log()
     loaded = load(model, of_model)
-    return Model(replace(loaded._built, findings=(*loaded.findings, *findings.items)), loaded._home), settings
+    met = portable(findings.items, loaded._built.folder)
+    return Model(replace(loaded._built, findings=(*loaded.findings, *met)), loaded._home), settings

@@ -84,7 +84,7 @@ class Model:
         progress: Callable[[int, int], None] | None = None,
     ) -> Result:
         """Run a scenario to its end. `save_as` keeps it in the model's store; the other options are `Simulation`'s."""
-        keep = self._home.keeper(save_as)
+        keep = self._home.keeper(save_as, "run")
         result = Simulation(self, scenario, out=out, detail=detail, resume=resume).run(progress=progress)
         keep(result._history)
         return result
@@ -114,7 +114,7 @@ class Model:
         """
         options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
         sweep = as_sweep({"of": of, "duration": duration, **options})
-        folder, keep = None if out is None else Path(out), self._home.keeper(save_as)
+        folder, keep = None if out is None else Path(out), self._home.keeper(save_as, "ranking")
         ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
         keep(ranking)
         return ranking.table

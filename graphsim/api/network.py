@@ -7,13 +7,14 @@ from typing import Any
 
 from graphsim.api.stores import open_network
 from graphsim.errors import InputError
-from graphsim.findings import Findings
+from graphsim.findings import Findings, portable
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.network.build import build_network
 from graphsim.network.transport import TransportNetwork
+from graphsim.portable import model_folder
 from graphsim.settings.transport import LayerSettings, TransportSettings
 from graphsim.store.folder import is_store
 
@@ -56,7 +57,7 @@ def read_network(
     else:
         network = build_network(read_transport(settings, collected), collected)
     collected.log()
-    return replace(network, findings=tuple(collected.items))
+    return replace(network, findings=portable(collected.items, model_folder(paths[0])))
 
 
 def _settings_of_files(

@@ -12,9 +12,9 @@ import pandas as pd
 from graphsim.analysis import results
 from graphsim.analysis.explain.explainer import explain
 from graphsim.engine.history import History
-from graphsim.export.folder import output_folder
-from graphsim.export.run_files import write_run
-from graphsim.findings import Finding
+from graphsim.export.folder import Destination
+from graphsim.export.run_files import run_inputs, write_run
+from graphsim.findings import Finding, portable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -83,7 +83,8 @@ class Result:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """The warnings and repairs of the inputs and of the run."""
-        return (*self._history.setup.built.findings, *self._history.findings)
+        built = self._history.setup.built
+        return portable((*built.findings, *self._history.findings), built.folder)
 
     def flows(
         self,
@@ -125,6 +126,6 @@ class Result:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the files of `graphsim run`, whole or not at all."""
-        with output_folder(Path(folder), "run") as staging:
+        with Destination(folder, "run", run_inputs(self._history.setup)).writing() as staging:
             write_run(self._history, staging)
         return Path(folder)

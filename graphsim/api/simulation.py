@@ -1,7 +1,7 @@
 """A run that a script steps through, watches and changes."""
 
-import logging
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -13,10 +13,9 @@ from graphsim.api.state import State
 from graphsim.engine.history import history_of
 from graphsim.engine.runner import Hook, Runner
 from graphsim.engine.setup import Setup
-from graphsim.errors import GraphsimError, InputError, SimulationError
-from graphsim.export.folder import check_replaceable, output_folder, remove_outputs
-from graphsim.export.run_files import run_files, write_records, write_run
-from graphsim.export.work_files import DETAIL, WorkFiles
+from graphsim.errors import InputError, SimulationError
+from graphsim.export.run_folder import START_AGAIN, RunFolder
+from graphsim.export.run_maps import RunMaps
 from graphsim.findings import Finding, log_findings
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.settings.disruptions import Disruption, TimedDisruption
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from graphsim.api.model import Model
 
 Callback = Callable[["Simulation"], object]
-_log = logging.getLogger("graphsim")
 
 
 class Simulation:
@@ -48,14 +46,10 @@ class Simulation:
         self._model, self._scenario = model, as_scenario(scenario)
         if out is None and (detail or resume or (self.scenario.checkpoint_every and self.scenario.on_error == "stop")):
             raise InputError("detail, resume and checkpoint_every need a folder to work in. Give `out`.")
-        self._files = None if out is None else WorkFiles(Path(out), detail)
-        if self._files:
-            tables = [f"{name}.parquet" for name in DETAIL if detail]
-            check_replaceable(self._files.folder, [*run_files(self.scenario), *tables])
         setup = Setup(model._built, self.scenario, scenario_hashes(self.scenario))
+        self._files = None if out is None else RunFolder(Path(out), setup, detail=detail, resume=resume)
         resumed = self._resumed(setup, self._files) if self._files and resume else None
         self._runner = resumed or Runner(setup, self._files)
-        self._stale_files = self._files if not resumed else None
         self._restored = list(self._runner.engine.amendments.added)
         self._logged: list[Finding] = []
         self.state = State(lambda: self._runner.engine)
@@ -74,19 +68,13 @@ class Simulation:
         return self._scenario
 
     @staticmethod
-    def _resumed(setup: Setup, files: WorkFiles) -> Runner | None:
+    def _resumed(setup: Setup, files: RunFolder) -> Runner | None:
         if not (latest := files.latest()):
-            _log.warning("warning: %s holds no checkpoint, so the run starts from the beginning.", files.folder)
             return None
         try:
-            runner = Runner(setup, files, latest[1])
+            return Runner(setup, files, latest[1])
         except InputError as error:
-            raise InputError(f"Cannot resume from {latest[0]}: {error} Run without resume to start again.") from error
-        if not files.has_steps(runner.engine.step):
-            _log.warning("warning: the tables of earlier steps are missing, so the run starts from the beginning.")
-            return None
-        _log.info("Resuming after step %d.", runner.engine.step)
-        return runner
+            raise InputError(f"Cannot resume from {latest[0]}: {error} {START_AGAIN}") from error
 
     def _log_new(self, findings: list[Finding] | tuple[Finding, ...]) -> None:
         fresh = [finding for finding in findings if finding not in self._logged]
@@ -151,27 +139,15 @@ class Simulation:
     def step(self) -> State:
         """Make one step. If it fails, the error's `result` has the steps so far."""
         self._restored = []
-        if self._stale_files:
-            self._stale_files.clear(checkpoints=True)
-            self._stale_files = None
-        try:
-            self._runner.step()
-        except SimulationError as error:
-            failure = SimulationError(f"{error}{self._save_partial()}")
-            failure.result = self.result()
-            raise failure from error.__cause__
+        with self._files.working() if self._files else nullcontext():
+            try:
+                self._runner.step()
+            except SimulationError as error:
+                saved = self._files.save_unfinished(self.result()._history) if self._files else ""
+                failure = SimulationError(f"{error}{saved}")
+                failure.result = self.result()
+                raise failure from error.__cause__
         return self.state
-
-    def _save_partial(self) -> str:
-        if not self._files:
-            return ""
-        folder = self._files.folder / "partial"
-        try:
-            with output_folder(folder, "run") as staging:
-                write_records(self.result()._history, staging)
-        except GraphsimError as error:
-            return f" The totals so far could not be saved either. {error} Checkpoints and tables on disk are kept."
-        return f" The records up to step {self.state.step} are in {folder}."
 
     @property
     def finished(self) -> bool:
@@ -180,18 +156,18 @@ class Simulation:
 
     def run(self, *, progress: Callable[[int, int], None] | None = None) -> Result:
         """Step to the end. `progress` is told the step reached and the most that there can be."""
-        while not self.finished:
-            self.step()
-            if progress:
-                progress(self.state.step, self.scenario.last_step)
-        result = self.result()
-        self._log_new([finding for finding in result._history.findings if finding.message not in self._runner.retries])
-        if self._files:
-            with output_folder(self._files.folder, "run") as staging:
-                write_run(result._history, staging)
-                self._files.join_tables(self.state.step, staging)
-            remove_outputs(self._files.folder / "partial")
-            self._files.clear(checkpoints=False)
+        return self._run(progress, RunMaps())
+
+    def _run(self, progress: Callable[[int, int], None] | None, maps: RunMaps) -> Result:
+        with self._files.working() if self._files else nullcontext():
+            while not self.finished:
+                self.step()
+                if progress:
+                    progress(self.state.step, self.scenario.last_step)
+            result = self.result()
+            self._log_new([each for each in result._history.findings if each.message not in self._runner.retries])
+            if self._files:
+                self._files.finish(result._history, maps)
         return result
 
     def result(self) -> Result:

@@ -21,7 +21,7 @@ from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.base import as_stored
 from graphsim.settings.model import ModelSettings
-from graphsim.store.changes import add_result, read_results
+from graphsim.store.changes import add_result, check_name_is_free, read_results
 from graphsim.store.database import write_database
 from graphsim.store.folder import Manifest, Part, read_manifest, reading
 from graphsim.store.graph import property_graph
@@ -101,7 +101,7 @@ class Home:
 
         return reading(self._store, partial(read, self._store)) if self._store else {}
 
-    def keeper(self, name: str | None) -> Callable[[History | Ranking], None]:
+    def keeper(self, name: str | None, kind: str) -> Callable[[History | Ranking], None]:
         """What saves a result under that name, if one is given. It is asked for first, so as to refuse early."""
         store = self._store
         if name is None:
@@ -114,6 +114,7 @@ class Home:
         if not isinstance(name, str) or not name.strip() or re.search(r"[\x00-\x1f\ud800-\udfff]", name):
             raise InputError(f"A saved result needs a name: one line of text, not {name!r}.")
         self._check_same(store, read_manifest(store))
+        check_name_is_free(store, name, kind)
         return lambda done: add_result(
             store, name, saved_run(done) if isinstance(done, History) else saved_ranking(done)
         )

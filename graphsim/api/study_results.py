@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import TypeVar
 
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
-from graphsim.export.folder import output_folder
+from graphsim.export.folder import Destination
 from graphsim.export.study_files import write_comparison, write_ensemble, write_hazard
+from graphsim.portable import named_files
 
 _Study = TypeVar("_Study", bound=Study)
 
 
 def _save(command: str, write: Callable[[_Study, Path], None], study: _Study, folder: str | PathLike[str]) -> Path:
-    with output_folder(Path(folder), command) as staging:
+    basis = study._basis
+    inputs = named_files(basis.built and basis.built.settings, basis.scenario, basis.settings)
+    with Destination(folder, command, inputs).writing() as staging:
         write(study, staging)
     return Path(folder)
 

@@ -8,7 +8,7 @@ from graphsim.api.stores import open_store
 from graphsim.engine.engine import Engine
 from graphsim.engine.setup import Setup
 from graphsim.errors import LimitError
-from graphsim.findings import Finding, Findings
+from graphsim.findings import Finding, Findings, portable
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import ModelInputs, read_economy, read_model_settings
 from graphsim.loaders.overrides import split_overrides
@@ -16,6 +16,7 @@ from graphsim.loaders.scenario import read_scenario
 from graphsim.model.build import build_model
 from graphsim.model.built import BuiltModel
 from graphsim.network.build import build_network
+from graphsim.portable import model_folder
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 from graphsim.store.folder import is_store
@@ -59,7 +60,8 @@ def validate(
         findings.add("error", str(error))
 
     def of_level(level: str) -> tuple[Finding, ...]:
-        return tuple(finding for finding in findings.items + of_scenario.items if finding.level == level)
+        met = (finding for finding in findings.items + of_scenario.items if finding.level == level)
+        return portable(met, model_folder(Path(model)))
 
     return Validation(of_level("error"), of_level("warning"), of_level("repair"), counts)
 

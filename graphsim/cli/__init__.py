@@ -1,5 +1,7 @@
 """The command line: a thin layer over the Python API. Commands import it late, so that `--help` is instant."""
 
+import io
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -41,8 +43,14 @@ for _name in COMMANDS:
 
 def main() -> None:
     """Exit with 2 on bad input, and with 1 if a run or a write fails."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # What its encoding lacks is spelled out.
+    # A terminated command clears its staging folder and stops its processes, as one that is interrupted does.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="graphsim")
     except GraphsimError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        signal.signal(signal.SIGTERM, before)

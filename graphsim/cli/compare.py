@@ -65,7 +65,7 @@ def compare(
     from graphsim.analysis.studies.batch import Effort
     from graphsim.api.loading import load_case
     from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
-    from graphsim.export.folder import check_replaceable
+    from graphsim.export.folder import Destination
     from graphsim.export.study_files import COMPARISON_FILES
     from graphsim.loaders.overrides import parse_overrides
 
@@ -77,10 +77,12 @@ def compare(
     if of_hazard and hazard is None:
         raise InputError(f"--set hazard.{next(iter(of_hazard))} has no effect without --hazard.")
     peril = None if hazard is None else as_hazard(hazard, of_hazard)
-    check_replaceable(out, COMPARISON_FILES)
-    loaded, case = load_case(model, scenario, overrides)
-    with console.progress("Simulating") as progress:
-        result = compare_interventions(loaded._built, comparison, case, peril, draws, Effort(jobs, scheduler, progress))
-    result.save(out)
+    with Destination(out, "compare").reserved(COMPARISON_FILES):
+        loaded, case = load_case(model, scenario, overrides)
+        with console.progress("Simulating") as progress:
+            result = compare_interventions(
+                loaded._built, comparison, case, peril, draws, Effort(jobs, scheduler, progress)
+            )
+        result.save(out)
     _show(console, result.summary)
     finish(console, result, out)

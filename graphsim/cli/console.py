@@ -1,5 +1,6 @@
 """The options that every command shares, and how commands speak. Nothing heavy is imported here."""
 
+import io
 import json
 import logging
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from graphsim.errors import printable
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model.yaml, a folder in DisruptSC's layout, or a store.")
@@ -49,10 +52,16 @@ class Console:
         if self.as_json:
             print(json.dumps(value, indent=2, allow_nan=False))
 
+    def data(self, text: str) -> None:
+        """The contents of a file, which are UTF-8 wherever they are redirected to."""
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
     def say(self, text: str) -> None:
         """A line for people."""
         if not (self.as_json or self.quiet):
-            print(text)
+            print(printable(text))
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], *, text_columns: int = 1) -> None:
         """A table for people. The first `text_columns` are aligned left, and the numbers after them right."""
@@ -65,9 +74,11 @@ class Console:
 
         table = Table(box=rich.box.SIMPLE_HEAD)
         for position, title in enumerate(header):
-            table.add_column(Text(title), justify="left" if position < text_columns else "right", overflow="fold")
+            table.add_column(
+                Text(printable(title)), justify="left" if position < text_columns else "right", overflow="fold"
+            )
         for row in rows:
-            table.add_row(*map(Text, row))
+            table.add_row(*(Text(printable(cell)) for cell in row))
         rich.console.Console(width=None if sys.stdout.isatty() else 160).print(table)
 
     @contextmanager

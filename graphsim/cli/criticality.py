@@ -80,15 +80,18 @@ def criticality(
     """
     from graphsim.api.criticality import as_sweep, rank_and_save
     from graphsim.api.loading import load_case
+    from graphsim.export.folder import Destination
+    from graphsim.export.ranking_files import RANKING_FILES
     from graphsim.loaders.overrides import parse_overrides
     from graphsim.plain import plain
 
     console = Console(as_json, quiet)
     sweep = as_sweep({"of": of, **sweep_options(duration, where, within, near, by, rank_by)})
-    loaded, case = load_case(model, scenario, parse_overrides(settings or []))
-    keep = loaded._home.keeper(save_as)
-    with console.progress("Ranking") as progress:
-        ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)
+    with Destination(out, "criticality").reserved(RANKING_FILES):
+        loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+        keep = loaded._home.keeper(save_as, "ranking")
+        with console.progress("Ranking") as progress:
+            ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)
     keep(ranking)
     _show(console, ranking)
     console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")

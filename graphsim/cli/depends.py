@@ -80,10 +80,11 @@ def depends(
       graphsim depends store --place Denver --upstream
     """
     from graphsim.api.loading import load
-    from graphsim.export.folder import check_replaceable, output_file
+    from graphsim.export.folder import single_file
     from graphsim.export.geojson import write_geojson
     from graphsim.export.tables import write_csv
     from graphsim.loaders.overrides import parse_overrides
+    from graphsim.portable import named_files
     from graphsim.units import money_name
 
     console, given = Console(as_json, quiet), {"edge": edge, "node": node, "firm": firm, "place": place}
@@ -92,13 +93,13 @@ def depends(
     if out:
         if out.suffix.lower() not in (".geojson", ".csv"):
             raise InputError(f"--out {out}: the name must end in .geojson or .csv.")
-        check_replaceable(out.parent, [out.name])
+        single_file(out, "depends")
     choices = {name: _choice(items, f"--{name}") for name, items in given.items()}
     loaded = load(model, parse_overrides(settings or []))
     table = loaded.depends(**choices, tiers=tiers, upstream=upstream)
     if out:
-        with output_file(out) as draft:
-            (write_csv if out.suffix.lower() == ".csv" else write_geojson)(table, draft)
+        with single_file(out, "depends", named_files(loaded._built.settings)).staged() as staging:
+            (write_csv if out.suffix.lower() == ".csv" else write_geojson)(table, staging / out.name)
     if as_json:
         console.result(plain(table))
     _show(console, table, upstream, money_name(loaded.suppliers.money_unit))

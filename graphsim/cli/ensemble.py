@@ -106,7 +106,7 @@ def ensemble(
     from graphsim.api.criticality import as_sweep
     from graphsim.api.loading import load_case
     from graphsim.api.studies import as_ensemble, run_ensemble
-    from graphsim.export.folder import check_replaceable
+    from graphsim.export.folder import Destination
     from graphsim.export.study_files import ENSEMBLE_FILES
     from graphsim.loaders.overrides import parse_overrides
 
@@ -117,10 +117,10 @@ def ensemble(
             f"--{next(iter(options)).replace('_', '-')} belongs to a sweep. Add --sweep edges, nodes or firms."
         )
     plan, ranked = as_ensemble(draws, shocks, _grid(vary or [])), as_sweep({"of": sweep, **options}) if sweep else None
-    check_replaceable(out, ENSEMBLE_FILES)
-    loaded, case = load_case(model, scenario, parse_overrides(settings or []))
-    with console.progress("Simulating") as progress:
-        result = run_ensemble(loaded._built, case, plan, ranked, Effort(jobs, scheduler, progress))
-    result.save(out)
+    with Destination(out, "ensemble").reserved(ENSEMBLE_FILES):
+        loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+        with console.progress("Simulating") as progress:
+            result = run_ensemble(loaded._built, case, plan, ranked, Effort(jobs, scheduler, progress))
+        result.save(out)
     _show_ranks(console, result.summary) if ranked else _show_losses(console, result)
     finish(console, result, out)

@@ -37,7 +37,7 @@ def facilities(
       graphsim facilities hospital --out results --plot hospital
     """
     from graphsim.export.facilities import facility_files, write_facilities
-    from graphsim.export.folder import check_replaceable
+    from graphsim.export.folder import Destination
     from graphsim.facilities.agent_model import AgentModel
     from graphsim.facilities.library import read_config_or_preset
     from graphsim.loaders.overrides import apply_overrides, parse_overrides
@@ -48,15 +48,15 @@ def facilities(
     for name in plotted:
         if name not in model.agents:
             raise InputError(f"--plot {name}: {config} has no such agent.{suggest(name, model.agents)}")
-    check_replaceable(out, facility_files(plotted))
     if model.step_num and model.is_terminated:
         logging.getLogger("graphsim").warning(
             "warning: %s has ended already (%s). To go on, add --set termination=[] --steps N.",
             config,
             model.termination_reason,
         )
-    model.run(max_steps=steps)
-    write_facilities(model, out, plotted)
+    with Destination(out, "facilities").reserved(facility_files(plotted)):
+        model.run(max_steps=steps)
+        write_facilities(model, out, plotted)
 
     outcomes, reason = model.outcomes(), model.termination_reason or "steps"
     console.result({"steps": model.step_num, "hours": model.elapsed_hours, "ended_by": reason, "facilities": outcomes})

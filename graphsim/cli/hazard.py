@@ -77,7 +77,7 @@ def hazard(
     from graphsim.analysis.studies.batch import Effort
     from graphsim.api.hazard_subject import load_subject
     from graphsim.api.studies import as_hazard, assess_hazard
-    from graphsim.export.folder import check_replaceable
+    from graphsim.export.folder import Destination
     from graphsim.export.study_files import HAZARD_FILES
     from graphsim.loaders.overrides import parse_overrides
 
@@ -89,10 +89,10 @@ def hazard(
     peril = as_hazard(
         maps, {key: value for key, value in given.items() if value is not None} | take_section(overrides, "hazard")
     )
-    check_replaceable(out, HAZARD_FILES)
-    subject, case = load_subject(model, scenario, overrides, mode, crs)
-    with console.progress("Simulating") as progress:
-        result = assess_hazard(subject, peril, case, exposure_only, draws, Effort(jobs, scheduler, progress))
-    result.save(out)
+    with Destination(out, "hazard", [model, maps]).reserved(HAZARD_FILES):
+        subject, case = load_subject(model, scenario, overrides, mode, crs)
+        with console.progress("Simulating") as progress:
+            result = assess_hazard(subject, peril, case, exposure_only, draws, Effort(jobs, scheduler, progress))
+        result.save(out)
     _show(console, result.summary)
     finish(console, result, out)

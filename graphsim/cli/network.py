@@ -48,27 +48,30 @@ def network(
     Example:
       graphsim network roads.shp rail.gpkg --mode road --mode rail --terminals yards.shp --out network
     """
+    from graphsim.api.loading import files_of
     from graphsim.api.network import read_network
-    from graphsim.export.folder import check_replaceable
+    from graphsim.export.folder import Destination
     from graphsim.export.network import NETWORK_FILES, network_summary, write_network
     from graphsim.loaders.overrides import parse_overrides
 
-    console = Console(as_json, quiet)
-    check_replaceable(out, NETWORK_FILES)
-    built = read_network(
-        *files,
-        mode=mode,
-        layer=layer,
-        crs=crs,
-        encoding=encoding,
-        columns=_mapped(column or []),
-        terminals=terminals,
-        snap_m=snap_m,
-        split_crossings=split_crossings,
-        overrides=parse_overrides(overrides or []),
-    )
-    summary = network_summary(built)
-    write_network(built, summary, out)
+    console, changes = Console(as_json, quiet), parse_overrides(overrides or [])
+    destination = Destination(out, "network", files_of([*files, *filter(None, [terminals])], changes))
+    with destination.reserved(NETWORK_FILES):
+        built = read_network(
+            *files,
+            mode=mode,
+            layer=layer,
+            crs=crs,
+            encoding=encoding,
+            columns=_mapped(column or []),
+            terminals=terminals,
+            snap_m=snap_m,
+            split_crossings=split_crossings,
+            overrides=changes,
+        )
+        summary = network_summary(built)
+        with destination.staged() as staging:
+            write_network(built, summary, staging)
     console.result(summary)
     _show(console, summary, built.repairs)
     console.say(f"Results are in {out}. Open repairs.geojson over edges.geojson in a GIS.")

@@ -52,10 +52,11 @@ def _write_csv(answer: "Answer", path: Path) -> None:
 
 
 def _save(answer: "Answer", out: Path) -> None:
-    from graphsim.export.folder import output_file
+    from graphsim.export.folder import single_file
     from graphsim.export.tables import write_json
 
-    with output_file(out) as draft:
+    with single_file(out, "query").staged() as staging:
+        draft = staging / out.name
         _write_csv(answer, draft) if out.suffix.lower() == ".csv" else write_json(_records(answer), draft)
 
 
@@ -92,7 +93,7 @@ def query(
     Example:
       graphsim query store 'MATCH (f:Firm {sector: $s}) RETURN f.id, f.output' --param s=324
     """
-    from graphsim.export.folder import check_replaceable
+    from graphsim.export.folder import single_file
     from graphsim.store.query import Question, ask_store
 
     console = Console(as_json, quiet or as_csv)
@@ -101,7 +102,7 @@ def query(
     if out:
         if out.suffix.lower() not in (".csv", ".json"):
             raise InputError(f"--out {out}: the name must end in .csv or .json.")
-        check_replaceable(out.parent, [out.name])
+        single_file(out, "query")
     question = Question.of(sys.stdin.read() if cypher == "-" else cypher, _parameters(param or []), timeout, memory_mb)
     answer = ask_store(store, question)
     if out:
@@ -111,6 +112,6 @@ def query(
     elif as_csv:
         with tempfile.TemporaryDirectory() as folder:
             _write_csv(answer, Path(folder) / "rows.csv")
-            sys.stdout.write((Path(folder) / "rows.csv").read_bytes().decode())
+            console.data((Path(folder) / "rows.csv").read_bytes().decode())
     else:
         _show(console, answer)

@@ -59,17 +59,18 @@ def route(
 
     Example: graphsim route model.yaml --from -87.6,41.9 --to -95.4,29.8 --close mode=rail
     """
-    from graphsim.api.loading import load_network
+    from graphsim.api.loading import files_of, load_network
     from graphsim.api.routes import RouteFinder
     from graphsim.export.routes import write_route
     from graphsim.loaders.overrides import parse_overrides
 
     console, points = Console(as_json, quiet), [_point(origin, "--from"), _point(destination, "--to")]
     weights = None if prefer is None else _weights(prefer)
-    finder = RouteFinder(*load_network(source, parse_overrides(settings or []), mode, crs))
+    overrides = parse_overrides(settings or [])
+    finder = RouteFinder(*load_network(source, overrides, mode, crs))
     best = finder.find(points, [_closure(text) for text in close or []], weights, cargo, alternatives)
     if out:
-        write_route(best, out)
+        write_route(best, out, files_of([source], overrides))
     rivals = [_figures(way) for way in best.candidates]
     console.result({"found": best.found, **_figures(best), "attached_km": best.attached_km, "candidates": rivals})
     rows = [

@@ -81,14 +81,20 @@ def run(
     Example: graphsim run model.yaml scenario.yaml --out results --set behaviour.stock_days=14
     """
     from graphsim.api.loading import load_case
+    from graphsim.api.simulation import Simulation
+    from graphsim.export.folder import Destination
     from graphsim.export.run_maps import RunMaps
     from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
-    loaded, case = load_case(model, scenario, parse_overrides(settings or []))
     maps = RunMaps(flows or None, product or None, cargo or None, links, map_format)
-    maps.check(loaded._built, case, out)
-    with console.progress("Simulating") as progress:
-        result = loaded.run(case, out=out, detail=detail, resume=resume, save_as=save_as, progress=progress)
-    maps.write(result._history, out)
+    destination = Destination(out, "run")
+    with destination.reserved():
+        loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+        destination.check(maps.check(loaded._built, case))
+        keep = loaded._home.keeper(save_as, "run")
+        simulation = Simulation(loaded, case, out=out, detail=detail, resume=resume)
+        with console.progress("Simulating") as progress:
+            result = simulation._run(progress, maps)
+    keep(result._history)
     _show(console, result, out)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from graphsim.export.folder import output_folder
+from graphsim.export.folder import Destination
 from graphsim.export.tables import write_csv
 from graphsim.facilities.agent_model import AgentModel
 from graphsim.facilities.plots import agent_figure
@@ -24,7 +24,7 @@ def facility_files(plotted: Sequence[str]) -> list[str]:
 def write_facilities(model: AgentModel, folder: Path, plotted: Sequence[str] = ()) -> None:
     """The records, a row of outcomes for each agent, the saved model, and a figure for each agent in `plotted`."""
     records = model.get_records(static=True)
-    with output_folder(folder, "facilities") as staging:
+    with Destination(folder, "facilities").writing() as staging:
         for name, content in ("records.json", records), ("saved.json", model.save()):
             (staging / name).write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
         write_csv(pd.DataFrame(model.outcomes()), staging / "facilities.csv")

@@ -1,25 +1,28 @@
-"""Writing a set of results whole or not at all, without harming files that graphsim did not write."""
+"""Writing a set of results whole or not at all, in the place of nothing but an earlier result of the same kind."""
 
 import json
-import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from graphsim.errors import GraphsimError, InputError, OutputError, listing
+from graphsim.errors import InputError, listing
+from graphsim.files import locked, replace_together, replacing, writing_to
 from graphsim.loaders.hashes import file_hash
 
 MANIFEST = ".graphsim-files.json"
 _FORMAT = 1
-_log = logging.getLogger("graphsim")
+_STAGING = ".graphsim-staging-"
+_WORK_LOCK = ".graphsim-work.lock"  # Held while a command computes what it will write.
+_LIST_LOCK = ".graphsim-files.lock"  # Held while files are staged and listed.
 
 
 class _Written(NamedTuple):
     command: str
-    """Empty for a file that stands alone."""
+    """The kind of result. It is empty for a single file of the first release."""
     sha256: list[str]
     """Two while the file is being replaced."""
 
@@ -30,7 +33,7 @@ def _written_before(folder: Path) -> dict[str, _Written]:
         written = {name: _Written(entry["command"], list(entry["sha256"])) for name, entry in files.items()}
     except FileNotFoundError:
         return {}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / MANIFEST} is damaged. Choose another folder, or empty this one.") from None
     return {
         name: entry
@@ -39,86 +42,109 @@ def _written_before(folder: Path) -> dict[str, _Written]:
     }
 
 
-def _note_written(folder: Path, written: dict[str, _Written], staging: Path) -> None:
+def _note_written(folder: Path, written: dict[str, _Written]) -> None:
     files = {name: written[name]._asdict() for name in sorted(written)}
-    draft = staging / MANIFEST
-    draft.write_text(json.dumps({"format": _FORMAT, "files": files}, indent=1), encoding="utf-8")
-    draft.replace(folder / MANIFEST)
+    with replacing(folder / MANIFEST, durable=False) as draft:
+        draft.write_text(json.dumps({"format": _FORMAT, "files": files}, indent=1), encoding="utf-8")
 
 
-def _remove_unless_edited(folder: Path, written: dict[str, _Written]) -> None:
-    for name, entry in written.items():
-        if file_hash(folder / name) in entry.sha256:
-            (folder / name).unlink()
+class Destination:
+    """The folder for one result.
 
-
-def check_replaceable(folder: Path, names: Iterable[str]) -> None:
-    """Refuse a folder in which someone else's work has one of these names. Call it early, before the slow work."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for the results.")
-    ours, taken = _written_before(folder), [name for name in names if (folder / name).exists()]
-    remedy = "Choose another folder, or move what is in the way."
-    if foreign := [name for name in taken if name not in ours]:
-        raise InputError(f"{folder} already holds {listing(foreign)}, which graphsim did not write. {remedy}")
-    if edited := [name for name in taken if file_hash(folder / name) not in ours[name].sha256]:
-        raise InputError(f"{folder} holds {listing(edited)}, which changed after graphsim wrote there. {remedy}")
-
-
-@contextmanager
-def output_folder(folder: Path, command: str | None, *, keep_earlier: bool = False) -> Iterator[Path]:
-    """Yield a staging folder, whose files move into `folder` only if the block ends well.
-
-    The same command's earlier files are removed, so that two of its results never mix, unless `keep_earlier` is set.
-    Without a command the files become the user's own, which nothing may replace.
+    `kind` is the command that makes it; without one the files become the user's own, which nothing may replace.
+    `inputs` are the files that it was computed from. A `single` file stands beside others of its kind, whereas a set
+    of files takes the place of the whole earlier set, so that the two never mix.
     """
-    check_replaceable(folder, [])
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        staging = Path(tempfile.mkdtemp(prefix=".graphsim-staging-", dir=folder))
-        try:
+
+    def __init__(
+        self, folder: str | os.PathLike[str], kind: str | None, inputs: Iterable[Path] = (), *, single: bool = False
+    ) -> None:
+        self.folder = Path(folder)
+        self._kind = kind
+        self._inputs = [path for path in inputs if path.is_file()]
+        self._kinds_replaced = {kind, ""} if single else {kind}
+        self._single = single
+
+    def _is_input(self, name: str) -> bool:
+        return any(map((self.folder / name).samefile, self._inputs))
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse a folder in which anything but an earlier result of this kind has one of these names."""
+        folder = self.folder
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Give a folder for the results.")
+        ours = _written_before(folder)
+
+        def objection(name: str) -> str:
+            if name not in ours:
+                return "graphsim did not write"
+            if self._is_input(name):
+                return "this command reads"
+            if ours[name].command not in self._kinds_replaced:
+                return f"came from `{ours[name].command or 'save_map'}`, another kind of result"
+            return "" if file_hash(folder / name) in ours[name].sha256 else "changed after graphsim wrote there"
+
+        objections = {name: objection(name) for name in names if os.path.lexists(folder / name)}
+        for reason in filter(None, objections.values()):
+            taken = listing(name for name in objections if objections[name] == reason)
+            raise InputError(f"{folder} already holds {taken}, which {reason}. Write elsewhere, or move it away.")
+
+    def reserved(self, names: Iterable[str] = ()) -> AbstractContextManager[None]:
+        """Keep other commands out. Enter it before the slow work, with the names that will be written."""
+        self.check(names)
+        return locked(self.folder / _WORK_LOCK, wait=False)
+
+    @contextmanager
+    def staged(self) -> Iterator[Path]:
+        """Yield a staging folder, whose files move into the folder only if the block ends well."""
+        with locked(self.folder / _LIST_LOCK, wait=True), writing_to(f"to {self.folder}"):
+            for left_by_a_kill in self.folder.glob(f"{_STAGING}*"):
+                shutil.rmtree(left_by_a_kill, ignore_errors=True)
+            with tempfile.TemporaryDirectory(prefix=_STAGING, dir=self.folder, ignore_cleanup_errors=True) as name:
+                staging = Path(name) / "new"
+                staging.mkdir()
+                yield staging
+                self._publish(staging)
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """`staged`, for a folder that is not reserved yet."""
+        with self.reserved(), self.staged() as staging:
             yield staging
-            names = sorted(path.relative_to(staging).as_posix() for path in staging.rglob("*") if path.is_file())
-            check_replaceable(folder, names)
-            if command is None:
-                _move(staging, folder, names)
-            else:
-                _publish(staging, folder, names, command, keep_earlier)
+
+    def _own(self, written: dict[str, _Written]) -> list[str]:
+        """The files of the earlier result, but for those that a user has edited or now relies on."""
+        names = (name for name, entry in written.items() if entry.command == self._kind and not self._single)
+        return [n for n in names if file_hash(self.folder / n) in written[n].sha256 and not self._is_input(n)]
+
+    def _publish(self, staging: Path) -> None:
+        files = {path.relative_to(staging).as_posix(): path for path in sorted(staging.rglob("*")) if path.is_file()}
+        self.check(files)
+        if self._kind is None:
+            return replace_together(self.folder, {**files}, staging.parent)
+        earlier = _written_before(self.folder)
+        new = {name: _Written(self._kind, [file_hash(path)]) for name, path in files.items()}
+        changes: dict[str, Path | None] = {**dict.fromkeys(self._own(earlier)), **files}
+        # Both versions are listed first, so that a kill during the moves leaves no file that looks like someone else's.
+        either = {n: _Written(self._kind, earlier[n].sha256 + new[n].sha256) for n in new if n in earlier}
+        _note_written(self.folder, earlier | new | either)
+        try:
+            replace_together(self.folder, changes, staging.parent)
+            earlier = {name: entry for name, entry in earlier.items() if name not in changes} | new
         finally:
-            shutil.rmtree(staging, ignore_errors=True)
-    except GraphsimError:
-        raise
-    except OSError as error:
-        raise OutputError(f"Could not write to {folder}: {error.strerror or error}.") from error
+            _note_written(self.folder, earlier)
+
+    def remove(self) -> None:
+        """Remove the earlier result of this kind."""
+        if self._own(_written_before(self.folder)):
+            with self.staged():
+                pass
+            if not _written_before(self.folder):
+                (self.folder / MANIFEST).unlink()
 
 
-def _move(staging: Path, folder: Path, names: list[str]) -> None:
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (staging / name).replace(folder / name)
-
-
-def _publish(staging: Path, folder: Path, names: list[str], command: str, keep_earlier: bool) -> None:
-    earlier, new = _written_before(folder), {name: _Written(command, [file_hash(staging / name)]) for name in names}
-    if others := [name for name in names if name in earlier and earlier[name].command not in ("", command)]:
-        before = earlier[others[0]].command
-        _log.warning("warning: %s also holds results of `%s`, whose %s were replaced.", folder, before, listing(others))
-    # Both versions are listed first, so that a kill during the moves leaves no file that looks like someone else's.
-    either = {name: _Written(command, earlier[name].sha256 + new[name].sha256) for name in names if name in earlier}
-    _note_written(folder, earlier | new | either, staging)
-    stale = {n: entry for n, entry in earlier.items() if entry.command == command and n not in new and not keep_earlier}
-    _remove_unless_edited(folder, stale)
-    _move(staging, folder, names)
-    _note_written(folder, {name: entry for name, entry in earlier.items() if name not in stale} | new, staging)
-
-
-def remove_outputs(folder: Path) -> None:
-    """Remove the files that graphsim wrote there."""
-    _remove_unless_edited(folder, _written_before(folder))
-    (folder / MANIFEST).unlink(missing_ok=True)
-
-
-@contextmanager
-def output_file(path: Path) -> Iterator[Path]:
-    """Like `output_folder`, for a single file beside whatever else is there."""
-    with output_folder(path.parent, "", keep_earlier=True) as staging:
-        yield staging / path.name
+def single_file(path: Path, kind: str, inputs: Iterable[Path] = ()) -> Destination:
+    """The destination of one file, checked at once."""
+    destination = Destination(path.parent, kind, inputs, single=True)
+    destination.check([path.name])
+    return destination

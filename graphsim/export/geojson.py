@@ -45,9 +45,20 @@ def _features(table: pd.DataFrame, shapes: Any) -> list[str]:
     return features
 
 
+def valid_shapes(shapes: Any, decimals: int | None = None) -> Any:
+    """Split at the antimeridian, and valid after rounding: a line of no length is a point."""
+    shapes = split_at_antimeridian(shapes)
+    if decimals:
+        shapes = shapely.transform(shapes, lambda xy: xy.round(decimals) + 0.0)
+    placed = np.isfinite(shapely.bounds(shapes)).all(axis=1)
+    shapes[~placed] = None
+    invalid = placed & ~shapely.is_valid(shapes)
+    shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure")
+    return shapes
+
+
 def _geometries(shapes: Any) -> Any:
-    shapes = shapely.transform(split_at_antimeridian(shapes), lambda xy: xy.round(_DECIMALS) + 0.0)
-    shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
+    shapes = valid_shapes(shapes, _DECIMALS)
     areas = shapely.get_dimensions(shapes) == 2
     shapes[areas] = shapely.orient_polygons(shapes[areas])
     return pa.array(shapely.to_geojson(shapes), pa.string())

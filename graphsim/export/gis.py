@@ -1,6 +1,5 @@
 """Any table with shapes, in the formats that a GIS opens."""
 
-import json
 import logging
 from os import PathLike
 from pathlib import Path
@@ -9,26 +8,21 @@ import geopandas as gpd
 import pandas as pd
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from graphsim.antimeridian import split_at_antimeridian
 from graphsim.errors import InputError, OutputError, listing
-from graphsim.export.folder import output_file
-from graphsim.export.geojson import write_geojson
+from graphsim.export.folder import single_file
+from graphsim.export.geojson import valid_shapes, write_geojson
 from graphsim.loaders.columns import apart_from
+from graphsim.text import as_text
 
 _log = logging.getLogger("graphsim")
 
 
-def _cell_as_text(cell: object) -> str:
-    cell = cell.tolist() if hasattr(cell, "tolist") else cell
-    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, list | tuple | dict) else str(cell)
-
-
 def _plain(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """In WGS84, with columns of one type each. Lists become JSON text, since few programs can show them."""
-    shapes = split_at_antimeridian(frame.geometry.to_crs("EPSG:4326").to_numpy())
+    shapes = valid_shapes(frame.geometry.to_crs("EPSG:4326").to_numpy())
     table = pd.DataFrame(frame.loc[:, frame.dtypes != "geometry"]).rename(columns=str).infer_objects()
-    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
-        table[name] = table[name].map(_cell_as_text, na_action="ignore").astype("str")
+    for name in [name for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)]:
+        table[name] = table[name].map(as_text, na_action="ignore").astype("str")
     return gpd.GeoDataFrame(table.reset_index(drop=True), geometry=shapes, crs="EPSG:4326")
 
 
@@ -67,6 +61,6 @@ def save_map(table: gpd.GeoDataFrame, path: str | PathLike[str]) -> Path:
         raise InputError("The table has no coordinate system. Give it one with set_crs.")
     if any(table.index.names):
         table = table.reset_index(drop=all(name in table for name in table.index.names))
-    with output_file(path) as draft:
-        WRITERS[path.suffix.lower()](table, draft)
+    with single_file(path, "save_map").staged() as staging:
+        WRITERS[path.suffix.lower()](table, staging / path.name)
     return path

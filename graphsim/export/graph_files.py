@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphsim.errors import InputError, suggest
-from graphsim.export.folder import output_folder
+from graphsim.export.folder import Destination
 from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
+from graphsim.portable import named_files
 from graphsim.store import graph as schema
 from graphsim.store.saved_results import SavedResult
 
@@ -75,7 +76,8 @@ def _write_graphml(nodes: pa.Table, edges: pa.Table, path: Path) -> None:
 def _arcs(built: BuiltModel) -> pa.Table:
     """A two-way edge goes once in each direction."""
     segments, junctions = schema.segments(built), schema.junctions(built)["id"]
-    names = apart_from(["from", "to"], segments.column_names)
+    # networkx tells parallel edges apart by their `key`.
+    names = apart_from(["from", "to", "key"], segments.column_names)
     source, target = (junctions.take(built.transport.edges[end].to_numpy()) for end in ("source", "target"))
     forth, back = (
         segments.rename_columns(names).append_column("from", start).append_column("to", end)
@@ -125,7 +127,7 @@ def check_format(name: str) -> None:
 
 def export_graph(built: BuiltModel, saved: Mapping[str, SavedResult], name: str, folder: Path) -> list[Path]:
     check_format(name)
-    with output_folder(folder, f"export --format {name}") as staging:
+    with Destination(folder, f"export --format {name}", named_files(built.settings)).writing() as staging:
         if name == "graphml":
             write_graphml(built, staging)
         else:

@@ -69,6 +69,7 @@ class SweepJournal:
             self._database = None
 
     def remove(self) -> None:
+        self.close()
         self._path.unlink(missing_ok=True)
         with suppress(OSError):
             self._path.parent.rmdir()

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.analysis.results import FILES_FORMAT, findings_as_data
-from graphsim.export.folder import output_folder
 from graphsim.export.geojson import write_geojson
 from graphsim.export.tables import write_json
 from graphsim.network.transport import TransportNetwork
@@ -43,10 +42,8 @@ def network_summary(network: TransportNetwork) -> dict[str, Any]:
 
 
 def write_network(network: TransportNetwork, summary: dict[str, Any], folder: Path) -> None:
-    """Write `NETWORK_FILES`, all or none."""
     ids = network.nodes["id"].to_numpy()
     edges = network.edges.assign(source=ids[network.edges["source"]], target=ids[network.edges["target"]])
-    with output_folder(folder, "network") as staging:
-        for name, table in {"edges": edges, "nodes": network.nodes, "repairs": network.repairs}.items():
-            write_geojson(table, staging / f"{name}.geojson")
-        write_json(summary, staging / "summary.json")
+    for name, table in {"edges": edges, "nodes": network.nodes, "repairs": network.repairs}.items():
+        write_geojson(table, folder / f"{name}.geojson")
+    write_json(summary, folder / "summary.json")

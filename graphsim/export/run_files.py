@@ -8,12 +8,14 @@ from graphsim.analysis import results
 from graphsim.analysis.explain.explainer import Explainer
 from graphsim.analysis.results import FILES_FORMAT
 from graphsim.engine.history import History
+from graphsim.engine.setup import Setup
 from graphsim.export.geojson import write_geojson
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.run import write_run_report
 from graphsim.export.tables import write_csv, write_json
 from graphsim.loaders.hashes import joined_hashes
 from graphsim.model.built import BuiltModel
+from graphsim.portable import file_name, named_files, with_files_named
 from graphsim.settings.base import Settings
 from graphsim.settings.scenario import Scenario
 
@@ -27,6 +29,14 @@ def run_files(scenario: Scenario) -> tuple[str, ...]:
     return _RUN_FILES + ("facilities.csv", "records.json") * (scenario.facilities is not None)
 
 
+def run_inputs(setup: Setup) -> list[Path]:
+    return named_files(setup.built.settings, setup.scenario)
+
+
+def _portable(settings: Settings, built: BuiltModel | None) -> Any:
+    return with_files_named(settings, lambda path: file_name(path, built.folder if built else None))
+
+
 def provenance(
     built: BuiltModel | None, scenario: Scenario, hashes: dict[str, str], **settings: Settings
 ) -> dict[str, Any]:
@@ -36,7 +46,7 @@ def provenance(
         "format": FILES_FORMAT,
         "version": version("graphsim-sc"),
         "seed": built and built.settings.seed,
-        "settings": {key: part.model_dump(mode="json") for key, part in given.items()},
+        "settings": {key: _portable(part, built) for key, part in given.items()},
         "input_hashes": joined_hashes(built.sources if built else {}, hashes),
         "model_fingerprint": built and built.fingerprint,
     }
@@ -45,7 +55,7 @@ def provenance(
 def write_records(history: History, folder: Path) -> None:
     """The files that need no further computing."""
     script = {
-        "added": [disruption.model_dump(mode="json") for disruption in history.amendments.added],
+        "added": [_portable(disruption, history.setup.built) for disruption in history.amendments.added],
         "lifted": history.amendments.lifted,
     }
     setup = history.setup

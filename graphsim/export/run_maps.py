@@ -7,7 +7,6 @@ from graphsim.analysis import results
 from graphsim.engine.history import History
 from graphsim.engine.tables import products_named
 from graphsim.errors import InputError, listing
-from graphsim.export.folder import check_replaceable, output_folder
 from graphsim.export.gis import WRITERS
 from graphsim.model.built import BuiltModel
 from graphsim.settings.scenario import Scenario
@@ -25,8 +24,8 @@ class RunMaps:
     def _suffix(self) -> str:
         return f".{self.format or 'geojson'}"
 
-    def check(self, built: BuiltModel, scenario: Scenario, folder: Path) -> None:
-        """Refuse before the run what could not be written after it."""
+    def check(self, built: BuiltModel, scenario: Scenario) -> list[str]:
+        """Refuse before the run what could not be written after it, and return the names of the files."""
         if self._suffix not in WRITERS:
             raise InputError(f"--format {self.format}: choose one of {listing(suffix[1:] for suffix in WRITERS)}.")
         if outside := [step for step in self.steps or () if not 0 <= step <= scenario.last_step]:
@@ -34,7 +33,7 @@ class RunMaps:
         products_named(built.suppliers.products, ["id", "sector"], self.product)
         products_named(built.suppliers.products, ["cargo"], self.cargo)
         names = [f"flows_step_{step}" for step in self.steps or ()] + ["supplier_links"] * self.links
-        check_replaceable(folder, [name + self._suffix for name in names])
+        return [name + self._suffix for name in names]
 
     def write(self, history: History, folder: Path) -> None:
         steps, write, suppliers = set(self.steps or ()), WRITERS[self._suffix], history.setup.built.suppliers
@@ -42,13 +41,12 @@ class RunMaps:
             if not (self.product or self.cargo or self.format):
                 return
             steps = {history.first_disrupted_step or 0}
-        with output_folder(folder, "run", keep_earlier=True) as staging:
-            # A run that settled early goes on to the last step that was asked for.
-            for engine in replace(history, steps=max(steps)).replay() if steps else ():
-                if engine.step in steps:
-                    flows = results.flows(engine, self.product, self.cargo)
-                    write(flows, staging / f"flows_step_{engine.step}{self._suffix}")
-            if self.links:
-                chosen = products_named(suppliers.products, ["id", "sector"], self.product)
-                chosen = chosen & products_named(suppliers.products, ["cargo"], self.cargo)
-                write(suppliers.edges[chosen[suppliers.links["product"]]], staging / f"supplier_links{self._suffix}")
+        # A run that settled early goes on to the last step that was asked for.
+        for engine in replace(history, steps=max(steps)).replay() if steps else ():
+            if engine.step in steps:
+                flows = results.flows(engine, self.product, self.cargo)
+                write(flows, folder / f"flows_step_{engine.step}{self._suffix}")
+        if self.links:
+            chosen = products_named(suppliers.products, ["id", "sector"], self.product)
+            chosen = chosen & products_named(suppliers.products, ["cargo"], self.cargo)
+            write(suppliers.edges[chosen[suppliers.links["product"]]], folder / f"supplier_links{self._suffix}")

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ class BuiltModel:
     sources: dict[str, str]
     """The SHA-256 of each input file, by name."""
     build_seconds: float
+    folder: Path | None = None
+    """Where its model file is, from which results name the input files."""
 
     def __getstate__(self) -> dict[str, Any]:
         """What goes to a worker: the data, without caches."""

@@ -88,12 +88,14 @@ class SupplierNetwork:
 
     @cached_property
     def edges(self) -> gpd.GeoDataFrame:
-        """`trade`, with a straight line from each supplier to its buyer."""
+        """`trade`, with a straight line from each supplier to its buyer, or a point where both are in one place."""
         points = self.agents[["lon", "lat"]].to_numpy()
         ends = np.stack([points[self.links["seller"]], points[self.links["buyer"]]], axis=1)
         placed = np.isfinite(ends).all(axis=(1, 2))
         lines = np.full(len(ends), None)
-        lines[placed] = shapely.linestrings(ends[placed])
+        local = (ends[:, 0] == ends[:, 1]).all(axis=1)
+        lines[placed & ~local] = shapely.linestrings(ends[placed & ~local])
+        lines[local] = shapely.points(ends[local, 0])
         return gpd.GeoDataFrame(self.trade, geometry=lines, crs="EPSG:4326")
 
     @cached_property

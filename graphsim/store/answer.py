@@ -3,7 +3,9 @@
 import datetime
 import decimal
 import json
+import os
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -32,5 +34,12 @@ def _answer(database: str, statement: str, parameters: dict[str, Any], seconds: 
         return {"error": str(error)}
 
 
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
-    sys.stdout.write(json.dumps(_answer(**json.load(sys.stdin)), default=_plain))
+    request = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    sys.stdout.write(json.dumps(_answer(**request), default=_plain))

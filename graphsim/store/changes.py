@@ -19,10 +19,10 @@ from graphsim.store.folder import (
     writing,
 )
 from graphsim.store.graph import PropertyGraph, property_graph
-from graphsim.store.ladybug_file import database_maker
+from graphsim.store.ladybug_file import NoEngineError, database_maker, engine
 from graphsim.store.model_tables import read_model, write_model
 from graphsim.store.query import sound_database
-from graphsim.store.saved_results import SavedResult, read_result, write_result
+from graphsim.store.saved_results import SavedResult, read_kind, read_result, write_result
 
 _log = logging.getLogger("graphsim")
 
@@ -37,7 +37,11 @@ def stored_graph(store: Path) -> PropertyGraph:
 
 def _commit(writer: Writer, built: BuiltModel, model: Part, results: dict[str, Part]) -> None:
     graph = property_graph(built, read_results(writer.store, results))
-    writer.commit(Manifest(model, results, writer.add("graph", partial(write_database, graph)), database_maker()))
+    try:
+        database = writer.add("graph", partial(write_database, graph))
+    except NoEngineError:  # The tables are the archive, and only queries need more.
+        database = None
+    writer.commit(Manifest(model, results, database, database_maker()))
 
 
 def _results_to_keep(store: Path, built: BuiltModel) -> dict[str, Part]:
@@ -67,10 +71,18 @@ def write_store(built: BuiltModel, store: Path, *, discard_results: bool = False
         _commit(writer, built, writer.add("model", partial(write_model, built)), results)
 
 
+def check_name_is_free(store: Path, name: str, kind: str) -> None:
+    """Only a result of the same kind gives up its name."""
+    earlier = reading(store, lambda now: read_kind(store, now.results[name]) if name in now.results else kind)
+    if earlier != kind:
+        raise InputError(f"{store} holds a {earlier} called '{name}', which a {kind} cannot replace. Use another name.")
+
+
 def add_result(store: Path, name: str, result: SavedResult) -> None:
-    """It replaces an earlier result of that name."""
+    """It replaces an earlier result of that name and kind."""
     read_manifest(store)
     with writing(store) as writer:
+        check_name_is_free(store, name, result.kind)
         manifest = read_manifest(store)
         built = read_model(store, manifest.model)
         if built.fingerprint != result.provenance["model_fingerprint"]:
@@ -80,6 +92,7 @@ def add_result(store: Path, name: str, result: SavedResult) -> None:
 
 
 def renew_database(store: Path) -> None:
+    engine()
     with writing(store) as writer:
         manifest = read_manifest(store)
         if not sound_database(store, manifest):  # Another reader may have got there first.

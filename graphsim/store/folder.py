@@ -6,19 +6,18 @@ writer that is killed has changed nothing.
 
 import hashlib
 import json
-import os
 import re
 import secrets
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from graphsim.errors import GraphsimError, InputError, OutputError, listing
+from graphsim.errors import InputError, listing
+from graphsim.files import flush, locked, replacing, writing_to
 from graphsim.loaders.hashes import file_hash
 
 FORMAT = 1
@@ -26,7 +25,6 @@ MANIFEST = "graphsim-store.json"
 _LOCK = ".graphsim-store.lock"
 _OURS = re.compile(r"(model|result|graph|draft)-[0-9a-f]{16}")
 _FILE_NAME = re.compile(r"\w[\w.]*")
-_LONGEST_WAIT_SECONDS = 3600
 
 _Value = TypeVar("_Value")
 
@@ -74,7 +72,7 @@ class Manifest:
 
 
 def is_store(path: Path) -> bool:
-    return (path / MANIFEST).is_file() or (path / _LOCK).is_file()
+    return (path / MANIFEST).is_file() or (path / _LOCK).is_file() or any(path.glob("model-" + "[0-9a-f]" * 16))
 
 
 def read_manifest(store: Path) -> Manifest:
@@ -129,16 +127,13 @@ class Writer:
     def __init__(self, store: Path) -> None:
         self.store = store
 
-    def _new_name(self, kind: str) -> Path:
-        return self.store / f"{kind}-{secrets.token_hex(8)}"
-
     def add(self, kind: str, write: Callable[[Path], object]) -> Part:
         """Let `write` fill a new folder, which counts only once a manifest names it."""
-        folder = self._new_name(kind)
+        folder = self.store / f"{kind}-{secrets.token_hex(8)}"
         folder.mkdir()
         write(folder)
         for path in folder.iterdir():
-            _flush(path)
+            flush(path)
         return Part(folder.name, {path.name: file_hash(path) for path in sorted(folder.iterdir())})
 
     def commit(self, manifest: Manifest) -> None:
@@ -150,10 +145,8 @@ class Writer:
             "database": manifest.database and vars(manifest.database),
             "database_made_by": manifest.database_made_by,
         }
-        draft = self._new_name("draft")
-        draft.write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")
-        _flush(draft)
-        draft.replace(self.store / MANIFEST)
+        with replacing(self.store / MANIFEST) as draft:
+            draft.write_text(json.dumps(values, indent=2) + "\n", encoding="utf-8")
 
     def sweep(self) -> None:
         """Remove what the manifest no longer names, and what killed writers left."""
@@ -169,26 +162,13 @@ class Writer:
                 shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
 
 
-def _flush(path: Path) -> None:
-    with path.open("r+b") as stream:
-        os.fsync(stream.fileno())
-
-
 @contextmanager
 def writing(store: Path) -> Iterator[Writer]:
-    """Wait for other writers. SQLite's lock is used because it works on every system and ends with its process."""
-    try:
-        store.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(store / _LOCK, timeout=_LONGEST_WAIT_SECONDS, isolation_level=None)) as lock:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-            writer, whole = Writer(store), (store / MANIFEST).exists()
-            try:
-                yield writer
-            finally:
-                if whole or (store / MANIFEST).exists():
-                    writer.sweep()
-    except GraphsimError:
-        raise
-    except (OSError, sqlite3.Error) as error:
-        raise OutputError(f"Could not write to {store}: {getattr(error, 'strerror', None) or error}.") from error
+    """Wait for other writers: each adds to the store as it then is, so none loses its work or another's."""
+    with locked(store / _LOCK, wait=True), writing_to(f"to {store}"):
+        writer, whole = Writer(store), (store / MANIFEST).exists()
+        try:
+            yield writer
+        finally:
+            if whole or (store / MANIFEST).exists():
+                writer.sweep()

@@ -4,6 +4,7 @@ import io
 import json
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.findings import Finding
+from graphsim.findings import Finding, portable
 from graphsim.model.built import BuiltModel
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
+from graphsim.portable import file_name, way_to, with_files_named
 from graphsim.routing.cargo import cargo_profiles
 from graphsim.routing.routes import Forest, Routes, Trips
 from graphsim.settings.base import as_stored
@@ -56,17 +58,23 @@ def _lane_tables(built: BuiltModel) -> dict[str, pd.DataFrame]:
 def write_model(built: BuiltModel, folder: Path) -> None:
     transport, suppliers = built.transport, built.suppliers
     tables = {name: getattr(transport, name) for name in _NETWORK_TABLES}
-    tables |= {"products": suppliers.products, "agents": suppliers.agents, "links": suppliers.links}
+    files = {file: file_name(file, built.folder) for file in suppliers.agents["file"].dropna().unique()}
+    agents = suppliers.agents.assign(file=suppliers.agents["file"].replace(files))
+    tables |= {"products": suppliers.products, "agents": agents, "links": suppliers.links}
     for name, table in (tables | _lane_tables(built)).items():
         write_table(table, folder / f"{name}.parquet")
+    # Studies read the source files again, so the store keeps the way to them, and not where on the machine they are.
+    store = folder.parent.resolve()
+    named = partial(way_to, folder=built.folder or store)
     facts = {
+        "model_folder": way_to((built.folder or store).resolve(), store),
         "money_unit": suppliers.money_unit,
         "valued": suppliers.valued,
         "cost_of_time": transport.cost_of_time,
-        "settings": built.settings.model_dump(mode="json"),
-        "settings_given": built.settings.model_dump(mode="json", exclude_unset=True),
+        "settings": with_files_named(built.settings, named),
+        "settings_given": with_files_named(built.settings, named, exclude_unset=True),
         "input_hashes": built.sources,
-        "findings": [asdict(finding) for finding in built.findings],
+        "findings": [asdict(finding) for finding in portable(built.findings)],
     }
     (folder / "model.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
 
@@ -74,9 +82,12 @@ def write_model(built: BuiltModel, folder: Path) -> None:
 def _facts(store: Path, part: Part) -> dict[str, Any]:
     facts: dict[str, Any] = json.loads(part.read(store, "model.json"))
     facts["findings"] = tuple(Finding(**finding | {"rows": tuple(finding["rows"])}) for finding in facts["findings"])
+    facts["findings"] = portable(facts["findings"])
+    facts["folder"] = (store / way).resolve() if (way := facts.get("model_folder")) else None
     file = store / part.folder / "model.json"
     with as_stored():
-        whole, given = (ModelSettings.parse(facts[key], file=file) for key in ("settings", "settings_given"))
+        whole = ModelSettings.parse(facts["settings"], file=file, folder=facts["folder"])
+        given = ModelSettings.parse(facts["settings_given"], file=file, folder=facts["folder"])
     # Variants of a model start from the keys that its user gave, unless a default has changed since.
     facts["settings"] = given if given == whole else whole
     return facts
@@ -124,4 +135,4 @@ def read_model(store: Path, part: Part) -> BuiltModel:
         _check_rows(store, "links", links[column], count)
     suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], facts["valued"])
     seconds = time.perf_counter() - started
-    return BuiltModel(settings, network, suppliers, lanes, findings, facts["input_hashes"], seconds)
+    return BuiltModel(settings, network, suppliers, lanes, findings, facts["input_hashes"], seconds, facts["folder"])

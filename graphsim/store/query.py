@@ -92,11 +92,13 @@ def _watched(question: Question, process: "subprocess.Popen[bytes]") -> None:
 def ask(database: Path, question: Question) -> Answer:
     # With -P, a file in the working folder cannot stand in for a module.
     command = [sys.executable, "-P", "-m", "graphsim.store.answer"]
-    with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
-        request.write(json.dumps({"database": str(database), **vars(question)}).encode())
-        request.seek(0)
-        with subprocess.Popen(command, stdin=request, stdout=reply, stderr=errors) as process:
+    with tempfile.TemporaryFile() as reply, tempfile.TemporaryFile() as errors:
+        with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=reply, stderr=errors) as process:
             try:
+                assert process.stdin
+                # The pipe stays open: the process ends as soon as it closes, however this one ends.
+                with suppress(OSError), open(process.stdin.fileno(), "w", closefd=False) as request:
+                    print(json.dumps({"database": str(database), **vars(question)}), file=request)
                 _watched(question, process)
             finally:
                 process.kill()

@@ -13,7 +13,7 @@ from small_models import REFERENCE, paper_model, random_model
 
 import graphsim as gs
 from graphsim.cli import COMMANDS
-from graphsim.export.folder import output_folder
+from graphsim.export.folder import Destination
 from graphsim.export.tables import write_csv
 
 MODEL = REFERENCE / "model"
@@ -72,7 +72,7 @@ def test_json_and_quiet(cli, tmp_path):
 def test_bad_input_exits_with_2_and_leaves_results(cli, tmp_path, scenario, message):
     out = tmp_path / "out"
     out.mkdir()
-    with output_folder(out, "run") as staging:
+    with Destination(out, "run").writing() as staging:
         (staging / "summary.json").write_text("{}")
     before = contents(out)
     (tmp_path / "scenario.yaml").write_text(scenario)

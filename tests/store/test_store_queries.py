@@ -58,7 +58,7 @@ def test_a_saved_run_joins_the_structure(store):
 
 def test_saving_from_the_command_line_replaces_a_name(cli, store, tmp_path):
     options = ["--out", tmp_path / "out", "--save-as"]
-    assert cli("run", store, *options, AWKWARD).code == 0
+    assert cli("run", store, "--out", tmp_path / "run", "--save-as", AWKWARD).code == 0
     ranked = cli("criticality", store, "--by", "layer", "--where", "oneway=false", *options, KHMER, "--json").json
     found = cli(
         "query",
@@ -137,7 +137,6 @@ def test_the_database_is_rebuilt_from_the_tables(cli, store, harm):
 
 def test_a_store_that_cannot_be_written_still_answers(cli, store):
     shutil.rmtree(next(store.glob("graph-*")))
-    (store / ".graphsim-store.lock").unlink()
     (store / ".graphsim-store.lock").mkdir()  # Unlike permissions, this also stops the superuser.
     outcome = cli("query", store, "MATCH (f:Firm) RETURN count(f) AS n", "--json")
     assert (outcome.json, "temporary graph database" in outcome.err) == ([{"n": 4}], True)

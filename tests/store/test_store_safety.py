@@ -5,9 +5,12 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
+import psutil
 import pytest
 from stored_models import AWKWARD, CLOSURE, copy_of_store, source_model
 
@@ -130,3 +133,25 @@ def test_readers_and_writers_at_once(store):
         for seen in (reader.result() for reader in readers):
             assert set(seen) <= {4, 8, 12} and seen == sorted(seen)
     assert contents(store) == (0, [AWKWARD, "a", "b"])
+
+
+def test_a_ranking_does_not_take_the_name_of_a_run(store):
+    with pytest.raises(gs.InputError, match=r"holds a run called .* which a ranking cannot replace"):
+        gs.load(store).criticality(save_as=AWKWARD, jobs=1)
+    assert changes.read_results(store, folder.read_manifest(store).results)[AWKWARD].kind == "run"
+
+
+def test_a_query_ends_with_the_command_that_asked(store):
+    slow = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b RETURN sum(a * b % 7)"
+    with psutil.Popen([sys.executable, "-m", "graphsim", "query", store, slow, "--timeout", "20"]) as command:
+        while not any(file.path.endswith(".lbug") for child in command.children() for file in child.open_files()):
+            assert command.poll() is None
+            time.sleep(0.02)
+        (query,) = command.children()
+        command.kill()
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(200):
+            if query.status() == psutil.STATUS_ZOMBIE:
+                return
+            time.sleep(0.05)
+        pytest.fail("The query went on alone.")

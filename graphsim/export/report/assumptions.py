@@ -1,16 +1,16 @@
 """What a result rests on, in words: the model, the behaviour, the disruptions, and the repairs to the data."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from graphsim.analysis.results import counts
 from graphsim.disruptions.schedule import Entry
 from graphsim.export.course import spells
 from graphsim.export.words import Measure, counted, money, names_of
-from graphsim.findings import Finding
+from graphsim.findings import Finding, portable
 from graphsim.model.built import BuiltModel
+from graphsim.portable import file_name, with_files_named
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
 from graphsim.settings.scenario import Scenario, stock_days_table
 from graphsim.units import percent, rounded
@@ -135,16 +135,15 @@ def assumptions(
     built: BuiltModel | None, scenario: Scenario | None, findings: Iterable[Finding], draws: int = 1
 ) -> dict[str, Any]:
     """There is no scenario where nothing was simulated, and no model for a bare network."""
-    met, of_inputs = list(findings), built.findings if built else ()
+    met, of_inputs = portable(findings), portable(built.findings if built else ())
     # What went wrong in the runs bears on the headline, and is shown beside it.
     alerts = [finding for finding in met if finding.level == "warning" and finding not in of_inputs]
-    # The page is sent to others, who have no use for the sender's folders.
-    met = [replace(finding, file=Path(finding.file).name) for finding in met]
     sources = built.sources if built else {}
     about = {"statements": {}, "settings": {}, "findings": met, "alerts": alerts, "sources": sources}
     if not (built and scenario):
         return about
-    changed = scenario.model_dump(mode="json", exclude_defaults=True, exclude={"disruptions", "facilities"})
+    named = partial(file_name, model_folder=built.folder)
+    changed = with_files_named(scenario, named, exclude_defaults=True, exclude={"disruptions", "facilities"})
     statements = {"Loss": _LOSS if built.suppliers.valued else _UNVALUED_LOSS}
     statements |= _model(built, draws) | (_behaviour(built, scenario) if built.suppliers.count("firm") else {})
     statements["Access"] = _ACCESS
