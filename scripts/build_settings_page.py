@@ -103,7 +103,9 @@ def section(group: type[Settings]) -> str:
             limits = [(sign, getattr(rule, name, None)) for rule in field.metadata for name, sign in BOUNDS.items()]
             takes = kind(field.annotation) + "".join(f", {sign} {n:g}" for sign, n in limits if n is not None)
             rows.append(f"| `{key}` | {takes} | {default(field)} | {' '.join((field.description or '').split())} |")
-    opening = " ".join(str(group.__doc__).split()) + (f" It also takes the keys of {link(base)}." if base else "")
+    opening = " ".join(str(group.__doc__).partition("Parameters\n")[0].split()) + (
+        f" It also takes the keys of {link(base)}." if base else ""
+    )
     return "\n".join(
         [f"### {group.__name__}", "", opening, "", "| Key | Takes | Default | |", "|---|---|---|---|", *rows, ""]
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
-from graphsim.analysis.studies.batch import Effort
+from graphsim.analysis.studies.batch import Parallelism
 from graphsim.api import studies
 from graphsim.api.criticality import as_sweep, rank_and_save
 from graphsim.api.result import Result
@@ -175,8 +175,8 @@ class Model:
 
         `hazard` is a hazard file, its keys, or one map. Losses are means over `draws` of the suppliers, by default 1.
         """
-        peril, effort = studies.as_hazard(hazard), Effort(jobs, scheduler, progress)
-        return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, draws, effort)
+        peril, parallelism = studies.as_hazard(hazard), Parallelism(jobs, scheduler, progress)
+        return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, draws, parallelism)
 
     def compare(
         self,
@@ -193,9 +193,9 @@ class Model:
 
         `interventions` is a file of them, its keys, or a list. All are run on the same `draws`, by default 5.
         """
-        comparison, effort = studies.as_comparison(interventions), Effort(jobs, scheduler, progress)
+        comparison, parallelism = studies.as_comparison(interventions), Parallelism(jobs, scheduler, progress)
         peril = None if hazard is None else studies.as_hazard(hazard)
-        return studies.compare_interventions(self._built, comparison, as_scenario(scenario), peril, draws, effort)
+        return studies.compare_interventions(self._built, comparison, as_scenario(scenario), peril, draws, parallelism)
 
     def ensemble(
         self,
@@ -214,7 +214,7 @@ class Model:
         `vary` gives a list of values for each dotted key of a grid. With `sweep`, every run is a ranking: give `edges`,
         `nodes` or `firms`, or the options of `criticality` as keys.
         """
-        plan, effort = studies.as_ensemble(draws, shocks, vary), Effort(jobs, scheduler, progress)
+        plan, parallelism = studies.as_ensemble(draws, shocks, vary), Parallelism(jobs, scheduler, progress)
         return studies.run_ensemble(
-            self._built, as_scenario(scenario), plan, None if sweep is None else as_sweep(sweep), effort
+            self._built, as_scenario(scenario), plan, None if sweep is None else as_sweep(sweep), parallelism
         )

@@ -25,7 +25,14 @@ def as_scenario(scenario: ScenarioLike) -> Scenario:
 
 
 def load_scenario(path: str | PathLike[str], overrides: Mapping[str, object] | None = None) -> Scenario:
-    """Read a scenario file, with `overrides` by dotted key."""
+    """Read a scenario file, with `overrides` by dotted key.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.load_scenario(gs.demo_folder() / "scenario.yaml", {"steps": 12}).steps
+    12
+    """
     findings = Findings()
     scenario, of_model = read_scenario(Path(path), overrides, findings)
     if "seed" in of_model:  # With no model at hand, it is that of the random disruptions.

@@ -1,15 +1,16 @@
 """Studies of many runs, from the ways in which a script or the command line can describe them."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from graphsim.analysis.studies.batch import Effort
+from graphsim.analysis.studies.batch import Parallelism
 from graphsim.analysis.studies.comparison import study_comparison
 from graphsim.analysis.studies.ensemble import study_ensemble
 from graphsim.analysis.studies.hazard import study_hazard
+from graphsim.analysis.studies.tables import Study
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.errors import InputError
 from graphsim.findings import Findings
@@ -27,6 +28,7 @@ from graphsim.settings.sweep import Sweep
 HazardLike = Mapping[str, Any] | str | PathLike[str]
 InterventionsLike = Mapping[str, Any] | Iterable[Mapping[str, Any]] | str | PathLike[str]
 _Settings = TypeVar("_Settings", bound=Settings)
+_Result = TypeVar("_Result", bound=Study)
 
 
 def _parsed(kind: type[_Settings], given: object, what: str, overrides: Mapping[str, object] | None) -> _Settings:
@@ -54,10 +56,13 @@ def as_comparison(given: InterventionsLike, overrides: Mapping[str, object] | No
     return _parsed(Comparison, given, "interventions", overrides)
 
 
-def _log(findings: Findings) -> None:
+def _logged(kind: type[_Result], study: Callable[[Findings], Study]) -> _Result:
+    findings = Findings()
+    tables = study(findings)
     findings.log()
     for failure in findings.errors:
         logging.getLogger("graphsim").error("error: %s", failure)
+    return kind(**vars(tables))
 
 
 def assess_hazard(
@@ -66,34 +71,40 @@ def assess_hazard(
     scenario: Scenario,
     exposure_only: bool,
     draws: int | None,
-    effort: Effort,
+    parallelism: Parallelism,
 ) -> HazardResult:
-    findings = Findings()
-    simulate = not exposure_only and isinstance(subject, BuiltModel) and bool(hazard.effects)
-    if not simulate and draws not in (None, 1):
-        raise InputError(
-            "draws has no effect on exposure. Losses need a model with an economy, and a hazard's effects."
-        )
-    if not simulate and not exposure_only:
-        if not isinstance(subject, BuiltModel):
-            if hazard.effects:
-                findings.add("warning", "There is no economy, so this gives exposure and effects, but no losses.")
-        else:
-            remedy = "For losses, give it duration_days, or a table of `edges` or `firms`."
-            findings.add("warning", "The hazard has no effects, so this gives exposure alone.", remedy=remedy)
-    tables = study_hazard(subject, hazard, scenario, findings, simulate=simulate, draws=draws, effort=effort)
-    _log(findings)
-    return HazardResult(**vars(tables))
+    return _logged(
+        HazardResult,
+        lambda findings: study_hazard(subject, hazard, scenario, findings, exposure_only, draws, parallelism),
+    )
 
 
 def exposure(network: TransportNetwork, hazard: HazardLike) -> HazardResult:
     """What a hazard's maps expose of a network from `read_network`, which needs no economy.
 
-    `hazard` is a hazard file, its keys, or one map. For losses, and for firms, use `Model.hazard`.
+    Parameters
+    ----------
+    network
+        From `read_network`, or a model's `transport`.
+    hazard
+        A hazard file, its keys, or one map.
+
+    Returns
+    -------
+    HazardResult
+        For losses, and for firms, use `Model.hazard`.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> railways = gs.read_network(gs.demo_folder() / "railways.shp", mode="rail")
+    >>> flood = {"path": gs.demo_folder() / "flood.geojson", "column": "depth_m", "return_period": "return_period"}
+    >>> bool(gs.exposure(railways, {"maps": flood}).events["exposed_km"].is_monotonic_increasing)
+    True
     """
     if not isinstance(network, TransportNetwork):
         raise InputError(f"Give a network, from read_network or a model's `transport`, not {type(network).__name__}.")
-    return assess_hazard(network, as_hazard(hazard), Scenario.parse({}), True, None, Effort())
+    return assess_hazard(network, as_hazard(hazard), Scenario.parse({}), True, None, Parallelism())
 
 
 def compare_interventions(
@@ -102,12 +113,12 @@ def compare_interventions(
     scenario: Scenario,
     hazard: Hazard | None,
     draws: int | None,
-    effort: Effort,
+    parallelism: Parallelism,
 ) -> ComparisonResult:
-    findings = Findings()
-    tables = study_comparison(built, comparison, scenario, findings, hazard=hazard, draws=draws, effort=effort)
-    _log(findings)
-    return ComparisonResult(**vars(tables))
+    return _logged(
+        ComparisonResult,
+        lambda findings: study_comparison(built, comparison, scenario, findings, hazard, draws, parallelism),
+    )
 
 
 def as_ensemble(draws: int | None, shocks: int, vary: Mapping[str, Iterable[object]] | None) -> Ensemble:
@@ -115,9 +126,8 @@ def as_ensemble(draws: int | None, shocks: int, vary: Mapping[str, Iterable[obje
 
 
 def run_ensemble(
-    built: BuiltModel, scenario: Scenario, ensemble: Ensemble, sweep: Sweep | None, effort: Effort
+    built: BuiltModel, scenario: Scenario, ensemble: Ensemble, sweep: Sweep | None, parallelism: Parallelism
 ) -> EnsembleResult:
-    findings = Findings()
-    tables = study_ensemble(built, scenario, ensemble, sweep, findings, effort)
-    _log(findings)
-    return EnsembleResult(**vars(tables))
+    return _logged(
+        EnsembleResult, lambda findings: study_ensemble(built, scenario, ensemble, sweep, findings, parallelism)
+    )

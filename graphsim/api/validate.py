@@ -40,7 +40,23 @@ class Validation:
 def validate(
     model: Path | str, scenario: Path | str | None = None, *, overrides: Mapping[str, object] | None = None
 ) -> Validation:
-    """Read and build all that can be, and return every problem met. Bad input raises nothing."""
+    """Read and build all that can be, and return every problem met. Bad input raises nothing.
+
+    Parameters
+    ----------
+    model
+        A model file, a folder or a store.
+    scenario
+        A scenario file, whose selectors are tried on the model.
+    overrides
+        Settings of either, by dotted key.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.validate(gs.demo_folder(), overrides={"behaviour.utilisation": 0.9, "economy.places.merge_to": 5}).valid
+    False
+    """
     findings, of_scenario = Findings(), Findings()  # An error in the scenario is no reason not to build the model.
     counts: dict[str, int] = {}
     try:

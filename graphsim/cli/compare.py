@@ -62,7 +62,7 @@ def compare(
 
     Example: graphsim compare model.yaml scenario.yaml --interventions interventions.yaml --out comparison
     """
-    from graphsim.analysis.studies.batch import Effort
+    from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.loading import load_case
     from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
     from graphsim.export.folder import Destination
@@ -81,7 +81,7 @@ def compare(
         loaded, case = load_case(model, scenario, overrides)
         with console.progress("Simulating") as progress:
             result = compare_interventions(
-                loaded._built, comparison, case, peril, draws, Effort(jobs, scheduler, progress)
+                loaded._built, comparison, case, peril, draws, Parallelism(jobs, scheduler, progress)
             )
         result.save(out)
     _show(console, result.summary)

@@ -102,7 +102,7 @@ def ensemble(
 
     Example: graphsim ensemble model.yaml scenario.yaml --draws 20 --vary behaviour.stock_days=7,14,30 --out spread
     """
-    from graphsim.analysis.studies.batch import Effort
+    from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.criticality import as_sweep
     from graphsim.api.loading import load_case
     from graphsim.api.studies import as_ensemble, run_ensemble
@@ -120,7 +120,7 @@ def ensemble(
     with Destination(out, "ensemble").reserved(ENSEMBLE_FILES):
         loaded, case = load_case(model, scenario, parse_overrides(settings or []))
         with console.progress("Simulating") as progress:
-            result = run_ensemble(loaded._built, case, plan, ranked, Effort(jobs, scheduler, progress))
+            result = run_ensemble(loaded._built, case, plan, ranked, Parallelism(jobs, scheduler, progress))
         result.save(out)
     _show_ranks(console, result.summary) if ranked else _show_losses(console, result)
     finish(console, result, out)

@@ -74,7 +74,7 @@ def hazard(
     Example: graphsim hazard model.yaml --maps flood.geojson --column depth_m --return-period return_period
     --duration-days 14 --out flood
     """
-    from graphsim.analysis.studies.batch import Effort
+    from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.hazard_subject import load_subject
     from graphsim.api.studies import as_hazard, assess_hazard
     from graphsim.export.folder import Destination
@@ -92,7 +92,7 @@ def hazard(
     with Destination(out, "hazard", [model, maps]).reserved(HAZARD_FILES):
         subject, case = load_subject(model, scenario, overrides, mode, crs)
         with console.progress("Simulating") as progress:
-            result = assess_hazard(subject, peril, case, exposure_only, draws, Effort(jobs, scheduler, progress))
+            result = assess_hazard(subject, peril, case, exposure_only, draws, Parallelism(jobs, scheduler, progress))
         result.save(out)
     _show(console, result.summary)
     finish(console, result, out)

@@ -10,10 +10,10 @@ import pandas as pd
 from graphsim.arrays import Flags, Ints
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
-from graphsim.loaders.geofiles import read_features
+from graphsim.loaders.areas import read_area
 from graphsim.network.duplicates import with_copies
 from graphsim.network.geodesy import distance_km, touching
-from graphsim.settings.disruptions import Area, Selector
+from graphsim.settings.disruptions import Selector
 from graphsim.text import as_text, column_text
 
 
@@ -62,15 +62,8 @@ def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags
                 hint = suggest(value, known - {""}) or f" Its values: {listing(sorted(known - {''}))}."
                 raise InputError(f"{label}: nothing has the {name} '{value}', so the selector matches nothing.{hint}")
             wanted.add(spellings[0])
-        found = np.zeros(len(table), np.bool_)
-        found[names.index[np.array([text in wanted for text in present], np.bool_)[codes]]] = True
-        picked &= found
+        picked &= np.isin(np.arange(len(table)), names.index[pd.Index(present).isin(wanted)[codes]])
     return np.bincount(row[picked], minlength=count) > 0
-
-
-def _polygons(area: Area, label: str, findings: Findings) -> Any:
-    features = read_features(area.path, geometry="polygon", findings=findings, layer=area.layer, crs=area.crs)
-    return features.geometry.to_numpy()[matching(features, area.where, f"{label}, {area.path}")]
 
 
 def select(
@@ -83,8 +76,10 @@ def select(
         inside = pd.notna(shapes)
         if near := selector.near:
             inside[inside] = distance_km(shapes[inside], near.lon, near.lat) <= near.km
-        if selector.within:
-            inside[inside] = touching(shapes[inside], _polygons(selector.within, label, findings))
+        if area := selector.within:
+            polygons = read_area(area, findings)
+            wanted = matching(polygons, area.where, f"{label}, {area.path.name}")
+            inside[inside] = touching(shapes[inside], polygons.geometry.to_numpy()[wanted])
         picked &= inside if shape_of is None else inside[shape_of]
     if not picked.any():
         parts = [part for part in ("where", "within", "near") if getattr(selector, part)]

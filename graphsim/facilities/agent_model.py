@@ -14,8 +14,8 @@ from graphsim.errors import InputError, listing
 from graphsim.facilities.agent import BaseAgent, class_of
 from graphsim.facilities.library import complete, library_currencies
 from graphsim.facilities.paths import offer
-from graphsim.facilities.records import History
-from graphsim.facilities.saved import FORMAT, State, split_state
+from graphsim.facilities.records import StepRecords
+from graphsim.facilities.saved import FORMAT, SavedState, split_state
 from graphsim.facilities.wiring import MARKET, Wirer
 from graphsim.findings import Finding, Findings, refusal
 from graphsim.limits import check_limit
@@ -40,7 +40,7 @@ class AgentModel:
         self.categories: dict[str, list[str]] = {}
         self.agents: dict[str, BaseAgent] = {}
         self._moved: list[float] = []
-        self._history = History([], self._moved, {}, 0)
+        self._history = StepRecords([], self._moved, {}, 0)
         self.rng = random.Random(self.settings.seed)
         """Saved with the model, and so the place for a subclass to draw from."""
         self._file = ""
@@ -71,7 +71,9 @@ class AgentModel:
             return cls._build(config, state, file, sectors)
 
     @classmethod
-    def _build(cls, config: Mapping[str, Any], state: State | None, file: str, sectors: Collection[str] | None) -> Self:
+    def _build(
+        cls, config: Mapping[str, Any], state: SavedState | None, file: str, sectors: Collection[str] | None
+    ) -> Self:
         findings = Findings()
         settings = complete(config, file, findings)
         model = cls(**{key: getattr(settings, key) for key in ClockSettings.model_fields})
@@ -143,7 +145,7 @@ class AgentModel:
         self._note(findings)
         self._classes = [sorted(classes[label], key=lambda agent: agent.name) for label in used]
         if self.step_num:
-            self._history = History(self.agents.values(), self._moved, earlier, len(self._hours))
+            self._history = StepRecords(self.agents.values(), self._moved, earlier, len(self._hours))
         self._checked = True
 
     def _note(self, findings: Findings) -> None:
@@ -157,7 +159,7 @@ class AgentModel:
         self.check()
         # The initial state is taken as late as can be, so that it shows what a script has set since.
         if not self.step_num:
-            self._history = History(self.agents.values(), self._moved, {}, 0)
+            self._history = StepRecords(self.agents.values(), self._moved, {}, 0)
             self._history.take()
 
     @property
@@ -293,7 +295,7 @@ class AgentModel:
         # The agents are complete, and must stay as they are whatever a later library holds.
         return {"format": FORMAT, **self._static_fields(), "library": False, "agents": described, "state": state}
 
-    def _resume(self, state: State, settings: FacilitiesSettings) -> None:
+    def _resume(self, state: SavedState, settings: FacilitiesSettings) -> None:
         self._hours = array("d", state.hours)
         self.hour = int(self._start_hour + self._hours[-1]) % 24
         self.rng.setstate(state.random)

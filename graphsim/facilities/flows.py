@@ -190,9 +190,8 @@ def take(links: Sequence[Link], currency: str, wanted: float, moved: list[float]
 def take_from_category(links: Sequence[Link], _category: str, wanted: float, moved: list[float]) -> float:
     for link in links:
         assert link.store is not None
-        storage, total = link.store.storage, 0.0
-        for currency in link.slots:
-            total += storage[currency]
+        storage = link.store.storage
+        total = sum(map(storage.__getitem__, link.slots))
         if amount := min(wanted, total):
             for currency, slot in link.slots.items():
                 stock = storage[currency]

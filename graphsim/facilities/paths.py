@@ -30,13 +30,7 @@ def offer(name: object, known: Iterable[object]) -> str:
 
 
 def _total(agent: "BaseAgent", currencies: Sequence[str]) -> Reader:
-    def read() -> float:
-        storage, total = agent.storage, 0.0
-        for currency in currencies:
-            total += storage[currency]
-        return total
-
-    return read
+    return lambda: sum(map(agent.storage.__getitem__, currencies))
 
 
 def _stock_reader(agent: "BaseAgent", path: str) -> Reader | None:

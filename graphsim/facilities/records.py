@@ -42,7 +42,7 @@ def _lists(columns: NDArray[Any]) -> list[list[Any]]:
     ]
 
 
-class History:
+class StepRecords:
     """A row for the initial state and for each step, across all agents. It continues `rows` rows of `earlier` records.
 
     A step is recorded in a few calls that loop in C and write to one place, so that many agents cost no more each.

@@ -1,7 +1,7 @@
 """The `state` of a saved model: what a configuration cannot say."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -15,12 +15,8 @@ FORMAT = 1
 _Count = Annotated[int, Field(ge=0, le=10**15)]
 
 
-def _lists(level: Any) -> Iterator[list[Any]]:
-    if isinstance(level, list):
-        yield level
-    else:
-        for inner in level.values():
-            yield from _lists(inner)
+def _lists(level: Any) -> list[list[Any]]:
+    return [level] if isinstance(level, list) else [values for inner in level.values() for values in _lists(inner)]
 
 
 class _Records(Settings):
@@ -39,7 +35,7 @@ class SavedAgent(Settings):
     records: _Records
 
 
-class State(Settings):
+class SavedState(Settings):
     hours: list[float] = Field(min_length=1)
     """Since the start, at each step."""
     random: tuple[int, tuple[int, ...], float | None]
@@ -58,10 +54,10 @@ class State(Settings):
 
 
 class _Saved(Settings):
-    state: State
+    state: SavedState
 
 
-def split_state(config: Mapping[str, Any], file: str) -> tuple[dict[str, Any], State | None]:
+def split_state(config: Mapping[str, Any], file: str) -> tuple[dict[str, Any], SavedState | None]:
     """A configuration without the keys that only a saved model has, and that model's state."""
     rest = {key: value for key, value in config.items() if key not in ("format", "state")}
     if len(rest) == len(config):

@@ -10,7 +10,6 @@ from graphsim.facilities.curves import Shape, curve_function
 from graphsim.facilities.flows import HAIR, Gate, Link, WiredFlow, give, take, take_from_category
 from graphsim.facilities.paths import Reader, Test, comparison_test, offer
 from graphsim.findings import Findings
-from graphsim.settings.base import error_unless_stored
 from graphsim.settings.facilities import Curve, Flow, hours_in
 
 if TYPE_CHECKING:
@@ -79,16 +78,16 @@ class Wirer:
         with self._at(""):
             agent.check()
 
-    def _report(self, level: Literal["error", "warning"], place: str, message: str) -> None:
+    def _report(self, place: str, message: str) -> None:
         where = f"agents.{self.agent.name}.{place}".rstrip(".")
-        self.findings.add(level, f"{where}: {message}", file=self.model._file)
+        self.findings.add("error", f"{where}: {message}", file=self.model._file)
 
     @contextmanager
     def _at(self, place: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self._report("error", place, str(error))
+            self._report(place, str(error))
 
     def _check_currency(self, name: str, *, category_allowed: bool) -> None:
         categories = self.model.categories
@@ -109,9 +108,9 @@ class Wirer:
             each = agent.capacity.get(currency)
             if each is not None and stock > each * agent.amount * (1 + HAIR):
                 message = f"{stock:g} is above the capacity of {each * agent.amount:g} ({each:g} x {agent.amount})."
-                self._report("error", f"storage.{currency}", f"{message} Lower the storage or raise the capacity.")
+                self._report(f"storage.{currency}", f"{message} Lower the storage or raise the capacity.")
         if not isinstance(agent.attributes.get("age"), int | float):
-            self._report("error", "attributes.age", "Give the age as a number of hours.")
+            self._report("attributes.age", "Give the age as a number of hours.")
 
     def _connect(self, place: str, direction: str, currency: str, settings: Flow) -> WiredFlow:
         links: list[Link] = []
@@ -123,9 +122,6 @@ class Wirer:
                     if any(other.name == link.name for other in links):
                         raise InputError(f"'{link.name}' is listed twice. Remove one.")
                     links.append(link)
-        if direction == "in" and settings.value and "connections" not in settings.model_fields_set:
-            message = "This inflow has no connections. Name some, or write `connections: []` if it receives nothing."
-            self._report(error_unless_stored(), place, message)
         transfer = give if direction == "out" else take_from_category if currency in self.model.categories else take
         unmet = self.agent._wiring.slot("shortfall" if direction == "in" else "discarded", currency)
         return WiredFlow(direction, currency, settings, settings.value, tuple(links), unmet, transfer)
@@ -174,7 +170,7 @@ class Wirer:
                 flow.weights += (self._weight(entry),)
         flow.scaled = bool(flow.requires or flow.gates or flow.by_hour or flow.by_age or flow.weights)
         if settings.deprive and flow.direction == "out":
-            self._report("error", f"{place}.deprive", "Only an inflow can be lacking. Remove this key.")
+            self._report(f"{place}.deprive", "Only an inflow can be lacking. Remove this key.")
         elif settings.deprive:
             flow.reserve = settings.deprive.value * hours_in(settings.deprive.unit)
             flow.reserve_attribute = reserve_attribute(flow.currency)
@@ -189,12 +185,9 @@ class Wirer:
         return inflows[name]
 
     def _curve(self, place: str, curve: Curve) -> Shape | None:
-        if curve.type == "norm" and not curve.normalize:
-            message = "A norm curve is always divided by its mean. For one that is not, use clipped."
-            self._report(error_unless_stored(), place, message)
         shape = curve_function(curve)
         if shape is None:
-            self._report("error", place, "The curve is 0 from start to end, so it has no mean to be divided by.")
+            self._report(place, "The curve is 0 from start to end, so it has no mean to be divided by.")
         return shape
 
     def _weight(self, entry: float | str) -> Reader:

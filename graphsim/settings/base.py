@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from inspect import Parameter, Signature, cleandoc
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
@@ -45,7 +48,7 @@ InputPath = Annotated[Path, AfterValidator(_beside_the_file)]
 
 def as_list(value: Any) -> Any:
     """One item may stand for a list of them."""
-    return [value] if isinstance(value, str | Path | Mapping | BaseModel) else value
+    return [value] if isinstance(value, str | int | float | PathLike | Mapping | BaseModel) else value
 
 
 def _is_number(annotation: Any) -> bool:
@@ -60,12 +63,12 @@ def _choices(annotation: Any) -> dict[str, str]:
     return {folded: word for part in parts for folded, word in _choices(part).items()}
 
 
-def spelled(value: Any, choices: Mapping[str, str]) -> Any:
+def _spelled(value: Any, choices: Mapping[str, str]) -> Any:
     """A value, its items or its keys, with the fixed words in the letter case that they are declared in."""
     if isinstance(value, list | tuple) and choices:
-        return [spelled(item, choices) for item in value]
+        return [_spelled(item, choices) for item in value]
     if isinstance(value, Mapping) and choices:
-        respelled = {spelled(key, choices): item for key, item in value.items()}
+        respelled = {_spelled(key, choices): item for key, item in value.items()}
         return respelled if len(respelled) == len(value) else value
     return choices.get(value.strip().casefold(), value) if isinstance(value, str) else value
 
@@ -104,6 +107,22 @@ else:
             except ValidationError as error:
                 raise _explain(error, cls.__name__) from None
 
+        def _signature(cls) -> Signature:
+            types = get_type_hints(cls)
+            defaults = {
+                key: Parameter.empty if field.is_required() else field.get_default(call_default_factory=True)
+                for key, field in cls.model_fields.items()
+            }
+            return Signature(
+                [
+                    Parameter(key, Parameter.KEYWORD_ONLY, default=defaults[key], annotation=types[key])
+                    for key in defaults
+                ]
+            )
+
+        # pydantic's own is there only after the first use, and shows the validators.
+        __signature__ = property(_signature, lambda cls, _: None)
+
 
 class Settings(BaseModel, metaclass=_Explaining):
     """A group of keys. Each field's docstring is its entry in the settings reference."""
@@ -116,6 +135,17 @@ class Settings(BaseModel, metaclass=_Explaining):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        """A class with examples is public, and its fields' docstrings become its numpydoc parameters."""
+        opening, heading, examples = cleandoc(cls.__doc__ or "").partition("Examples\n")
+        if heading:
+            entries = [f"{key}\n{indent(field.description or '', '    ')}" for key, field in cls.model_fields.items()]
+            cls.__doc__ = "\n".join([f"{opening}Parameters", "----------", *entries, "", heading + examples])
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        return [(key, value) for key, value in self if key in self.model_fields_set]
 
     @model_validator(mode="before")
     @classmethod
@@ -134,7 +164,7 @@ class Settings(BaseModel, metaclass=_Explaining):
             ]
             if problems:
                 raise ValueError(" ".join(problems))
-            return {key: spelled(value, _choices(cls.model_fields[key].annotation)) for key, value in values.items()}
+            return {key: _spelled(value, _choices(cls.model_fields[key].annotation)) for key, value in values.items()}
         return values
 
     @model_validator(mode="wrap")
@@ -164,3 +194,15 @@ class Settings(BaseModel, metaclass=_Explaining):
             return cls.model_validate(values, context={"folder": folder})
         except ValidationError as error:
             raise _explain(error, file) from None
+
+
+class InputFile(Settings):
+    """A file with the keys that say how to read it. A bare path will do."""
+
+    path: InputPath
+    """The file."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, values: Any) -> Any:
+        return values if isinstance(values, Mapping | cls) else {"path": values}

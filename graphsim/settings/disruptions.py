@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, MAX_STEP, InputPath, Settings
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, MAX_STEP, InputFile, Settings
 
 
 def _plain(value: Any) -> Any:
@@ -34,11 +34,9 @@ class Near(Settings):
     """Its radius."""
 
 
-class Area(Settings):
+class Area(InputFile):
     """Polygons in a geographic file. A bare path stands for all of its polygons."""
 
-    path: InputPath
-    """The file."""
     layer: str | None = None
     """The layer, where the file has several."""
     crs: str | None = None
@@ -47,16 +45,12 @@ class Area(Settings):
     """A value or a list of values per column, to take only some of the polygons."""
 
 
-def _path_as_area(value: Any) -> Any:
-    return value if value is None or isinstance(value, Mapping | Area) else {"path": value}
-
-
 class Selector(Settings):
     """Picks rows of a table. The parts combine with "and"; without any, every row is picked."""
 
     where: Where = Field(default_factory=dict)
     """A value or a list of values per column."""
-    within: Annotated[Area | None, BeforeValidator(_path_as_area)] = None
+    within: Area | None = None
     """What touches these polygons."""
     near: Near | None = None
     """What comes within this circle."""
@@ -138,14 +132,28 @@ class NetworkDisruption(TimedDisruption):
 
 
 class EdgeDisruption(NetworkDisruption):
-    """Closes or degrades roads, railways, lanes and transfers."""
+    """Closes or degrades roads, railways, lanes and transfers.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.EdgeDisruption(where={"name": "Port of Houston"}, speed=0.5, duration_days=10)
+    EdgeDisruption(where={'name': 'Port of Houston'}, duration_days=10.0, speed=0.5)
+    """
 
     type: Literal["edges"] = "edges"
     """Required in a scenario file."""
 
 
 class NodeDisruption(NetworkDisruption):
-    """Closes or degrades all that passes through, starts or ends at junctions."""
+    """Closes or degrades all that passes through, starts or ends at junctions.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.NodeDisruption(near={"lon": -90.1, "lat": 30, "km": 40}, duration=2).near
+    Near(lon=-90.1, lat=30.0, km=40.0)
+    """
 
     type: Literal["nodes"] = "nodes"
     """Required in a scenario file."""
@@ -191,7 +199,14 @@ class Reconstruction(Settings):
 
 
 class FirmDisruption(TimedDisruption):
-    """Halts or damages firms. With no effect given, they stop producing."""
+    """Halts or damages firms. With no effect given, they stop producing.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.FirmDisruption(where={"sector": "324"}, capital_destroyed=0.2, duration=8).capital_destroyed
+    CapitalLoss(share=0.2)
+    """
 
     type: Literal["firms"] = "firms"
     """Required in a scenario file."""
@@ -229,7 +244,15 @@ class FirmDisruption(TimedDisruption):
 
 
 class LinkDisruption(TimedDisruption):
-    """Bars trade between suppliers and buyers. `within` and `near` look at where the supplier is."""
+    """Bars trade between suppliers and buyers. `within` and `near` look at where the supplier is.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> embargo = gs.LinkDisruption(where={"supplier_kind": "country"}, duration=4)
+    >>> embargo.capacity
+    0.0
+    """
 
     type: Literal["links"] = "links"
     """Required in a scenario file."""
@@ -238,7 +261,14 @@ class LinkDisruption(TimedDisruption):
 
 
 class DemandDisruption(TimedDisruption):
-    """Changes what households or export buyers order. `within` and `near` look at where the buyer is."""
+    """Changes what households or export buyers order. `within` and `near` look at where the buyer is.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.DemandDisruption(where={"kind": "household"}, factor=0.9, duration=4)
+    DemandDisruption(where={'kind': 'household'}, duration=4, factor=0.9)
+    """
 
     type: Literal["demand"] = "demand"
     """Required in a scenario file."""

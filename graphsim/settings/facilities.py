@@ -1,5 +1,6 @@
 """A configuration of facilities: currencies, agents with storage and flows, and a clock."""
 
+import math
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -7,14 +8,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from graphsim.errors import suggest
-from graphsim.settings.base import MAX_AMOUNT, MAX_SEED, Settings
+from graphsim.settings.base import MAX_AMOUNT, MAX_SEED, Settings, as_list, error_unless_stored
 
 HOURS_IN = {"second": 1 / 3600, "minute": 1 / 60, "hour": 1.0, "day": 24.0, "week": 168.0, "year": 8760.0}
-_CURVE_KEYS = {
-    "norm": {"std"},
-    "clipped": {"std", "factor"},
-    "sigmoid": {"min_value", "max_value", "steepness"},
-    "switch": {"min_value", "max_value", "duration"},
+_CURVE_DEFAULTS = {
+    "norm": {"std": math.pi / 10},
+    "clipped": {"std": math.pi / 10, "factor": 2.0},
+    "sigmoid": {"min_value": 0.0, "max_value": 1.0, "steepness": 1.0},
+    "switch": {"min_value": 0.0, "max_value": 1.0, "duration": 0.5},
 }
 
 
@@ -32,10 +33,6 @@ def _known_time_unit(unit: str) -> str:
     return unit
 
 
-def _one_as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float | Mapping) else value
-
-
 def _pair_as_location(value: Any) -> Any:
     return {"lon": value[0], "lat": value[1]} if isinstance(value, list | tuple) and len(value) == 2 else value
 
@@ -47,14 +44,10 @@ def _no_bare_number(value: Any) -> Any:
     return value
 
 
-def _empty_as_mapping(value: Any) -> Any:
-    return {} if value is None else value
-
-
 Direction = Literal["in", "out"]
 Scalar = bool | int | float | str | None
 Quantity = Annotated[float, Field(ge=0, le=MAX_AMOUNT)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_one_as_list)]
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 TimeUnit = Annotated[str, AfterValidator(_known_time_unit)]
 
 
@@ -133,11 +126,17 @@ class Curve(Settings):
 
     @model_validator(mode="after")
     def _nothing_is_ignored(self) -> Self:
-        for key in sorted(set().union(*_CURVE_KEYS.values()) - _CURVE_KEYS[self.type]):
-            if getattr(self, key) is not None:
-                takes = ", ".join(sorted(_CURVE_KEYS[self.type]))
-                raise ValueError(f"{key} has no effect on a {self.type} curve, which takes center, {takes}.")
+        for key in self.shape.keys() - _CURVE_DEFAULTS[self.type].keys():
+            takes = ", ".join(sorted(_CURVE_DEFAULTS[self.type]))
+            raise ValueError(f"{key} has no effect on a {self.type} curve, which takes center, {takes}.")
+        if self.type == "norm" and not self.normalize and error_unless_stored() == "error":
+            raise ValueError("A norm curve is always divided by its mean. For one that is not, use clipped.")
         return self
+
+    @property
+    def shape(self) -> dict[str, float]:
+        """The figures of its type, with their defaults."""
+        return _CURVE_DEFAULTS[self.type] | self.model_dump(exclude={"type", "center", "normalize"}, exclude_none=True)
 
 
 class Growth(Settings):
@@ -171,7 +170,7 @@ class Flow(Settings):
     """By path: conditions that must all hold."""
     growth: Growth = Growth()
     """Curves by which it is scaled."""
-    weighted: Annotated[tuple[float | str, ...], BeforeValidator(_one_as_list)] = ()
+    weighted: Annotated[tuple[float | str, ...], BeforeValidator(as_list)] = ()
     """Further factors: stored currencies (per individual), properties, attributes or numbers."""
     deprive: Reserve | None = None
     """For an inflow: the reserve after which individuals die for lack of it."""
@@ -231,6 +230,13 @@ class AgentSettings(Settings):
             return flows
         return {**flows, "in": {currency: renamed(currency, flow) for currency, flow in flows["in"].items()}}
 
+    @model_validator(mode="after")
+    def _inflows_have_a_source(self) -> Self:
+        for currency, flow in self.flows.get("in", {}).items():
+            if flow.value and "connections" not in flow.model_fields_set and error_unless_stored() == "error":
+                raise ValueError(f"The inflow of {currency} has no connections. Name some, or write `connections: []`.")
+        return self
+
 
 class Termination(Settings):
     """A reason for `run` to stop."""
@@ -267,14 +273,14 @@ class ClockSettings(Settings):
     """The length of a step."""
     priorities: Names = ()
     """Classes in the order in which they step. The others follow, in the order in which they first appear."""
-    termination: Annotated[tuple[Termination, ...], BeforeValidator(_one_as_list)] = ()
+    termination: Annotated[tuple[Termination, ...], BeforeValidator(as_list)] = ()
     """Conditions, any of which ends a run of facilities on their own."""
 
 
 class FacilitiesSettings(ClockSettings):
     """What a configuration of facilities holds."""
 
-    currencies: dict[str, Annotated[Currency, BeforeValidator(_empty_as_mapping)]] = Field(default_factory=dict)
+    currencies: dict[str, Annotated[Currency, BeforeValidator(lambda given: given or {})]] = Field(default_factory=dict)
     """By name. Those that agents use and that are not given here come from the library."""
     agents: dict[str, AgentSettings] = Field(min_length=1)
     """By name. Each is merged with the library's entry of that name, in which `null` removes a key."""

@@ -1,20 +1,17 @@
 """A hazard: its maps, and what their depths or classes do to edges and firms."""
 
-from os import PathLike
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, InputPath, Settings, as_list
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, InputFile, Settings, as_list
 from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption, Where
 from graphsim.settings.transport import Mode
 
 
-class HazardMap(Settings):
-    """Polygons or a raster. A bare path stands for one event with no return period."""
+class HazardMap(InputFile):
+    """Polygons, or a raster such as a GeoTIFF. A bare path stands for one event with no return period."""
 
-    path: InputPath
-    """A file of polygons, or a raster such as a GeoTIFF."""
     return_period: float | str | None = None
     """Years, 1 or more; or the column of the polygons that holds them, which makes an event of each value."""
     name: str | None = Field(None, min_length=1)
@@ -46,46 +43,31 @@ class HazardMap(Settings):
         return years
 
 
-def _check_effect(effect: TimedDisruption) -> None:
-    if effect.every is not None or effect.probability is not None:
-        raise ValueError("An event strikes once. Its chance comes from the map's return_period.")
-    if not (effect.ends or effect._momentary):
-        raise ValueError("Give duration_days or duration: damage that never ends has no loss per event.")
+class _Effect(TimedDisruption):
+    at_least: float | str | None = None
+    """The depth, or the class, from which it holds; all that is exposed by default."""
+
+    @model_validator(mode="after")
+    def _strikes_once_and_ends(self) -> Self:
+        if self.every is not None or self.probability is not None:
+            raise ValueError("An event strikes once. Its chance comes from the map's return_period.")
+        if not (self.ends or self._momentary):
+            raise ValueError("Give duration_days or duration: damage that never ends has no loss per event.")
+        return self
 
 
-class EdgeEffect(EdgeDisruption):
+class EdgeEffect(EdgeDisruption, _Effect):
     """A row of the table for edges: a disruption of those that reach a depth or class."""
 
-    at_least: float | str | None = None
-    """The depth, or the class, from which it holds; all that is exposed by default."""
 
-    @model_validator(mode="after")
-    def _strikes_once_and_ends(self) -> Self:
-        _check_effect(self)
-        return self
-
-
-class FirmEffect(FirmDisruption):
+class FirmEffect(FirmDisruption, _Effect):
     """A row of the table for firms: a disruption of those that reach a depth or class."""
-
-    at_least: float | str | None = None
-    """The depth, or the class, from which it holds; all that is exposed by default."""
-
-    @model_validator(mode="after")
-    def _strikes_once_and_ends(self) -> Self:
-        _check_effect(self)
-        return self
-
-
-def _as_maps(value: Any) -> Any:
-    items = value if isinstance(value, list | tuple) else [value]
-    return [{"path": item} if isinstance(item, str | PathLike) else item for item in items]
 
 
 class Hazard(Settings):
     """What a hazard file holds. With no `duration_days`, `edges` or `firms`, it gives exposure alone."""
 
-    maps: Annotated[tuple[HazardMap, ...], BeforeValidator(_as_maps)]
+    maps: Annotated[tuple[HazardMap, ...], BeforeValidator(as_list)]
     """One for each event."""
     threshold: float = Field(0.0, ge=-MAX_AMOUNT, le=MAX_AMOUNT)
     """What touches a value above this is exposed."""

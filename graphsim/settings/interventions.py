@@ -14,10 +14,7 @@ BASELINE = "baseline"
 
 
 def _as_layers(value: Any) -> Any:
-    items = as_list(value)
-    if not isinstance(items, list | tuple):
-        return items
-    return [{"path": item} if isinstance(item, str | PathLike) else item for item in items]
+    return [{"path": item} if isinstance(item, str | PathLike) else item for item in as_list(value) or ()]
 
 
 class Intervention(Settings):

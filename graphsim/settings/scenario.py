@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from graphsim.settings.base import MAX_DAYS, MAX_SEED, MAX_STEP, InputPath, Settings
+from graphsim.settings.base import MAX_DAYS, MAX_SEED, MAX_STEP, InputFile, InputPath, Settings
 from graphsim.settings.disruptions import Disruption, Selector
 from graphsim.units import STEP_DAYS, STEPS_PER_YEAR, StepName
 
@@ -19,19 +19,19 @@ def _number_as_default(value: Any) -> Any:
     return table
 
 
-def _path_as_table(value: Any) -> Any:
-    return value if value is None or isinstance(value, dict | CriticalityTable) else {"path": value}
-
-
-class CriticalityTable(Settings):
+class CriticalityTable(InputFile):
     """A table with the columns `input`, `buyer` (both sectors) and `criticality` (1, 0.5 or 0)."""
-
-    path: InputPath
-    """The file."""
 
 
 class Behaviour(Settings):
-    """How firms stock, produce and ship."""
+    """How firms stock, produce and ship.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.Scenario(behaviour={"stock_days": 14}).behaviour
+    Behaviour(stock_days={'default': 14.0})
+    """
 
     stock_days: (
         Annotated[dict[str, Annotated[float, Field(ge=0, le=MAX_DAYS)]], BeforeValidator(_number_as_default)] | None
@@ -45,7 +45,7 @@ class Behaviour(Settings):
     """Baseline output as a share of capacity."""
     critical_share: float = Field(default=0.01, ge=0, le=1000)
     """An input can stop production if it is worth at least this share of output."""
-    input_criticality: Annotated[CriticalityTable | None, BeforeValidator(_path_as_table)] = None
+    input_criticality: CriticalityTable | None = None
     """Ratings that override `critical_share` for the pairs of sectors that they list."""
     transit_time: bool = True
     """Whether goods take their route's hours to arrive."""
@@ -81,7 +81,14 @@ def stock_days_table(behaviour: Behaviour) -> dict[str, float]:
 
 
 class Markets(Settings):
-    """Spot purchases and prices."""
+    """Spot purchases and prices.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.Scenario(markets={"spot_share": 0.3}).markets
+    Markets(spot_share=0.3)
+    """
 
     spot_share: float = Field(default=0.0, ge=0, le=1)
     """Share of an unfilled order that its buyer takes to other sellers."""
@@ -133,7 +140,15 @@ class TimeWeights(Settings):
 
 
 class Scenario(Settings):
-    """What a scenario file holds."""
+    """What a scenario file holds.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> closure = gs.EdgeDisruption(where={"name": "Port of Houston"}, duration_days=10)
+    >>> gs.Scenario(step="day", steps=90, disruptions=[closure]).last_step
+    90
+    """
 
     step: StepName = "week"
     """The length of a step."""

@@ -81,7 +81,7 @@ def test_mistakes_are_listed_together():
     [
         ("priorities=[BaseAgnet]", "Did you mean 'BaseAgent'?"),
         ("agents.ghost.amount=2", "agents.ghost: This agent has no capacity, flows or thresholds"),
-        (f"{FUEL}={{value: 1}}", "This inflow has no connections"),
+        (f"{FUEL}={{value: 1}}", "has no connections. Name some"),
         (f"{FUEL}.growth.daily={{type: norm, normalize: false}}", "always divided by its mean"),
     ],
 )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from graphsim.analysis.results import FILES_FORMAT, findings_as_data
 from graphsim.analysis.studies.tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
-from graphsim.analysis.studies.variants import Models, is_drawn
+from graphsim.analysis.studies.variants import ModelVariants, is_drawn
 from graphsim.analysis.workers import Failure, check_jobs, workers
 from graphsim.arrays import Floats, Ints
 from graphsim.engine.engine import Engine
@@ -32,7 +32,7 @@ Strike = tuple[Disruption, Ints]
 
 
 @dataclass(frozen=True)
-class Effort:
+class Parallelism:
     """Where the runs are made, and who is told how many are done."""
 
     jobs: int | None = None
@@ -70,7 +70,9 @@ def is_random(scenario: Scenario) -> bool:
     return any(0 < (disruption.probability or 0) < 1 for disruption in scenario.disruptions)
 
 
-def draw_seeds(models: Models, draws: int | None, default: int, random_shocks: bool, findings: Findings) -> list[int]:
+def draw_seeds(
+    models: ModelVariants, draws: int | None, default: int, random_shocks: bool, findings: Findings
+) -> list[int]:
     """The seeds of the draws, from the model's own upwards; one alone if all would give the same."""
     if draws is not None and (not isinstance(draws, int | np.integer) or draws < 1):
         raise InputError(f"Give draws as a whole number, 1 or more, not {draws!r}.")
@@ -102,7 +104,7 @@ def new_findings(built: BuiltModel, base: BuiltModel) -> tuple[Finding, ...]:
     return tuple(finding for finding in built.findings if finding not in base.findings)
 
 
-def _simulate(models: Models, run: Run) -> Totals:
+def _simulate(models: ModelVariants, run: Run) -> Totals:
     built = models.get(run.variant, run.seed)
     engine = Engine(Setup(built, run.scenario))
     for disruption, rows in run.strikes:
@@ -122,17 +124,17 @@ def _simulate(models: Models, run: Run) -> Totals:
     return Totals(figures | ending | {"baseline_freight": freight}, losses, findings)
 
 
-def run_all(models: Models, runs: Sequence[Run], effort: Effort, findings: Findings) -> Batch:
+def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism, findings: Findings) -> Batch:
     """Make the runs. Their warnings and failures go to `findings`."""
     check_limit("runs", len(runs), "The study")
     # The runs of one model follow each other, so that it is built once.
     order = sorted(range(len(runs)), key=lambda position: (runs[position].seed, runs[position].variant))
     answers: dict[int, Totals | Failure] = {}
-    with workers(models, effort.jobs, effort.scheduler) as crew:
+    with workers(models, parallelism.jobs, parallelism.scheduler) as crew:
         for position, answer in crew.map(_simulate, [runs[position] for position in order]):
             answers[order[position]] = answer
-            if effort.progress:
-                effort.progress(len(answers), len(runs))
+            if parallelism.progress:
+                parallelism.progress(len(answers), len(runs))
     ordered = [answers[position] for position in range(len(runs))]
     met = [(Finding("error", one.message),) if isinstance(one, Failure) else one.findings for one in ordered]
     hours = [FACILITY_HOURS] * any(run.scenario.facilities is not None for run in runs)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from graphsim.analysis.studies import impacts
 from graphsim.analysis.studies.batch import (
-    Effort,
+    Parallelism,
     Run,
     Strike,
     check_scenario,
@@ -26,7 +26,7 @@ from graphsim.analysis.studies.batch import (
 from graphsim.analysis.studies.exposure import read_events
 from graphsim.analysis.studies.hazard import check_maps_reach, report_gaps
 from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
-from graphsim.analysis.studies.variants import Models, changed_scenario
+from graphsim.analysis.studies.variants import ModelVariants, changed_scenario
 from graphsim.arrays import Flags, Floats, ratio
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
@@ -56,7 +56,7 @@ class _Option:
     scenario: Scenario
 
 
-def _option(intervention: Intervention, models: Models, scenario: Scenario, findings: Findings) -> _Option:
+def _option(intervention: Intervention, models: ModelVariants, scenario: Scenario, findings: Findings) -> _Option:
     label, folder = f"'{intervention.name}'", intervention._folder
     of_model, of_scenario = split_overrides(intervention.set)
     first = len(models.base.settings.transport.layers)
@@ -216,12 +216,11 @@ def study_comparison(
     comparison: Comparison,
     scenario: Scenario,
     findings: Findings,
-    *,
     hazard: Hazard | None,
     draws: int | None,
-    effort: Effort,
+    parallelism: Parallelism,
 ) -> ComparisonTables:
-    started, models = time.perf_counter(), Models(built)
+    started, models = time.perf_counter(), ModelVariants(built)
     worth, annuity, valuation = _valuation(comparison, hazard)
     events = _rated_events(hazard, findings) if hazard else []
     weights = impacts.event_weights(events, hazard)[0] if hazard else np.ones(1)
@@ -251,7 +250,7 @@ def study_comparison(
         for number, label in enumerate([{"event": event.name} for event in events] or [{}])
         for seed in seeds
     ]
-    runs = run_all(models, planned, effort, findings).table
+    runs = run_all(models, planned, parallelism, findings).table
     shape, names = (len(options), len(weights), len(seeds)), [option.name for option in options]
     by_draw = {
         name: (runs[name].to_numpy().reshape(shape) * weights[:, None]).sum(axis=1) for name in totals_of(runs)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from graphsim.analysis.studies.batch import (
     Batch,
-    Effort,
+    Parallelism,
     Run,
     check_scenario,
     draw_seeds,
@@ -26,7 +26,7 @@ from graphsim.analysis.studies.batch import (
 )
 from graphsim.analysis.studies.sweep_ensemble import TOP, rank_all
 from graphsim.analysis.studies.tables import SPREAD, Basis, EnsembleTables
-from graphsim.analysis.studies.variants import Models, changed_scenario
+from graphsim.analysis.studies.variants import ModelVariants, changed_scenario
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.limits import check_limit
@@ -45,7 +45,7 @@ def _cell(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else json.dumps(value, default=str)
 
 
-def _cases(models: Models, scenario: Scenario, ensemble: Ensemble, findings: Findings) -> list[Run]:
+def _cases(models: ModelVariants, scenario: Scenario, ensemble: Ensemble, findings: Findings) -> list[Run]:
     """A run for each point of the grid, on the model's own draw."""
     check_limit("runs", math.prod(map(len, ensemble.vary.values())), "The grid")
     if "economy.money_unit" in ensemble.vary:
@@ -89,9 +89,14 @@ def _statistics(cases: Sequence[Run], batch: Batch) -> tuple[pd.DataFrame, pd.Da
 
 
 def study_ensemble(
-    built: BuiltModel, scenario: Scenario, ensemble: Ensemble, sweep: Sweep | None, findings: Findings, effort: Effort
+    built: BuiltModel,
+    scenario: Scenario,
+    ensemble: Ensemble,
+    sweep: Sweep | None,
+    findings: Findings,
+    parallelism: Parallelism,
 ) -> EnsembleTables:
-    started, models = time.perf_counter(), Models(built)
+    started, models = time.perf_counter(), ModelVariants(built)
     cases = _cases(models, scenario, ensemble, findings)
     random = sweep is None and any(is_random(case.scenario) for case in cases)
     if ensemble.shocks > 1 and not random:
@@ -108,11 +113,11 @@ def study_ensemble(
     members = _members(cases, draw_seeds(models, draws, ensemble.draws, random, findings), ensemble.shocks)
     headline: dict[str, Any] = {"varied": list(ensemble.vary), "cases": len(cases)}
     if sweep:
-        runs, ranking, rank_by = rank_all(models, members, sweep, effort, findings)
+        runs, ranking, rank_by = rank_all(models, members, sweep, parallelism, findings)
         quantiles, timeseries = (pd.DataFrame(columns=["case", key, *SPREAD]) for key in ("figure", "step"))
         headline |= {"of": sweep.of, "rank_by": rank_by, "top": ranking.groupby("duration").head(TOP)}
     else:
-        batch, ranking = run_all(models, members, effort, findings), None
+        batch, ranking = run_all(models, members, parallelism, findings), None
         runs, (quantiles, timeseries) = batch.table.drop(columns="baseline_freight"), _statistics(cases, batch)
         headline["total_loss"] = spread(runs[["total_loss"]].to_numpy()).iloc[0]
         headline["quantiles"] = quantiles[quantiles["figure"] == "total_loss"]

@@ -12,7 +12,7 @@ import shapely
 
 from graphsim.analysis.studies import impacts
 from graphsim.analysis.studies.batch import (
-    Effort,
+    Parallelism,
     Run,
     check_scenario,
     draw_seeds,
@@ -24,9 +24,9 @@ from graphsim.analysis.studies.batch import (
 from graphsim.analysis.studies.exposure import read_events
 from graphsim.analysis.studies.impacts import Impact
 from graphsim.analysis.studies.tables import FIGURES, Basis, HazardTables
-from graphsim.analysis.studies.variants import Models
+from graphsim.analysis.studies.variants import ModelVariants
 from graphsim.disruptions.selectors import select
-from graphsim.errors import listing
+from graphsim.errors import InputError, listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.hazard_maps import Event, Polygons, map_files
@@ -39,6 +39,12 @@ from graphsim.units import STEPS_PER_YEAR
 
 _FIRM_COLUMNS = ["id", "name", "sector", "output"]
 _FAR_DEGREES = 1.0
+_YEARLY = (
+    "expected_annual_loss",
+    "expected_annual_loss_at_least",
+    "expected_annual_loss_over_draws",
+    "expected_annual",
+)
 
 
 def _listed(table: gpd.GeoDataFrame, events: Sequence[Event], found: Sequence[Impact]) -> gpd.GeoDataFrame:
@@ -161,14 +167,23 @@ def study_hazard(
     hazard: Hazard,
     scenario: Scenario,
     findings: Findings,
-    *,
-    simulate: bool,
+    exposure_only: bool,
     draws: int | None,
-    effort: Effort,
+    parallelism: Parallelism,
 ) -> HazardTables:
-    """Exposure, and the losses too if `simulate` is set, which takes a model and effects."""
+    """Exposure, and the losses too where there is a model and the hazard has effects."""
     started = time.perf_counter()
     built, network = (subject, subject.transport) if isinstance(subject, BuiltModel) else (None, subject)
+    simulate = bool(built and hazard.effects and not exposure_only)
+    if not simulate and draws not in (None, 1):
+        raise InputError(
+            "draws has no effect on exposure. Losses need a model with an economy, and a hazard's effects."
+        )
+    if hazard.effects and not built and not exposure_only:
+        findings.add("warning", "There is no economy, so this gives exposure and effects, but no losses.")
+    if built and not hazard.effects and not exposure_only:
+        remedy = "For losses, give it duration_days, or a table of `edges` or `firms`."
+        findings.add("warning", "The hazard has no effects, so this gives exposure alone.", remedy=remedy)
     events = read_events(hazard, findings)
     impacts.event_weights(events, hazard)  # Refuses a wrong no_loss_return_period before the slow work.
     firms = built.suppliers.firms if built else gpd.GeoDataFrame(columns=_FIRM_COLUMNS, geometry=[], crs="EPSG:4326")
@@ -187,10 +202,9 @@ def study_hazard(
     table = pd.DataFrame([_exposed(event, network, edges, firms) for event in events])
     runs = pd.DataFrame(columns=["event", "seed", *FIGURES, "warnings", "error"])
     yearly: dict[str, Any] = {}
-    if simulate:
-        assert built
+    if built and simulate:
         check_maps_reach(network, events, on_edges)
-        scenario, models = impacts.calm(scenario, findings), Models(built)
+        scenario, models = impacts.calm(scenario, findings), ModelVariants(built)
         check_scenario(built, scenario)
         seeds = draw_seeds(models, draws, 1, False, findings)
         planned = [
@@ -198,19 +212,13 @@ def study_hazard(
             for event, roads, plants in zip(events, on_edges, on_firms, strict=True)
             for seed in seeds
         ]
-        runs = run_all(models, planned, effort, findings).table.drop(columns="baseline_freight")
+        runs = run_all(models, planned, parallelism, findings).table.drop(columns="baseline_freight")
         for name, found in ("edges", on_edges), ("firms", on_firms):
             table[f"disrupted_{name}"] = [int((impact.effect >= 0).sum()) for impact in found]
         table, yearly = _with_losses(table, runs, events, hazard)
     _report_inversions(table, findings)
-    names = (
-        "expected_annual_loss",
-        "expected_annual_loss_at_least",
-        "expected_annual_loss_over_draws",
-        "expected_annual",
-    )
     rule = impacts.integration_rule(events, hazard) if simulate else None
-    headline = dict.fromkeys(names) | yearly | {"integration": rule, "simulated": simulate, "events": table}
+    headline = dict.fromkeys(_YEARLY) | yearly | {"integration": rule, "simulated": simulate, "events": table}
     met = (*subject.findings, *findings.items)
     basis = Basis(
         network,

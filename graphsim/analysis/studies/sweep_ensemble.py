@@ -7,8 +7,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.studies.batch import Effort, Progress, Run, new_findings, spread, table_of_runs
-from graphsim.analysis.studies.variants import Models
+from graphsim.analysis.studies.batch import Parallelism, Progress, Run, new_findings, spread, table_of_runs
+from graphsim.analysis.studies.variants import ModelVariants
 from graphsim.analysis.sweep.ranking import Ranking, rank
 from graphsim.arrays import Floats
 from graphsim.errors import InputError, SimulationError
@@ -25,7 +25,7 @@ def _tell(progress: Progress, sweeps_done: int, sweeps: int, done: int, total: i
     progress(sweeps_done * _TICKS + done * _TICKS // max(total, 1), sweeps * _TICKS)
 
 
-def _met(ranking: Ranking, models: Models) -> list[Finding]:
+def _met(ranking: Ranking, models: ModelVariants) -> list[Finding]:
     failed = ranking.table[ranking.table["error"].notna()]
     met = [*new_findings(ranking.built, models.base), *ranking.findings]
     if len(failed):
@@ -58,7 +58,7 @@ def _pooled(elements: gpd.GeoDataFrame, ranks: Floats, losses: Floats) -> gpd.Ge
 
 
 def rank_all(
-    models: Models, members: Sequence[Run], sweep: Sweep, effort: Effort, findings: Findings
+    models: ModelVariants, members: Sequence[Run], sweep: Sweep, parallelism: Parallelism, findings: Findings
 ) -> tuple[pd.DataFrame, gpd.GeoDataFrame, str]:
     """The table of runs, the pooled ranking, and the column of losses that it goes by.
 
@@ -70,11 +70,14 @@ def rank_all(
     met: list[list[Finding]] = [[] for _ in members]
     order = sorted(range(len(members)), key=lambda position: (members[position].seed, members[position].variant))
     for done, position in enumerate(order):
-        member, progress = members[position], effort.progress and partial(_tell, effort.progress, done, len(members))
+        member, progress = (
+            members[position],
+            parallelism.progress and partial(_tell, parallelism.progress, done, len(members)),
+        )
         try:
             built = models.get(member.variant, member.seed)
             ranking = rank(
-                built, member.scenario, sweep, jobs=effort.jobs, scheduler=effort.scheduler, progress=progress
+                built, member.scenario, sweep, jobs=parallelism.jobs, scheduler=parallelism.scheduler, progress=progress
             )
         except SimulationError:
             raise  # The cluster is gone, for the other sweeps too.

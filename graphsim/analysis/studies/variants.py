@@ -46,7 +46,7 @@ class _Variant:
     network: TransportNetwork
 
 
-class Models:
+class ModelVariants:
     """Variant 0 is the model itself. Each other variant or draw is built by whichever thread or worker needs it."""
 
     def __init__(self, built: BuiltModel) -> None:
@@ -120,15 +120,12 @@ class Models:
         transport = lines.inputs.transport if lines else read_transport(settings.transport, findings)
         findings.raise_errors()
         network = lines.network if lines else build_network(transport, findings)
-        same = (
+        read = [
             known.inputs
             for known in self._variants
             if _tables(known.inputs.settings.economy) == _tables(settings.economy)
-        )
-        earlier = next(same, None)
-        economy = earlier.economy if earlier else None
-        if not earlier and settings.economy:
-            economy = read_economy(settings.economy, findings)
+        ]
+        economy = read[0].economy if read else settings.economy and read_economy(settings.economy, findings)
         findings.raise_errors()
         if not lines:
             known = set(self.base.sources.values())
