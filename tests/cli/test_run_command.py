@@ -54,7 +54,7 @@ def test_json_and_quiet(cli, tmp_path):
         ("disruption: []", "Did you mean 'disruptions'"),
         ("disruptions: [{type: edges, duration: -1}]", "duration"),
         ("disruptions: [{type: edges, duration: true}]", "duration"),
-        ("disruptions: [{type: road}]", "'edges'"),
+        ("disruptions: [{type: road}]", "The types are edges"),
         ("disruptions: [{type: edges, where: {name: [AB, BX]}}]", "nothing has the name 'BX'"),
         ("disruptions: [{type: edges, where: {nme: AB}}]", "Did you mean 'name'"),
         ("disruptions: [{type: edges, where: {name: AB, mode: sea}}]", "matches nothing"),

@@ -197,7 +197,7 @@ def test_a_failed_run_is_never_shown_as_no_loss(tmp_path, monkeypatch):
         "km of the network": model.hazard({"maps": flood, "duration_days": 7}, jobs=1),
     }
     for words, study in studies.items():
-        page = page_of(study, tmp_path / "out")
+        page = page_of(study, tmp_path / type(study).__name__)
         assert words in page.answer
         assert "failed. No figure" in page.text
         assert "no room" in page.text

@@ -48,7 +48,8 @@ def test_a_run_from_a_store_is_the_same_byte_for_byte(tmp_path, monkeypatch):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
 
 
-def test_every_table_comes_back_as_it_was(store):
+def test_every_table_comes_back_as_it_was(tmp_path):
+    store = source_model().save(tmp_path)
     before, after = source_model(), gs.load(store)
     for graph, names in ("transport", ["edges", "nodes", "repairs"]), ("suppliers", ["products", "agents", "links"]):
         for name in names:
