@@ -159,7 +159,7 @@ def dependence(built: BuiltModel, choices: Mapping[str, Choice | None], tiers: i
         if not current.any():
             break
     table = pd.concat(parts).sort_values(["tier", "value", "id"], ascending=[True, False, True], ignore_index=True)
-    if not built.suppliers.valued:
-        table = table.assign(tons=table["value"], value=np.nan)
+    yardstick = built.suppliers.yardstick
+    table = table.assign(tons=yardstick.tons(table["value"], table["tons"]), value=yardstick.value(table["value"]))
     figures = ["value", "tons", "share", "exposure", "input_share", "sole", "through"]
     return gpd.GeoDataFrame(table[["tier", *_LABELS, *figures, "geometry"]], crs="EPSG:4326")

@@ -24,7 +24,7 @@ def _outcomes(table: pd.DataFrame, label: str, figures: dict[str, object]) -> pd
 
 def saved_run(history: History) -> SavedResult:
     layout, ledger, built = history.setup.layout, history.ledger, history.setup.built
-    shortfall = tables.by_buyer(layout, ledger.shortfall * built.suppliers.valued)
+    shortfall = tables.by_buyer(layout, ledger.shortfall * built.suppliers.yardstick.worth)
     extra_spending = tables.by_buyer(layout, ledger.extra_spending)
     losses = {
         "total_loss": shortfall + extra_spending,

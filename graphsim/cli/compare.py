@@ -18,6 +18,7 @@ from graphsim.cli.console import (
 )
 from graphsim.cli.study_console import cell, finish, take_section
 from graphsim.errors import InputError
+from graphsim.yardstick import yardstick_of
 
 
 def _show(console: Console, summary: dict[str, Any]) -> None:
@@ -25,8 +26,7 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
     columns = {"intervention": "intervention", "loss": "loss", "loss_avoided": "avoided"}
     if summary["draws"] > 1:
         columns |= {"avoided_min": "worst draw", "avoided_max": "best draw"}
-    if not summary["valued"]:
-        columns["undelivered_tons_avoided"] = "t more delivered"
+    columns |= {f"{name}_avoided": "t more delivered" for name in yardstick_of(summary["valued"]).beside_loss}
     if "facility_hours_avoided" in rows[0]:
         columns["facility_hours_avoided"] = "facility hours saved"
     if any(row["baseline_freight_saved"] for row in rows):

@@ -20,6 +20,7 @@ from graphsim.cli.selection import sweep_options
 from graphsim.cli.study_console import cell, finish
 from graphsim.errors import InputError
 from graphsim.plain import plain
+from graphsim.yardstick import yardstick_of
 
 if TYPE_CHECKING:
     from graphsim.api.study_results import EnsembleResult
@@ -50,9 +51,9 @@ def _grid(items: list[str]) -> dict[str, Any]:
 
 def _show_losses(console: Console, result: "EnsembleResult") -> None:
     summary, varied = result.summary, result.summary["varied"]
-    titles = {"total_loss": f"Total loss, in {summary['unit']}:"}
-    if not summary["valued"]:
-        titles = {"total_loss": f"Extra freight, in {summary['unit']}:", "undelivered_tons": "Tons not delivered:"}
+    yardstick = yardstick_of(summary["valued"])
+    titles = {"total_loss": f"{yardstick.words['total_loss']}, in {summary['unit']}:"}
+    titles |= dict.fromkeys(yardstick.beside_loss, "Tons not delivered:")
     for name, title in titles.items():
         rows = [
             [*(str(row[key]) for key in varied), cell(row["runs"]), *(cell(row[key]) for key in _SPREAD)]

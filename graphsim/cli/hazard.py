@@ -17,17 +17,18 @@ from graphsim.cli.console import (
 )
 from graphsim.cli.study_console import cell, finish, take_section
 from graphsim.errors import InputError
+from graphsim.yardstick import yardstick_of
 
 
 def _show(console: Console, summary: dict[str, Any]) -> None:
     columns = {"event": "event", "exposed_lines": "lines exposed", "exposed_km": "km exposed"}
     columns["not_covered_km"] = "km not covered"
+    beside_loss = yardstick_of(summary["valued"]).beside_loss
     if summary["unit"]:
         columns["exposed_firms"] = "firms exposed"
     if summary["simulated"]:
         columns["total_loss"] = f"loss, {summary['unit']}"
-        if not summary["valued"]:
-            columns["undelivered_tons"] = "t not delivered"
+        columns |= beside_loss
         if "facility_hours_lost" in summary["events"][0]:
             columns["facility_hours_lost"] = "facility hours lost"
     console.table(list(columns.values()), [[cell(event[key]) for key in columns] for event in summary["events"]])
@@ -35,8 +36,8 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
         draws = summary["expected_annual_loss_over_draws"]
         span = f" (from {cell(draws['min'])} to {cell(draws['max'])} over the draws)" * (summary["draws"] > 1)
         console.say(f"Expected annual loss: {cell(loss)} {summary['unit']}{span}.")
-        if not summary["valued"]:
-            tons = cell(summary["expected_annual"]["undelivered_tons"])
+        for name in beside_loss:
+            tons = cell(summary["expected_annual"][name])
             console.say(f"That is extra freight alone. In an average year, {tons} t are not delivered.")
     if summary["integration"]:
         console.say(summary["integration"])

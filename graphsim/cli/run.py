@@ -15,18 +15,12 @@ from graphsim.cli.console import (
     ScenarioArgument,
     SetOption,
 )
-from graphsim.units import LOSS_LABELS
+from graphsim.units import figure
+from graphsim.yardstick import yardstick_of
 
 if TYPE_CHECKING:
     from graphsim.api.result import Result
 
-_LINES = {
-    **LOSS_LABELS,
-    "total_loss": "Total loss",
-    "extra_freight": "Extra freight (reaches buyers above)",
-    "production_loss": "Production lost",
-    "value_added_loss": "Value added lost",
-}
 _OTHER_LINES = {
     "undelivered_tons": ("Not delivered to final buyers", "t"),
     "extra_ton_km": ("Extra haulage", "t-km"),
@@ -35,10 +29,8 @@ _OTHER_LINES = {
 
 
 def _show(console: Console, result: "Result", out: Path) -> None:
-    from graphsim.units import figure
-
     summary = result.summary
-    lines = _LINES if "extra_ton_km" not in summary else {"extra_freight": "Extra freight"}
+    lines = yardstick_of(summary["valued"]).money_figures
     rows = [(label, figure(summary[key]), summary["unit"]) for key, label in lines.items()]
     rows += [(label, figure(summary[key]), unit) for key, (label, unit) in _OTHER_LINES.items() if summary.get(key)]
     console.table(["", "amount", "unit"], rows)

@@ -9,7 +9,7 @@ from graphsim.analysis import results
 from graphsim.arrays import Flags, Floats, ratio
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
-from graphsim.export.words import TONS, Measure, money
+from graphsim.export.words import TONS, Measure, measure_of, money
 from graphsim.units import LOSS_LABELS
 
 _FADED = 0.01
@@ -52,12 +52,12 @@ class Course:
     def __init__(self, history: History, replayed: Engine) -> None:
         """`replayed` is the run's engine at any step, which knows when its disruptions act."""
         suppliers, count = history.setup.built.suppliers, history.steps + 1
-        self._valued, self.step_name = suppliers.valued, history.setup.scenario.step
+        self.step_name = history.setup.scenario.step
         self._series = results.timeseries(history)
         self.disruptions = list(replayed.schedule.entries)
         self.money = money(suppliers.money_unit)
-        # Goods without a value per ton are missed by the ton.
-        self.loss_column, self.lost = ("total_loss", self.money) if self._valued else ("undelivered_tons", TONS)
+        self.loss_column = suppliers.yardstick.headline
+        self.lost = measure_of(self.loss_column, suppliers.money_unit)
         self.losses: Floats = self._series[self.loss_column].to_numpy()
         acting = sum((entry.timing.level[:count] for entry in self.disruptions), np.zeros(count)) > 0
         signs = self._series[[self.loss_column, "extra_freight", "production_loss"]].assign(acting=acting * 1.0)
@@ -75,7 +75,7 @@ class Course:
             series = {label: shown[name].to_numpy() * factor for name, label in labels.items()}
             return Panel(title, f"{unit} a {self.step_name}", series, stacked=True)
 
-        if not self._valued:
+        if self.loss_column == "undelivered_tons":
             return [
                 amounts("Goods not delivered", TONS, {"undelivered_tons": "Not delivered"}),
                 amounts("Extra freight", self.money, {"extra_freight": "Extra freight"}),

@@ -53,11 +53,8 @@ def money(money_unit: float) -> Measure:
 
 def measure_of(column: str, money_unit: float | None) -> Measure:
     """The unit of a column of results, by its name. Money in an unknown unit has none."""
-    for word, measure in ("tons", TONS), ("share", Measure("%", 100)), ("rank", Measure("")):
-        if word in column:
-            return measure
-    for word in "hours", "days", "km":
-        if word in column:
-            return Measure(word)
-    is_money = any(word in column for word in ("loss", "shortfall", "spending", "freight", "output"))
-    return money(money_unit) if money_unit and is_money else Measure("")
+    units = {"tons": TONS, "share": Measure("%", 100), "rank": Measure("")}
+    units |= {word: Measure(word) for word in ("hours", "days", "km")}
+    if money_unit:
+        units |= dict.fromkeys(("loss", "shortfall", "spending", "freight", "output"), money(money_unit))
+    return next((measure for word, measure in units.items() if word in column), Measure(""))

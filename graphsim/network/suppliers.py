@@ -10,6 +10,7 @@ import pandas as pd
 import shapely
 
 from graphsim.arrays import Floats, Ints
+from graphsim.yardstick import Yardstick, yardstick_of
 
 
 def _labels(column: pd.Series, rows: Ints) -> pd.Categorical:
@@ -32,13 +33,17 @@ class SupplierNetwork:
     links: pd.DataFrame
     money_unit: float
     valued: bool
-    """False for flows without values per ton, whose `value` holds tons."""
+    """False for flows without values per ton, whose `value` holds tons. What follows from that is in `yardstick`."""
 
     def __repr__(self) -> str:
         return (
             f"<SupplierNetwork: {self.count('firm'):,} firms, {self.count('household'):,} households, "
             f"{self.count('country'):,} countries, {len(self.links):,} links>"
         )
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return yardstick_of(self.valued)
 
     def count(self, kind: str) -> int:
         """The number of agents of one kind."""

@@ -84,7 +84,7 @@ def _lane_values(built: BuiltModel) -> np.typing.NDArray[np.float64]:
 
 def segments(built: BuiltModel) -> pa.Table:
     edges, lanes = pd.DataFrame(built.transport.edges), built.lanes
-    value = lanes.loads(_lane_values(built), len(edges)) if built.suppliers.valued else np.nan
+    value = built.suppliers.yardstick.value(lanes.loads(_lane_values(built), len(edges)))
     figures = {"number": np.arange(len(edges)), "tons": lanes.loads(built.lane_tons, len(edges)), "value": value}
     return _beside(
         edges[["id"]].assign(**figures), edges.drop(columns=["id", "aliases", "source", "target", "geometry"])
@@ -110,8 +110,8 @@ def supplies(built: BuiltModel) -> pa.Table:
             "to": ids.take(links["buyer"].to_numpy()),
             "product": _column(products["id"]).take(product),
             "sector": _column(products["sector"]).take(product),
-            "value": pa.array(value, mask=np.full(len(value), not suppliers.valued)),
-            "tons": suppliers.tons if suppliers.valued else value,
+            "value": pa.array(suppliers.yardstick.value(value), from_pandas=True),
+            "tons": suppliers.yardstick.tons(value, suppliers.tons),
             "share": ratio(value, sum_by(need, value, 1)[need], 0.0),
             "route": pa.array(lane.astype(np.int64), mask=lane == 0),
         }
@@ -130,7 +130,7 @@ def _routes(built: BuiltModel) -> pa.Table:
         "cost": lanes.cost,
         "reliability": np.exp(-lanes.totals[:, 2]),
         "tons": built.lane_tons,
-        "value": _lane_values(built) if built.suppliers.valued else np.nan,
+        "value": built.suppliers.yardstick.value(_lane_values(built)),
     }
     passed = pa.ListArray.from_arrays(offsets.astype(np.int32), edges)
     table = _properties(pd.DataFrame(columns)).append_column("segments", passed)

@@ -42,6 +42,7 @@ from graphsim.settings.disruptions import Selector
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import BASELINE, Comparison, Intervention
 from graphsim.settings.scenario import Scenario, stock_days_table
+from graphsim.yardstick import Yardstick
 
 _EDGE_COLUMNS = ["id", "name", "mode", "km", "geometry"]
 
@@ -161,10 +162,12 @@ def _valuation(comparison: Comparison, hazard: Hazard | None) -> tuple[float, fl
     )
 
 
-def _avoided(by_draw: dict[str, Floats], valued: bool, findings: Findings) -> Floats:
+def _avoided(by_draw: dict[str, Floats], yardstick: Yardstick, findings: Findings) -> Floats:
     """The money saved in each draw. It is not known where more or fewer tons arrive, and tons have no value."""
     loss, tons = by_draw["total_loss"], by_draw["undelivered_tons"]
-    unknown = (not valued) & (np.abs(tons - tons[0]) > 1e-9 * np.abs(tons[0]) + 1e-9).any(axis=1)
+    unknown = ("undelivered_tons" in yardstick.beside_loss) & (
+        np.abs(tons - tons[0]) > 1e-9 * np.abs(tons[0]) + 1e-9
+    ).any(axis=1)
     if unknown.any():
         message = "The goods have no value, so interventions that change what arrives are compared in tons alone."
         findings.add("warning", message, remedy="For their benefit in money, give the flows a usd_per_ton.")
@@ -256,7 +259,7 @@ def study_comparison(
         name: (runs[name].to_numpy().reshape(shape) * weights[:, None]).sum(axis=1) for name in totals_of(runs)
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
     failed = runs["error"].notna().to_numpy().reshape(len(options), -1).sum(axis=1)
-    avoided = _avoided(by_draw, built.suppliers.valued, findings)
+    avoided = _avoided(by_draw, built.suppliers.yardstick, findings)
     table = pd.DataFrame(
         {"intervention": names, **_appraisal(comparison, by_draw, avoided, worth, annuity), "failed_runs": failed}
     )

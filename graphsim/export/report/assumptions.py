@@ -18,17 +18,9 @@ from graphsim.units import percent, rounded
 NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
 _MOST_SPELLS = 4
 _MOST_NAMES = 3
-_LOSS = (
-    "What households and export buyers wanted and were not sent, at normal prices, plus the extra freight that they "
-    "paid. Households stand for all final demand at home, which can include government and investment. Damage to "
-    "assets is not counted."
-)
 _ACCESS = (
     "Each place joins the network at one junction. If all ways from there are closed, it counts as cut off, even where "
     "minor roads that the data lack would serve it."
-)
-_UNVALUED_LOSS = (
-    "The goods have no value per ton, so a loss in money is extra freight alone. What is missed is in tons."
 )
 
 
@@ -144,7 +136,7 @@ def assumptions(
         return about
     named = partial(file_name, model_folder=built.folder)
     changed = with_files_named(scenario, named, exclude_defaults=True, exclude={"disruptions", "facilities"})
-    statements = {"Loss": _LOSS if built.suppliers.valued else _UNVALUED_LOSS}
+    statements = {"Loss": built.suppliers.yardstick.words["definition"]}
     statements |= _model(built, draws) | (_behaviour(built, scenario) if built.suppliers.count("firm") else {})
     statements["Access"] = _ACCESS
     return about | {"statements": statements, "settings": _flat(changed)}

@@ -22,6 +22,7 @@ from graphsim.export.words import TONS, names_of
 from graphsim.plain import plain
 from graphsim.units import LOSS_LABELS
 
+_FACTS = LOSS_LABELS | {"production_loss": "Firms' production lost"}
 _WORST = 10
 _MOST_PLACES = 3_000
 
@@ -66,8 +67,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
 
     packed = [packed_frame(position) for position in range(len(frames.items))]
     halted = np.array([point for frame in packed for point in frame["firms"]]).reshape(-1, 2)
-    lines = edges.geometry.to_numpy()
-    facts = LOSS_LABELS | {"production_loss": "Firms' production lost"} if built.suppliers.valued else {}
+    lines, shown = edges.geometry.to_numpy(), built.suppliers.yardstick.money_figures
     return shapes.setting(built, built.transport) | {
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,
@@ -82,7 +82,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
             "name": names_of(drawn),
             "point": shapely.get_coordinates(drawn.geometry.to_numpy()).round(4).tolist(),
             "loss": shapes.numbers(drawn[column] * loss_size),
-            "facts": [(label, shapes.numbers(drawn[name] * usd)) for name, label in facts.items()],
+            "facts": [(label, shapes.numbers(drawn[name] * usd)) for name, label in _FACTS.items() if name in shown],
         },
         "frames": packed,
         "first": [frame.step for frame in frames.items].index(history.first_disrupted_step or 0),
@@ -100,7 +100,7 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         "flows.js",
         data,
         summary=results.summary(history),
-        valued=built.suppliers.valued,
+        yardstick=built.suppliers.yardstick,
         money=money,
         tons=TONS,
         lost=course.lost,
@@ -114,7 +114,7 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         frames=data["frames"],
         charts=[over_time(panel, scenario.step, course.disrupted) for panel in course.panels()],
         worst_goods=_worst(sectors, column, "sector"),
-        worst_producers=_worst(sectors, "production_loss", "sector") if built.suppliers.valued else [],
+        worst_producers=_worst(sectors, "production_loss", "sector"),
         worst_places=_worst(places[places["kind"] == "place"], column, "id"),
         chains=chains,
         facilities=plain(history.facilities.table) if history.facilities else [],

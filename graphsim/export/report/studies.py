@@ -20,6 +20,7 @@ from graphsim.loaders.hashes import joined_hashes
 from graphsim.plain import plain
 from graphsim.settings.sweep import Sweep
 from graphsim.units import LOSS_LABELS, rounded
+from graphsim.yardstick import yardstick_of
 
 _KM, _COUNT, _SHARE = Measure("km"), Measure(""), Measure("%", 100)
 _MOST_CASES = 40
@@ -33,12 +34,14 @@ def _write(
     rests_on = assumptions(basis.built, basis.scenario if summary["runs"] else None, study.findings, summary["draws"])
     rests_on["sources"] = joined_hashes(rests_on["sources"], basis.hashes)
     in_usd = money(summary["money_unit"] or 1)
+    yardstick = yardstick_of(summary["valued"])
     shared = {
         "summary": summary,
         "money": in_usd,
         "tons": TONS,
         "loss_labels": LOSS_LABELS,
-        "valued": bool(basis.built and basis.built.suppliers.valued),
+        "yardstick": yardstick,
+        "lost": measure_of(yardstick.headline, in_usd.size),
         "disruptions": [planned_in_words(hit, summary["step"], in_usd) for hit in basis.scenario.disruptions],
         "assumptions": rests_on,
     }
@@ -157,9 +160,9 @@ def _spread_over_time(study: EnsembleTables, labels: list[str], measure: Measure
 def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
     if study.ranking is not None:
         return _write_sweep_report(study, study.ranking, folder)
-    summary, built = study.summary, study._basis.built
-    valued = bool(built and built.suppliers.valued)
-    column, measure = ("total_loss", money(summary["money_unit"])) if valued else ("undelivered_tons", TONS)
+    summary = study.summary
+    column = yardstick_of(summary["valued"]).headline
+    measure = measure_of(column, summary["money_unit"])
     cases = plain(study.quantiles[study.quantiles["figure"] == column])
     labels = [", ".join(f"{key} = {case[key]}" for key in summary["varied"]) or "All runs" for case in cases]
     losses = study.runs[column]
@@ -178,6 +181,6 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
         mean=losses.mean(),
         cases=rows,
         scale={"axis": Axis.over(losses.fillna(0).to_numpy() * factor), "factor": factor, "unit": unit},
-        chart=_spread_over_time(study, labels, measure) if valued else None,
-        parts_of_loss=plain(study.quantiles) if valued and len(cases) == 1 else [],
+        chart=_spread_over_time(study, labels, measure) if column == "total_loss" else None,
+        parts_of_loss=plain(study.quantiles) if column == "total_loss" and len(cases) == 1 else [],
     )

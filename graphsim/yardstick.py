@@ -1,0 +1,92 @@
+"""What a model's losses are measured in: money, or tons where its goods have no value per ton.
+
+Goods without a value still move in the model's units, one to a ton, so the engine is the same for both.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from graphsim.units import LOSS_LABELS, figure, money_name
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """Code asks it for a factor, a column or a word, and so need not know which of the two it has."""
+
+    name: str
+    worth: float
+    """The money that a unit of missed goods adds to the loss. Tons cannot be added to money, so they add none."""
+    headline: str
+    """The figure that results lead with, and that rankings sort by."""
+    money_figures: Mapping[str, str]
+    """The totals in money that mean something, with their labels."""
+    own_figures: tuple[str, ...]
+    """The series that only such a model has."""
+    beside_loss: Mapping[str, str]
+    """The figures that `total_loss` leaves out, and that must stand beside it, with their headings."""
+    words: Mapping[str, str]
+
+    def value(self, goods: Any) -> Any:
+        """Amounts of goods as money: not known, if they have no value."""
+        return goods * (self.worth or float("nan"))
+
+    def tons(self, goods: Any, weighed: Any) -> Any:
+        """The tons of amounts of goods, given those that follow from their values per ton."""
+        return weighed if self.worth else goods
+
+    def amount(self, goods: float, money_unit: float) -> str:
+        """An amount of goods, for people."""
+        return f"{figure(goods)} {money_name(money_unit) if self.worth else 't'}"
+
+
+IN_MONEY = Yardstick(
+    name="money",
+    worth=1.0,
+    headline="total_loss",
+    money_figures={
+        **LOSS_LABELS,
+        "total_loss": "Total loss",
+        "extra_freight": "Extra freight (reaches buyers above)",
+        "production_loss": "Production lost",
+        "value_added_loss": "Value added lost",
+    },
+    own_figures=(),
+    beside_loss={},
+    words={
+        "heading": "Loss",
+        "total_loss": "Total loss",
+        "subject": "The loss is",
+        "to_cost": "cost",
+        "costs": "costs",
+        "of_places": "households' loss",
+        "of_goods": "final buyers' loss",
+        "definition": "What households and export buyers wanted and were not sent, at normal prices, plus the extra "
+        "freight that they paid. Households stand for all final demand at home, which can include government and "
+        "investment. Damage to assets is not counted.",
+    },
+)
+IN_TONS = Yardstick(
+    name="tons",
+    worth=0.0,
+    headline="undelivered_tons",
+    money_figures={"extra_freight": "Extra freight"},
+    own_figures=("extra_ton_km",),
+    beside_loss={"undelivered_tons": "t not delivered"},
+    words={
+        "heading": "Not delivered",
+        "total_loss": "Extra freight",
+        "subject": "What is not delivered comes to",
+        "to_cost": "leave undelivered",
+        "costs": "leaves undelivered",
+        "of_places": "not delivered",
+        "of_goods": "not delivered",
+        "definition": "The goods have no value per ton, so a loss in money is extra freight alone. What is missed is "
+        "in tons.",
+    },
+)
+
+
+def yardstick_of(valued: bool | None) -> Yardstick:
+    """From the key `valued` of a store or a summary."""
+    return IN_TONS if valued is False else IN_MONEY
