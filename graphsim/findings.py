@@ -2,16 +2,18 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, ParamSpec, TypeVar
 
 from graphsim.errors import InputError, LimitError, listing, printable
 from graphsim.portable import file_name
 
 Level = Literal["error", "warning", "repair"]
+_Arguments = ParamSpec("_Arguments")
+_Read = TypeVar("_Read")
 _log = logging.getLogger("graphsim")
 
 
@@ -95,6 +97,14 @@ class Findings:
                 self._keep(finding)
         except InputError as error:
             self.add("error", str(error))
+
+    def attempt(
+        self, read: Callable[_Arguments, _Read], *args: _Arguments.args, **kwargs: _Arguments.kwargs
+    ) -> _Read | None:
+        """What `read` returns, or None after recording the bad input that it met."""
+        with self.collecting():
+            return read(*args, **kwargs)
+        return None
 
     @property
     def errors(self) -> list[Finding]:

@@ -19,7 +19,7 @@ def as_text(value: object) -> str:
         return str(value).lower()
     if isinstance(value, np.ndarray | list | tuple | dict):
         return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, ensure_ascii=False, default=str)
-    if pd.isna(value):
+    if value != value if isinstance(value, float) else pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) <= _LARGEST_EXACT:
         return str(int(value))
@@ -30,6 +30,9 @@ def column_text(column: pd.Series) -> pd.Series:
     """`as_text` of each cell of a column of any type."""
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("").str.strip().astype("str")
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        names = column_text(column.cat.categories.to_series()).array
+        return pd.Series(names.take(column.cat.codes, allow_fill=True, fill_value=""), column.index, name=column.name)
     if column.dtype.kind in "iu":
         return (
             column.astype("int64[pyarrow]" if column.dtype.kind == "i" else "uint64[pyarrow]").astype("str").fillna("")

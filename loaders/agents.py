@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from graphsim.errors import listing
 from graphsim.findings import refusal
 from graphsim.loaders.inputs import AGENT_KINDS
+from graphsim.loaders.records import positions
 from graphsim.loaders.sites import AGENT_COLUMNS, coordinate_names
 from graphsim.text import column_text
 
@@ -30,14 +32,14 @@ def join_agents(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     agents["name"] = agents["name"].mask(agents["name"] == "", agents["place"])
     spots = agents[["place", "lon", "lat"]].drop_duplicates()
     # Two files may use one name for different spots.
-    apart = agents["place"].isin(spots["place"][spots["place"].duplicated()])
+    apart = positions(agents["place"], spots["place"][spots["place"].duplicated()]) >= 0
     if apart.any():
         named = agents[apart]
         exact = coordinate_names(named)
         agents.loc[apart, "place"] = named["place"].where(named["place"] == exact, named["place"] + " " + exact)
-    order = agents.assign(kind=agents["kind"].map(AGENT_KINDS.index)).sort_values(["kind", "id"]).index
+    order = positions(agents["kind"], AGENT_KINDS) * len(agents) + agents["id"].rank().to_numpy(np.int64)
     own = sorted(set(agents.columns) - set(AGENT_COLUMNS))
     for name in own:
-        if agents[name].dtype == object:  # Files disagree on its type, and exports need one.
+        if agents[name].dtype.name in ("object", "category"):  # Files disagree on its type, and exports need one.
             agents[name] = column_text(agents[name]).where(agents[name].notna())
-    return agents.loc[order, [*AGENT_COLUMNS, *own]].reset_index(drop=True)
+    return agents.loc[np.argsort(order), [*AGENT_COLUMNS, *own]].reset_index(drop=True)

@@ -18,11 +18,10 @@ SHARES = ("import_share", "export_share")
 def read_countries(source: CountryTable, findings: Findings) -> pd.DataFrame:
     """The countries as agents, sorted by id, with the `SHARES` that the file has."""
     records, sites = read_located(source, findings)
-    records.require("country")
-    sites["id"] = sites["place"] = sites["region"] = records.text("country")
+    sites["id"] = sites["place"] = sites["region"] = records.read("country")
     records.refuse_repeats(sites["id"].str.upper(), "country")
     for name in filter(records.column, SHARES):
-        sites[name] = records.numbers(name, empty=0, minimum=0)
+        sites[name] = records.read(name)
     records.check()
     used = [records.column(name) for name in ("country", *SHARES)]
     return with_own_columns(sites, records, used).sort_values("id", ignore_index=True)

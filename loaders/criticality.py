@@ -5,17 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graphsim.loaders.records import Records
-from graphsim.loaders.tables import read_table
+from graphsim.loaders.records import read_records
+from graphsim.settings.columns import RatingColumns
+from graphsim.settings.economy import TableFile
 
 
 def read_input_criticality(path: Path | str) -> pd.DataFrame:
     """The columns `input`, `buyer` (sectors) and `criticality` (1, 0.5 or 0), sorted, with each pair once."""
-    names = ("input", "buyer", "criticality")
-    records = Records(read_table(path, expect=names), Path(path))
-    records.require(*names)
-    ratings = pd.DataFrame({"input": records.text("input"), "buyer": records.text("buyer")})
-    ratings["criticality"] = records.numbers("criticality")
+    records = read_records(TableFile.parse({"path": path}), RatingColumns())
+    ratings = pd.DataFrame({name: records.read(name) for name in RatingColumns.model_fields})
     records.refuse(
         ~np.isin(ratings["criticality"], (0, 0.5, 1)),
         "The criticality is not 1, 0.5 or 0.",

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-import numpy as np
 import pandas as pd
 
 from graphsim.findings import Findings
@@ -19,8 +18,8 @@ def read_firms(
     `regions` and `sectors` are those of the input-output table, if there is one.
     """
     records, firms = read_located(source, findings)
-    records.require("sector", *([] if sectors else ["id"]))
-    firms["sector"] = records.text("sector")
+    records.require(*([] if sectors else ["id"]))
+    firms["sector"] = records.read("sector")
     firms["id"] = site_ids(records, firms, ":" + firms["sector"])
     firms["name"] = firms["name"].mask(firms["name"] == "", firms["id"])
     firms["place"] = coordinate_names(firms)
@@ -29,11 +28,10 @@ def read_firms(
         firms["sector"] = firms["sector"].str.casefold().map(spellings).fillna(firms["sector"]).astype("str")
         firms["region"] = site_regions(records, regions, findings)
         at_home = firms["sector"].where(firms["region"] != "", "")
-        records.refuse_unknown(at_home, sorted(sectors), "sector", "Use the codes of the input-output table.")
+        records.look_up(at_home, sorted(sectors), "sector", "Use the codes of the input-output table.")
     else:
-        firms["region"] = records.text("region", optional=True).replace("", HOME)
-    sized = bool(sectors and records.column("output"))
-    firms["weight"] = records.numbers("output", empty=None if sized else np.nan, minimum=0)
+        firms["region"] = records.read("region").replace("", HOME)
+    firms["weight"] = records.read("output", filled=bool(sectors))
     records.check()
     firms = with_own_columns(firms.assign(kind="firm"), records, [records.column("output")]).sort_values("id")
     # Firms within a metre of each other share a place, and with it their coordinates.

@@ -6,9 +6,9 @@ from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.inputs import OFF_NETWORK_TYPES, EconomyInputs
-from graphsim.loaders.links import add_up, index_links
+from graphsim.loaders.links import add_up, in_order
 from graphsim.loaders.places import Places, read_places
-from graphsim.loaders.records import read_records
+from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import Sectors, product_row, read_sectors
 from graphsim.settings.economy import EconomySettings, FreightTable
 
@@ -17,18 +17,15 @@ def read_freight_economy(settings: EconomySettings, source: FreightTable, findin
     """A source at each origin serves the fixed demand of households at each destination."""
     assert settings.places
     problems = Findings()
-    places, sectors = None, None
-    with problems.collecting():
-        places = read_places(settings.places, findings)
-    with problems.collecting():
-        sectors = read_sectors(settings.sectors, findings)
-    with problems.collecting():
-        flows = _read_flows(source, places, sectors)
+    places = problems.attempt(read_places, settings.places, findings)
+    sectors = problems.attempt(read_sectors, settings.sectors, findings)
+    flows = problems.attempt(_read_flows, source, places, sectors)
     problems.raise_errors()
-    assert places and sectors
+    assert places and sectors and flows is not None
 
     keys = ["sector", "usd_per_ton", "origin", "destination"]
-    flows = add_up(flows[flows["tons"] > 0], keys, "tons", source.path, findings)
+    flows = flows[flows["tons"] > 0]
+    flows = add_up(flows, flows.groupby(keys).ngroup(), "tons", source.path, findings)
     if flows.empty:
         raise refusal("No flow has any tons.", file=source.path, remedy="Check the column of tons.")
     for end in "origin", "destination":
@@ -38,36 +35,33 @@ def read_freight_economy(settings: EconomySettings, source: FreightTable, findin
     if not valued:
         flows["usd_per_ton"] = settings.money_unit
     sources, homes = at_places(places.sites, "source"), at_places(places.sites, "household")
+    agents = join_agents([homes.iloc[flows["destination"].unique()], sources.iloc[flows["origin"].unique()]])
     links = pd.DataFrame(
         {
-            "seller": sources["id"].to_numpy()[flows["origin"]],
-            "buyer": homes["id"].to_numpy()[flows["destination"]],
+            "seller": positions(sources["id"], agents["id"])[flows["origin"]],
+            "buyer": positions(homes["id"], agents["id"])[flows["destination"]],
             "product": flows.groupby(keys[:2]).ngroup(),
             "value": flows["tons"] * (flows["usd_per_ton"] / settings.money_unit),
         }
     )
-    agents = join_agents([homes.iloc[flows["destination"].unique()], sources.iloc[flows["origin"].unique()]])
     products = _products(flows[keys[:2]].drop_duplicates(), sectors)
-    return EconomyInputs(products, agents, links=index_links(links, agents), valued=valued)
+    return EconomyInputs(products, agents, links=in_order(links), valued=valued)
 
 
 def _read_flows(source: FreightTable, places: Places | None, sectors: Sectors | None) -> pd.DataFrame:
     """`usd_per_ton` is the row's, else its sector's, else the one for all flows; or 0 throughout."""
     records = read_records(source, source.columns)
-    records.require("origin", "destination", "tons")
-    flows = pd.DataFrame({end: records.text(end) for end in ("origin", "destination")})
-    flows["tons"] = records.numbers("tons", minimum=0)
-    flows["sector"] = records.text("sector") if records.column("sector") else "freight"
-    flows["usd_per_ton"] = records.numbers("usd_per_ton", empty=0, minimum=0)
+    flows = pd.DataFrame({name: records.read(name, filled=name == "sector") for name, _ in source.columns})
+    flows["sector"] = flows["sector"].replace("", "freight")
     if places:
         for end in "origin", "destination":
             remedy = "Use an id from `places`, and name its column there as `columns: {id: ...}`."
-            records.refuse_unknown(flows[end], places.merged_into.index, end, remedy)
+            records.look_up(flows[end], places.merged_into.index, end, remedy)
     if sectors:
         facts = {sector: sectors.find("", sector) for sector in flows["sector"].unique()}
         if sectors.file:
             listed = [sector for sector, row in facts.items() if row]
-            records.refuse_unknown(flows["sector"], listed, "sector", "List it in `economy.sectors`.")
+            records.look_up(flows["sector"], listed, "sector", "List it in `economy.sectors`.")
         unshipped = [sector for sector, row in facts.items() if row.get("type") in OFF_NETWORK_TYPES]
         message = f"These sectors have a type that ships no tons: {listing(unshipped)}."
         records.refuse(flows["sector"].isin(unshipped), message, "Give them a type such as manufacturing.")

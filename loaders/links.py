@@ -9,21 +9,24 @@ from graphsim.findings import Findings
 from graphsim.limits import check_limit
 
 
-def add_up(rows: pd.DataFrame, keys: list[str], amount: str, file: Path, findings: Findings) -> pd.DataFrame:
-    """One row per key, sorted. The amounts are sorted too, so that their sums do not depend on the file's order."""
-    totals = rows.sort_values([*keys, amount]).groupby(keys, as_index=False)[amount].sum()
+def add_up(rows: pd.DataFrame, pairs: pd.Series, amount: str, file: Path, findings: Findings) -> pd.DataFrame:
+    """One row for each of the whole numbers in `pairs`, in their order."""
+    order = np.argsort(pairs.to_numpy())
+    first = np.diff(pairs.to_numpy()[order], prepend=-1) != 0
+    totals = rows.iloc[order[first]].reset_index(drop=True)
     check_limit("links", len(totals), file)
     if len(totals) < len(rows):
-        repeats = rows.index[rows.duplicated(keys, keep=False)]
+        repeated = ~(first & np.roll(first, -1))
+        # The amounts are sorted, so that their sums do not depend on the file's order.
+        parts = pd.Series(rows[amount].to_numpy()[order[repeated]], np.cumsum(first)[repeated] - 1).sort_values()
+        sums = parts.groupby(level=0).sum()
+        totals.loc[sums.index, amount] = sums
         message = f"Rows for the same pair were added up: {len(rows):,} rows make {len(totals):,} links."
-        findings.add("repair", message, file=file, rows=repeats)
+        findings.add("repair", message, file=file, rows=rows.index[np.sort(order[repeated])])
     return totals
 
 
-def index_links(links: pd.DataFrame, agents: pd.DataFrame) -> pd.DataFrame:
-    """Links between ids as `EconomyInputs.links`."""
-    ids = pd.Index(agents["id"])
-    indexed = pd.DataFrame({side: ids.get_indexer(links[side]) for side in ("seller", "buyer")})
-    indexed["product"] = links["product"].to_numpy(np.int64)
-    indexed["value"] = links["value"].to_numpy(np.float64)
-    return indexed.sort_values(["seller", "buyer", "product"], ignore_index=True)
+def in_order(links: pd.DataFrame) -> pd.DataFrame:
+    """By seller, and then by buyer. Links of one pair keep their order."""
+    pairs = links["seller"].to_numpy(np.int64) << 32 | links["buyer"].to_numpy(np.int64)
+    return links.iloc[np.argsort(pairs, kind="stable")].reset_index(drop=True)

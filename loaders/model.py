@@ -1,7 +1,7 @@
 """A model's files, read and checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from graphsim.errors import InputError
@@ -80,13 +80,10 @@ def read_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs
 
 def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelInputs:
     """Warnings, repairs and errors go to `findings`. The errors are raised too, all in one."""
-    economy = None
-    with findings.collecting():
-        transport = read_transport(settings.transport, findings)
-    with findings.collecting():
-        if settings.economy:
-            economy = read_economy(settings.economy, findings)
+    transport = findings.attempt(read_transport, settings.transport, findings)
+    economy = settings.economy and findings.attempt(read_economy, settings.economy, findings)
     findings.raise_errors()
+    assert transport
     tables = [table.path for _, table in settings.economy or () if isinstance(table, TableFile)]
     files = [*transport.files, *(file for table in tables for file in source_files(table))]
     return ModelInputs(settings, transport, economy, tuple(dict.fromkeys(files)))
@@ -99,5 +96,4 @@ def load_inputs(
     findings = Findings() if findings is None else findings
     inputs = inputs_from_settings(read_model_settings(path, overrides, findings), findings)
     file = _settings_file(Path(path))
-    files = (file.absolute(), *inputs.files) if file else inputs.files
-    return ModelInputs(inputs.settings, inputs.transport, inputs.economy, files)
+    return replace(inputs, files=(file.absolute(), *inputs.files)) if file else inputs

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from graphsim.arrays import Flags, Floats
-from graphsim.loaders.grids import TEXT, Texts
 from graphsim.text import column_text
 
 _NOTHING = ("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}")
@@ -42,24 +42,21 @@ def parse_column(
     *,
     decimal: str | None = None,
     semicolons: bool = False,
-    context: Callable[[], Texts] = lambda: np.zeros(0, TEXT),
+    context: Callable[[], pd.Series] = lambda: pd.Series(dtype="str"),
 ) -> Parsed:
-    """A column of any type. `context` gives the other cells of its table, which may show the decimal mark."""
+    """A column of any type.
+
+    Unless it is declared, the decimal mark is the one that the cells show, else that of `context`, their whole table.
+    """
+    nowhere = np.zeros(len(column), bool)
     if column.dtype.kind in "iuf":
         values = column.to_numpy(np.float64, na_value=np.nan, copy=True)
-        return _finite(values, np.isnan(values), np.zeros(len(values), bool))
-    cells = np.array(column_text(column).tolist(), TEXT)
-    return parse_numbers(cells, decimal=decimal, semicolons=semicolons, context=context)
-
-
-def parse_numbers(cells: Texts, *, decimal: str | None, semicolons: bool, context: Callable[[], Texts]) -> Parsed:
-    """Unless it is declared, the decimal mark is the one that the cells show, else that of their whole table."""
-    empty = np.logical_or.reduce([cells == mark for mark in _NOTHING])
-    nowhere = np.zeros(cells.shape, bool)
+        return _finite(values, np.isnan(values), nowhere)
+    cells = column_text(column)
+    empty = cells.isin(_NOTHING).to_numpy()
     if decimal == "." or (decimal is None and not semicolons and not _only_groups_of_three(cells)):
-        with suppress(ValueError), np.errstate(over="ignore"):
-            values = (np.where(empty, "nan", cells) if empty.any() else cells).astype(np.float64)
-            return _finite(values, empty, nowhere)
+        with suppress(ValueError):
+            return _finite(_floats(cells.mask(empty)), empty, nowhere)
 
     text = _plain(cells)
     fits = _fits(text)
@@ -70,21 +67,23 @@ def parse_numbers(cells: Texts, *, decimal: str | None, semicolons: bool, contex
     else:
         # In a workbook, 1.234 may be a true number beside another column's text 1,5.
         doubted = "[.]" if mark == "," and not (own or semicolons) else ""
-    ambiguous = fits["."] & fits[","] & text.str.contains(doubted).to_numpy() if doubted else nowhere.ravel()
+    ambiguous = fits["."] & fits[","] & text.str.contains(doubted).to_numpy() if doubted else nowhere
     digits = text.where(fits[mark] & ~ambiguous, "nan").str.replace(_SPACES, "", regex=True)
     digits = digits.str.replace("," if mark == "." else ".", "").str.replace(",", ".")
-    values = np.array(digits.tolist(), np.float64).reshape(cells.shape)
-    return _finite(values, empty, ambiguous.reshape(cells.shape))
+    return _finite(_floats(digits.str.removeprefix("+")), empty, ambiguous)
 
 
-def _only_groups_of_three(cells: Texts) -> bool:
+def _floats(digits: pd.Series) -> Floats:
+    return np.array(pa.array(digits).cast(pa.float64()).fill_null(np.nan), np.float64)
+
+
+def _only_groups_of_three(cells: pd.Series) -> bool:
     """Whether there are points, and each could be one between thousands."""
-    for part in cells[:10], cells:  # The first rows nearly always settle it.
-        point = np.strings.rfind(part, ".")
-        could = ((np.strings.str_len(part) - point == 4) & ~np.strings.startswith(part, "0"))[point >= 0]
-        if not could.all():
+    for part in cells.iloc[:100], cells:  # The first rows nearly always settle it.
+        pointed = part[part.str.contains(".", regex=False)]
+        if not pointed.str.fullmatch(r"[^0].*\.[^.]{3}").all():
             return False
-    return bool(could.size)
+    return not pointed.empty
 
 
 def _finite(values: Floats, empty: Flags, ambiguous: Flags) -> Parsed:
@@ -93,9 +92,9 @@ def _finite(values: Floats, empty: Flags, ambiguous: Flags) -> Parsed:
     return Parsed(values, unusable & ~empty & ~ambiguous, ambiguous)
 
 
-def _plain(cells: Texts) -> pd.Series:
+def _plain(cells: pd.Series) -> pd.Series:
     """Without the marks that leave no doubt: a dollar sign, a typeset minus, an accountant's brackets."""
-    text = pd.Series(cells.ravel().tolist(), dtype="str").str.replace("\N{MINUS SIGN}", "-")
+    text = cells.str.replace("\N{MINUS SIGN}", "-")
     return text.str.replace(r"^([-(]?)\$ *| *\$$", r"\1", regex=True).str.replace(r"^\((.*)\)$", r"-\1", regex=True)
 
 
@@ -108,7 +107,7 @@ def _shown_mark(fits: dict[str, Flags]) -> str | None:
     return None if not points + commas else "." if points >= commas else ","
 
 
-def looks_numeric(cells: Texts) -> Flags:
+def looks_numeric(cells: pd.Series) -> Flags:
     """Which cells are a number in any spelling."""
     fits = _fits(_plain(cells))
-    return (fits["."] | fits[","]).reshape(cells.shape)
+    return fits["."] | fits[","]

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graphsim.arrays import Floats
 from graphsim.errors import suggest
 from graphsim.findings import Findings
 from graphsim.loaders.columns import find_column
@@ -15,7 +14,7 @@ from graphsim.loaders.inputs import SAME_TYPE
 from graphsim.loaders.merging import merge_targets
 from graphsim.loaders.records import Records
 from graphsim.loaders.sites import read_located, site_ids, site_regions, with_own_columns
-from graphsim.loaders.tables import column_numbers
+from graphsim.settings.columns import WEIGHT
 from graphsim.settings.economy import PlaceTable
 
 
@@ -35,45 +34,36 @@ class Places:
 def read_places(
     source: PlaceTable,
     findings: Findings,
-    *,
     regions: Sequence[str] = (),
     sector_types: Mapping[str, str] | None = None,
-    needs_population: bool = False,
+    *,
+    lived_in: bool = False,
 ) -> Places:
     """The places in `regions`, or all of them, with weights for the sectors in `sector_types`."""
     records, sites = read_located(source, findings)
-    if needs_population:
+    if lived_in:
         records.require("population")
     sites["place"] = site_ids(records, sites)
-    sites["region"] = site_regions(records, regions, findings) if regions else records.text("region", optional=True)
-    problems = Findings()
-    columns = _weight_columns(source, records, sector_types or {}, problems)
+    sites["region"] = site_regions(records, regions, findings) if regions else records.read("region")
+    columns = _weight_columns(source, records, sector_types) if sector_types else {}
     people = records.column("population")
-    numbers: dict[str, Floats] = {}
-    for column in sorted({*columns.values(), *filter(None, [people])}):
-        with problems.collecting():
-            values = column_numbers(records.table, column, file=source.path, empty=np.nan, minimum=0)
-            numbers[column] = np.nan_to_num(values)
-            if column == people and len(empty := sites.index[np.isnan(values)]):
-                message = f"An empty population was taken as 0, for {len(empty):,} of the places."
-                findings.add("repair", message, file=source.path, rows=empty)
+    population = records.read("population")
+    weights = pd.DataFrame({sector: records.read_as(column, WEIGHT) for sector, column in columns.items()}, sites.index)
     summed = [sites[label].str.fullmatch(r"(grand |sub-?)?totals?:?|sum", case=False) for label in ("place", "name")]
     records.refuse(summed[0] | summed[1], "This row is a total, and would count everything twice.", "Remove it.")
-    with problems.collecting():
-        records.check()
-    problems.raise_errors()
+    records.check()
 
-    weights = pd.DataFrame({sector: numbers[column] for sector, column in columns.items()}, sites.index)
     if people:
-        sites["population"] = numbers[people]
-    sites = with_own_columns(sites.assign(id=sites["place"]), records, numbers).drop(columns="id")
+        sites["population"] = population.fillna(0)
+        if len(empty := sites.index[population.isna()]):
+            message = f"An empty population was taken as 0, for {len(empty):,} of the places."
+            findings.add("repair", message, file=source.path, rows=empty)
+    sites = with_own_columns(sites.assign(id=sites["place"]), records, [*columns.values(), people]).drop(columns="id")
     sites = (sites[sites["region"] != ""] if regions else sites).sort_values("place")
     return _merged(sites.reset_index(drop=True), weights.loc[sites.index].reset_index(drop=True), source, findings)
 
 
-def _weight_columns(
-    source: PlaceTable, records: Records, types: Mapping[str, str], problems: Findings
-) -> dict[str, str]:
+def _weight_columns(source: PlaceTable, records: Records, types: Mapping[str, str]) -> dict[str, str]:
     """The column that spreads each sector: the one given for it or its type, else one of its name, else the default."""
     known = [*types, *types.values(), "default"]
     given = {}
@@ -82,9 +72,8 @@ def _weight_columns(
         folded = folded if folded in map(str.casefold, types) else SAME_TYPE.get(folded, folded)
         if folded not in map(str.casefold, known):
             message = f"`weights` names '{key}', which is no sector of the table and no type of one."
-            problems.add("error", message, file=source.path, remedy="Correct it." + suggest(key, known))
-        with problems.collecting():
-            given[folded] = find_column(records.table.columns, wanted, file=source.path)
+            records.problems.add("error", message, file=source.path, remedy="Correct it." + suggest(key, known))
+        given[folded] = records.problems.attempt(find_column, records.table.columns, wanted, file=source.path)
     taken = {records.column(name) for name, _ in source.columns}
     free = [name for name in records.table.columns if name not in taken]
     columns = {}

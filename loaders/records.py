@@ -1,45 +1,39 @@
-"""The rows of a user's table or layer, read column by column, with all their problems gathered."""
+"""The rows of a user's table or layer, checked against their declared columns, with all their problems gathered."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from graphsim.arrays import Floats
+from graphsim.arrays import Ints
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.columns import find_column
-from graphsim.loaders.tables import column_numbers, read_table
-from graphsim.settings.base import Settings
+from graphsim.loaders.formats.tables import read_table
+from graphsim.loaders.tables import column_numbers
+from graphsim.settings.columns import Columns, Number, Text
 from graphsim.settings.economy import TableFile
 from graphsim.text import column_text
 
-_OTHER_NAMES = {
-    "id": ("pid",),
-    "lon": ("longitude", "long", "lng", "x"),
-    "lat": ("latitude", "y"),
-    "population": ("pop",),
-    "country": ("region", "id"),
-    "tons": ("tonnes",),
-}
-
 
 class Records:
-    """Columns are asked for by our names. `columns` holds the user's, where they differ."""
+    """Columns are asked for by our names. `columns` declares them, and holds the user's names where they differ."""
 
-    def __init__(self, table: pd.DataFrame, file: Path, columns: Settings | None = None) -> None:
-        self.table, self.file = table, file
-        self.mapped = {name: given for name, given in columns or () if given is not None}
-        self._problems = Findings()
-        self.require(*self.mapped)
+    def __init__(self, table: pd.DataFrame, file: Path, columns: Columns) -> None:
+        self.table = table
+        self.file = file
+        self.columns = columns
+        self.problems = Findings()
+        self.require(*(name for name, given in columns if given is not None or columns.declared(name).required))
 
     def column(self, name: str) -> str | None:
         """The file's name for a column, if it has one."""
-        if name in self.mapped:
-            return find_column(self.table.columns, self.mapped[name], file=self.file)
-        for spelling in name, name.replace("_", " "), *_OTHER_NAMES.get(name, ()):
+        if (given := getattr(self.columns, name)) is not None:
+            return find_column(self.table.columns, given, file=self.file)
+        for spelling in _spellings(self.columns, name):
             if found := find_column(self.table.columns, spelling, file=self.file, required=False):
                 return found
         return None
@@ -55,46 +49,58 @@ class Records:
                     absent.add("error", f"There is no column '{name}'.", file=self.file, remedy=remedy)
         absent.raise_errors()
 
-    def text(self, name: str, *, optional: bool = False) -> pd.Series:
-        """An optional column is "" where it is empty or absent."""
-        column = self.column(name)
-        if column is None:
-            return pd.Series("", self.table.index, dtype="str")
-        text = column_text(self.table[column])
-        if not optional:
-            self.refuse(text == "", f"Column '{column}' is empty.", "Fill it in, or remove the row.")
-        return text
+    def read(self, name: str, *, filled: bool = False) -> pd.Series:
+        """A declared column. With `filled`, an optional one that is there may have no empty cell."""
+        return self.read_as(self.column(name), self.columns.declared(name), filled=filled)
 
-    def numbers(self, name: str, *, empty: float | None = None, minimum: float | None = None) -> Floats:
-        """`empty` stands for empty cells and for an absent column. A column with a problem is NaN until `check`."""
-        with self._problems.collecting():
-            if column := self.column(name):
-                return column_numbers(self.table, column, file=self.file, empty=empty, minimum=minimum)
-            return np.full(len(self.table), empty, np.float64)
-        return np.full(len(self.table), np.nan)
+    def read_as(self, column: str | None, declared: Text, *, filled: bool = False) -> pd.Series:
+        """Any column of the file. Numbers that have a problem are NaN until `check`."""
+        filled |= declared.required
+        if column is None:
+            return pd.Series(getattr(declared, "default", ""), self.table.index)
+        if not isinstance(declared, Number):
+            text = column_text(self.table[column])
+            self.refuse(filled and text == "", f"Column '{column}' is empty.", "Fill it in, or remove the row.")
+            return text
+        empty = None if filled else declared.default
+        numbers = self.problems.attempt(
+            column_numbers, self.table, column, file=self.file, empty=empty, minimum=declared.low
+        )
+        return pd.Series(numbers, self.table.index, np.float64)
 
     def refuse(self, where: Any, message: str, remedy: str) -> None:
         """Note an error in the rows that `where` marks, if there are any."""
-        if len(rows := self.table.index[np.asarray(where, bool)]):
-            self._problems.add("error", message, file=self.file, rows=rows, remedy=remedy)
+        if len(rows := self.table.index[np.flatnonzero(where)]):
+            self.problems.add("error", message, file=self.file, rows=rows, remedy=remedy)
 
     def refuse_repeats(self, keys: pd.Series, what: str) -> None:
         twice = keys.duplicated(keep=False) & (keys != "")
         self.refuse(twice, f"The {what} is repeated: {listing(keys[twice].unique())}.", f"Keep one row per {what}.")
 
-    def refuse_unknown(self, values: pd.Series, known: Iterable[str], what: str, remedy: str) -> None:
-        options = list(known)
-        unknown = ~values.isin(options) & (values != "")
+    def look_up(self, values: pd.Series, known: Any, what: str, remedy: str) -> Ints:
+        """The position of each value in `known`. One that is not there is an error, unless it is empty."""
+        found = positions(values, known)
+        unknown = (found < 0) & (values != "")
         if len(names := values[unknown].unique()):
-            self.refuse(unknown, f"Unknown {what}: {listing(names)}.", remedy + suggest(names[0], options))
+            self.refuse(unknown, f"Unknown {what}: {listing(names)}.", remedy + suggest(names[0], known))
+        return found
 
     def check(self) -> None:
         """Stop if any problem was noted."""
-        self._problems.raise_errors()
+        self.problems.raise_errors()
 
 
-def read_records(source: TableFile, columns: Settings) -> Records:
+def positions(names: pd.Series, known: Any) -> Ints:
+    """Where each name stands in `known`, or -1. No Python string is made, which millions of rows could not afford."""
+    wanted, present = (pa.array(pd.Series(texts, dtype="str")) for texts in (names, known))
+    return np.asarray(pc.index_in(wanted, value_set=present).fill_null(-1), np.int64)
+
+
+def _spellings(columns: Columns, name: str) -> list[str]:
+    return [name, name.replace("_", " "), *columns.declared(name).aliases]
+
+
+def read_records(source: TableFile, columns: Columns) -> Records:
     """The table that a setting names."""
-    expect = [word for name, given in columns for word in ([given] if given else [name, *_OTHER_NAMES.get(name, ())])]
-    table = read_table(source.path, sheet=source.sheet, encoding=source.encoding, decimal=source.decimal, expect=expect)
-    return Records(table, source.path, columns)
+    expect = [word for name, given in columns for word in ([given] if given else _spellings(columns, name))]
+    return Records(read_table(source, expect), source.path, columns)

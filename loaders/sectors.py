@@ -46,11 +46,8 @@ def read_sectors(source: SectorTable | None, findings: Findings) -> Sectors:
     if source is None:
         return Sectors({})
     records = read_records(source, source.columns)
-    records.require("sector")
-    table = pd.DataFrame({name: records.text(name, optional=True) for name in ("region", "name", "type", "cargo")})
-    table["sector"] = records.text("sector")
+    table = pd.DataFrame({name: records.read(name) for name, _ in source.columns})
     table["type"] = [SAME_TYPE.get(kind, kind) for kind in (re.sub(r"[ -]+", "_", t.lower()) for t in table["type"])]
-    table["usd_per_ton"] = records.numbers("usd_per_ton", empty=0, minimum=0)
     records.refuse_repeats((table["region"] + " " + table["sector"]).str.strip().str.upper(), "sector")
     records.check()
     for kind in sorted(set(table["type"]) - SECTOR_TYPES - {""}):

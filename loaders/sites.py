@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyproj
 import shapely
 
@@ -13,7 +14,7 @@ from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.columns import apart_from
-from graphsim.loaders.geofiles import WGS84, doubt_projection, read_features
+from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.records import Records, read_records
 from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
@@ -52,8 +53,8 @@ def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataF
         lon, lat = shapely.get_coordinates(centres).T
     else:
         records = read_records(source, source.columns)
-        lon, lat = _coordinates(records, source.crs, findings)
-    name = records.text("name", optional=True)
+        lon, lat = _coordinates(records, source.crs)
+    name = records.read("name")
     return records, pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
 
 
@@ -67,38 +68,36 @@ def _is_geographic(source: _Source) -> bool:
     return source.path.suffix.lower() in GEO_SUFFIXES
 
 
-def _coordinates(records: Records, crs: str | None, findings: Findings) -> tuple[Floats, Floats]:
+def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
     records.require("lon", "lat")
-    lon, lat = records.numbers("lon"), records.numbers("lat")
-    if crs is not None:
-        try:
-            transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
-        except pyproj.exceptions.ProjError:
-            remedy = "Give a code such as EPSG:32648."
-            raise refusal(
-                f"`crs` '{crs}' is not a known coordinate system.", file=records.file, remedy=remedy
-            ) from None
-        doubt_projection(pyproj.CRS(crs), np.column_stack([lon, lat]), records.file)
-        lon, lat = np.array(transformer.transform(lon.tolist(), lat.tolist()))
+    lon, lat = (records.read(name, filled=True).to_numpy() for name in ("lon", "lat"))
+    if system := coordinate_system(None, crs, records.file):
+        doubt_projection(system, np.column_stack([lon, lat]), records.file)
+        lon, lat = np.array(
+            pyproj.Transformer.from_crs(system, WGS84, always_xy=True).transform(lon.tolist(), lat.tolist())
+        )
     off = (np.abs(lat) > 90) | (np.abs(lon) > 360)
     swapped = (np.abs(lon[off]) <= 90).all() and (np.abs(lat[off]) <= 360).all()
     remedy = "The two columns may be swapped." if swapped else "Give the right `crs`, or correct them."
     records.refuse(off, "These coordinates are no longitude and latitude.", remedy)
-    if off.any():
-        return lon, lat
-    return np.where(np.abs(lon) > 180, wrap(lon), lon), lat
+    return (lon if off.any() else np.where(np.abs(lon) > 180, wrap(lon), lon)), lat
 
 
 def coordinate_names(sites: pd.DataFrame) -> pd.Series:
     """Such as `4.35,50.85`, to about a metre."""
-    pairs = (sites[["lon", "lat"]].to_numpy().round(5) + 0.0).tolist()
-    return pd.Series([f"{lon:.8g},{lat:.8g}" for lon, lat in pairs], sites.index, dtype="str")
+    lon, lat = (_degrees(sites[axis].to_numpy().round(5) + 0.0) for axis in ("lon", "lat"))
+    return (lon + "," + lat).set_axis(sites.index)
+
+
+def _degrees(values: Floats) -> pd.Series:
+    """As Python writes them, which differs from Arrow's way only below 0.0001."""
+    return pd.Series(pa.array(values).cast(pa.string())).str.replace(r"0\.0000(\d)$", r"\1e-05", regex=True)
 
 
 def site_ids(records: Records, sites: pd.DataFrame, suffix: pd.Series | str = "") -> pd.Series:
     """The user's ids, else ones made from names or coordinates, which do not depend on the order of the rows."""
     if records.column("id"):
-        ids = records.text("id")
+        ids = records.read("id", filled=True)
         records.refuse_repeats(ids, "id")
         return ids
     unclear = (sites["name"] == "") | (sites["name"] + suffix).duplicated(keep=False)
@@ -119,10 +118,10 @@ def site_regions(records: Records, regions: Sequence[str], findings: Findings) -
             file=records.file,
             remedy="Add the column, or choose one region with `io_table.home`.",
         )
-    given = records.text("region", optional=len(regions) == 1)
+    given = records.read("region", filled=len(regions) > 1)
     found = given.str.casefold().map({region.casefold(): region for region in regions}).fillna("").astype("str")
     if len(regions) == 1:
-        if "region" not in records.mapped and (found == "").all():
+        if dict(records.columns)["region"] is None and (found == "").all():
             return pd.Series(regions[0], given.index, dtype="str")  # The column means something else, like a province.
         found[given == ""] = regions[0]
     if (away := (found == "") & (given != "")).any():
@@ -142,7 +141,7 @@ def with_own_columns(sites: pd.DataFrame, records: Records, used: Collection[str
     for name in sorted(set(records.table.columns) - {*used, records.column("lon"), records.column("lat")}):
         ours = name.casefold()
         column = records.table[name]
-        if ours in sites and (column_text(column).str.casefold() == column_text(sites[ours]).str.casefold()).all():
+        if ours in sites and (column_text(column).str.lower() == column_text(sites[ours]).str.lower()).all():
             continue
         own[name] = column
     names = apart_from([*AGENT_COLUMNS, *_ADDED_LATER, *sites.columns], own)

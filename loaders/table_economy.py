@@ -23,40 +23,30 @@ from graphsim.settings.economy import EconomySettings, InputOutputTable
 def read_table_economy(settings: EconomySettings, source: InputOutputTable, findings: Findings) -> EconomyInputs:
     """Every file is read even if an earlier one is faulty, so that all problems show at once."""
     isic = source.format in ("oecd", "wiod") if source.isic is None else source.isic
-    accounts = sectors = countries = observed = places = homes = None
     problems = Findings()
-    with problems.collecting():
-        accounts = table_accounts(read_matrix(source, findings), source.home, findings)
-    with problems.collecting():
-        sectors = read_sectors(settings.sectors, findings)
-    with problems.collecting():
-        if settings.countries:
-            countries = read_countries(settings.countries, findings)
-            if accounts:
-                accounts, countries = match_partners(accounts, countries, findings)
-        elif accounts:
-            countries = unplaced_countries(accounts.partners, findings)
-    with problems.collecting():
-        if accounts and sectors:
-            products = describe_products(accounts.made, accounts.imported, sectors, findings, isic=isic)
-
+    attempt = problems.attempt
+    accounts = attempt(lambda: table_accounts(read_matrix(source, findings), source.home, findings))
+    sectors = attempt(read_sectors, settings.sectors, findings)
+    countries = attempt(read_countries, settings.countries, findings) if settings.countries else None
+    if accounts and countries is not None:
+        accounts, countries = attempt(match_partners, accounts, countries, findings) or (accounts, None)
+    products = types = observed = None
+    if accounts and sectors:
+        products = attempt(describe_products, accounts.made, accounts.imported, sectors, findings, isic=isic)
+        types = _sector_types(accounts, sectors, isic)
     regions = accounts.regions if accounts else []
-    types = _sector_types(accounts, sectors, isic) if accounts and sectors else None
-    with problems.collecting():
-        if settings.places:
-            spread = settings.places if types else settings.places.model_copy(update={"weights": {}})
-            lived_in = not settings.households
-            places = homes = read_places(
-                spread, findings, regions=regions, sector_types=types, needs_population=lived_in
-            )
-    with problems.collecting():
-        if settings.households:
-            homes = read_places(settings.households, findings, regions=regions, needs_population=True)
-    with problems.collecting():
-        if settings.firms and accounts:
-            observed = read_firms(settings.firms, findings, regions=regions, sectors=accounts.sectors)
+    places = settings.places and attempt(
+        read_places, settings.places, findings, regions, types, lived_in=not settings.households
+    )
+    homes = (
+        attempt(read_places, settings.households, findings, regions, lived_in=True) if settings.households else places
+    )
+    if settings.firms and accounts:
+        observed = attempt(read_firms, settings.firms, findings, regions=regions, sectors=accounts.sectors)
     problems.raise_errors()
-    assert accounts and homes and countries is not None
+    assert accounts and homes and products is not None
+    if countries is None:
+        countries = unplaced_countries(accounts.partners, findings)
 
     table = _flow_table(accounts, products)
     products = products.reset_index(drop=True)

@@ -1,6 +1,5 @@
-"""Tables with one header row, read as text so that the region `NA` and the sector `01` survive."""
+"""A column of a table as numbers, or a refusal that names the rows."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,55 +7,11 @@ import pandas as pd
 
 from graphsim.arrays import Floats
 from graphsim.errors import listing
-from graphsim.findings import Findings, refusal
-from graphsim.loaders.grids import HEAD_ROWS, TEXT, Grid, read_grid
+from graphsim.findings import Findings
 from graphsim.loaders.numbers import parse_column
 from graphsim.text import column_text
 
 DECIMAL_REMEDY = "Give the file's decimal mark, as `decimal: ','` or `decimal: '.'`, or remove the thousands marks."
-
-
-def read_table(
-    path: Path | str,
-    *,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    expect: Sequence[str] = (),
-) -> pd.DataFrame:
-    """Text cells ("" where empty), indexed by the row numbers that a user sees.
-
-    `expect` holds likely names of columns, which tell the header from the titles above it.
-    """
-    grid = read_grid(Path(path), sheet=sheet, encoding=encoding, decimal=decimal, expect=expect)
-    at = _header_row(grid, expect)
-    header, body, rows = grid.cells[at], grid.cells[at + 1 :], grid.rows[at + 1 :]
-    named = np.flatnonzero(header != "")
-    names = pd.Index(header[named].tolist())
-    if len(twice := names[names.str.casefold().duplicated()]):
-        raise refusal(f"Columns are repeated: {listing(twice)}.", file=path, remedy="Give each its own name.")
-    if len(spilling := rows[(body[:, named[-1] + 1 :] != "").any(axis=1)]):
-        raise refusal(
-            "There are more cells than the header has names.",
-            file=path,
-            rows=spilling,
-            remedy="Name every column, and put quotes around cells that hold the separator.",
-        )
-    if not len(rows):
-        raise refusal("The table has no rows below its header.", file=path)
-    columns = {name: body[:, column].tolist() for name, column in zip(names, named, strict=True)}
-    table = pd.DataFrame(columns, index=rows, dtype="str")
-    table.attrs.update(decimal=decimal, semicolons=grid.semicolons)
-    return table
-
-
-def _header_row(grid: Grid, expect: Sequence[str]) -> int:
-    head = grid.cells[:HEAD_ROWS]
-    filled = (head != "").sum(axis=1)
-    words = {word.casefold() for word in expect}
-    matches = np.array([len(words & {cell.casefold() for cell in row}) for row in head.tolist()])
-    wide = filled > filled.max() / 2
-    return int(np.argmax(matches * 2 + wide))
 
 
 def column_numbers(
@@ -76,7 +31,9 @@ def column_numbers(
         cells,
         decimal=table.attrs.get("decimal"),
         semicolons=table.attrs.get("semicolons", False),
-        context=lambda: np.array(table.select_dtypes("str").head(10_000).fillna("").to_numpy(), TEXT),
+        context=lambda: column_text(
+            pd.Series(table.head(10_000).select_dtypes(["str", "category"]).to_numpy().ravel())
+        ),
     )
     values, missing = parsed.values, parsed.empty
     refuse(parsed.ambiguous, "holds {}, where the mark could be for decimals or thousands", DECIMAL_REMEDY)

@@ -1,89 +1,102 @@
 """An economy given as observed firms and their transactions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphsim.arrays import sum_by
+from graphsim.arrays import Floats, sum_by
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.agents import at_places, join_agents
-from graphsim.loaders.countries import SHARES, read_countries
+from graphsim.loaders.countries import SHARES, read_countries, unplaced_countries
 from graphsim.loaders.firms import read_firms
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.io_tables.accounts import ALL_IMPORTS
-from graphsim.loaders.links import add_up, index_links
-from graphsim.loaders.records import read_records
+from graphsim.loaders.links import add_up, in_order
+from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import describe_products, read_sectors
 from graphsim.loaders.viability import check_viability
-from graphsim.settings.economy import EconomySettings, TransactionTable
+from graphsim.settings.economy import CountryTable, EconomySettings, TransactionTable
 
 
 def read_observed_economy(settings: EconomySettings, source: TransactionTable, findings: Findings) -> EconomyInputs:
     """The links are the transactions, and what is left of each firm's output, sold to households at its place."""
     assert settings.firms
     problems = Findings()
-    countries = pd.DataFrame({"id": pd.Series(dtype="str")})
-    with problems.collecting():
-        firms = read_firms(settings.firms, findings)
-    with problems.collecting():
-        if settings.countries:
-            countries = read_countries(settings.countries, findings)
-            if shares := [name for name in SHARES if name in countries]:
-                message = f"{listing(shares)} split an input-output table's trade, and have no effect on transactions."
-                findings.add("warning", message, file=settings.countries.path)
-                countries = countries.drop(columns=shares)
-    known = None if problems.errors else [*firms["id"], *countries["id"]]
-    with problems.collecting():
-        sectors = read_sectors(settings.sectors, findings)
-    with problems.collecting():
-        trades = _read_trades(source, known, findings)
+    firms = problems.attempt(read_firms, settings.firms, findings)
+    countries = problems.attempt(_read_partners, settings.countries, findings)
+    ids = (
+        pd.Series()
+        if firms is None or countries is None
+        else pd.concat([firms["id"], countries["id"]], ignore_index=True)
+    )
+    sectors = problems.attempt(read_sectors, settings.sectors, findings)
+    trades = problems.attempt(_read_trades, source, ids, findings)
     problems.raise_errors()
+    assert sectors and firms is not None and countries is not None and trades is not None
 
-    firms = _with_final_sales(firms, trades, source.path, findings)
-    sellers, buyers = (set(trades[side].unique().tolist()) for side in ("seller", "buyer"))
-    countries = countries.loc[[name in sellers or name in buyers for name in countries["id"]]]
-    made = sorted(set(zip(firms["region"], firms["sector"], strict=True)))
-    imported = [(name, ALL_IMPORTS) for name in countries["id"] if name in sellers]
-    products = describe_products(made, imported, sectors, findings).reset_index(drop=True)
-    row_of = {key: at for at, key in enumerate(zip(products["region"], products["sector"], strict=True))}
-    firms["product"] = [row_of[key] for key in zip(firms["region"], firms["sector"], strict=True)]
+    sales, purchases = (sum_by(trades[side], trades["value"], len(ids)) for side in ("seller", "buyer"))
+    count = len(firms)
+    firms = _with_final_sales(firms, sales[:count], purchases[:count], source.path, findings)
+    exporters = countries[sales[count:] > 0]
+    # A country with a firm's id stays, to be refused.
+    countries = countries[((sales + purchases)[count:] > 0) | (positions(countries["id"], firms["id"]) >= 0)]
+    makers = firms.groupby(["region", "sector"])
+    imported = [(name, ALL_IMPORTS) for name in exporters["id"]]
+    products = describe_products(makers.size().index.tolist(), imported, sectors, findings)
+    product_row = np.argsort(products.index)
+    firms["product"] = product_row[makers.ngroup()]
 
     retail = firms[firms["weight"] > 0]
     homes = at_places(retail[["place", "region", "lon", "lat", "file"]].assign(name=""), "household")
-    final = pd.DataFrame({"seller": retail["id"], "buyer": homes["id"], "value": retail["weight"]})
-    links = pd.concat([trades, final], ignore_index=True)
-    sells = dict(zip(firms["id"], firms["product"], strict=True)) | {key[0]: row_of[key] for key in imported}
-    links["product"] = links["seller"].map(sells)
     agents = join_agents([firms.assign(weight=0.0), homes.drop_duplicates("id"), countries.assign(kind="country")])
-    links = index_links(links, agents)
-    _check(links, firms["id"].tolist(), source.path, findings)
-    return EconomyInputs(products, agents, links=links)
+    row = positions(ids, agents["id"])
+    final = {"seller": np.flatnonzero(firms["weight"] > 0), "buyer": positions(homes["id"], agents["id"])}
+    trades = trades.assign(seller=row[trades["seller"]], buyer=row[trades["buyer"]])
+    links = in_order(pd.concat([trades, pd.DataFrame(final).assign(value=retail["weight"].to_numpy())]))
+    sells = agents["product"].to_numpy(copy=True)
+    sells[positions(exporters["id"], agents["id"])] = product_row[makers.ngroups :]
+    links.insert(2, "product", sells[links["seller"]])
+    _check(links, firms["id"].array, source.path, findings)
+    return EconomyInputs(products.reset_index(drop=True), agents, links=links)
 
 
-def _read_trades(source: TransactionTable, known: list[str] | None, findings: Findings) -> pd.DataFrame:
+def _read_partners(source: CountryTable | None, findings: Findings) -> pd.DataFrame:
+    countries = read_countries(source, findings) if source else unplaced_countries([], findings)
+    if source and (shares := [name for name in SHARES if name in countries]):
+        message = f"{listing(shares)} split an input-output table's trade, and have no effect on transactions."
+        findings.add("warning", message, file=source.path)
+    return countries.drop(columns=list(SHARES), errors="ignore")
+
+
+def _read_trades(source: TransactionTable, ids: pd.Series, findings: Findings) -> pd.DataFrame:
+    """`seller` and `buyer` are positions in `ids`. Without those, only the file's own problems are looked for."""
     records = read_records(source, source.columns)
-    records.require("supplier", "buyer", "value")
-    trades = pd.DataFrame({"seller": records.text("supplier"), "buyer": records.text("buyer")})
-    trades["value"] = records.numbers("value")
-    if known is not None:
-        for column, what in ("seller", "supplier"), ("buyer", "buyer"):
-            records.refuse_unknown(trades[column], known, what, "Use an id from `firms` or `countries`.")
+    trades = pd.DataFrame(
+        {"seller": records.read("supplier"), "buyer": records.read("buyer"), "value": records.read("value")}
+    )
+    for side, what in ("seller", "supplier"), ("buyer", "buyer"):
+        known = trades[side] if ids.empty else ids
+        trades[side] = records.look_up(trades[side], known, what, "Use an id from `firms` or `countries`.")
     records.check()
-    trades = add_up(trades, ["seller", "buyer"], "value", source.path, findings)
+    if ids.empty:
+        return trades
+    trades = add_up(trades, trades["seller"] * len(ids) + trades["buyer"], "value", source.path, findings)
     if len(negative := trades[trades["value"] < 0]):
-        pairs = listing(f"{seller} to {buyer} ({value:,.6g})" for seller, buyer, value in negative.to_numpy())
+        pairs = listing(f"{ids[row.seller]} to {ids[row.buyer]} ({row.value:,.6g})" for row in negative.itertuples())
         message = f"Negative sales were set to 0, which adds {-negative['value'].sum():,.6g} in all: {pairs}."
         findings.add("repair", message, file=source.path)
     return trades[trades["value"] > 0]
 
 
-def _with_final_sales(firms: pd.DataFrame, trades: pd.DataFrame, file: Path, findings: Findings) -> pd.DataFrame:
+def _with_final_sales(
+    firms: pd.DataFrame, sales: Floats, purchases: Floats, file: Path, findings: Findings
+) -> pd.DataFrame:
     """The firms that trade, with their sales to households as `weight`."""
-    sales, purchases = (firms["id"].map(trades.groupby(side)["value"].sum()).fillna(0) for side in ("seller", "buyer"))
-    output = firms["weight"].fillna(sales)
+    output = firms["weight"].mask(firms["weight"].isna(), sales)
     final = (output - sales).where(output > sales * (1 + 1e-9), 0)
     short = output < sales * (1 - 1e-9)
     # Leaving out the last firm of a chain would take its suppliers' sales with it, and so on up the chain.
@@ -104,7 +117,7 @@ def _with_final_sales(firms: pd.DataFrame, trades: pd.DataFrame, file: Path, fin
     return firms.assign(weight=final)[~idle]
 
 
-def _check(links: pd.DataFrame, firms: list[str], file: Path, findings: Findings) -> None:
+def _check(links: pd.DataFrame, firms: Sequence[str], file: Path, findings: Findings) -> None:
     seller, buyer, value = (links[column].to_numpy() for column in ("seller", "buyer", "value"))
     count = len(firms)
     inner, final = (seller < count) & (buyer < count), (seller < count) & (buyer >= count)

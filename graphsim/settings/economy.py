@@ -7,6 +7,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.columns import (
+    CountryColumns,
+    FirmColumns,
+    FlowColumns,
+    PlaceColumns,
+    SectorColumns,
+    TransactionColumns,
+)
 
 Labels = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
@@ -76,56 +84,11 @@ class InputOutputTable(TableFile):
     """Whether the codes are ISIC Rev. 4, so that the bundled sector table applies. True for `oecd` and `wiod`."""
 
 
-class SectorColumns(Settings):
-    """The file's own names for these columns."""
-
-    sector: str | None = None
-    """The sector's code."""
-    type: str | None = None
-    """Such as agriculture, mining, oil_and_gas, manufacturing, imports; or, off the network, service, trade,
-    transport, utility, construction."""
-    usd_per_ton: str | None = None
-    """The value of a ton, for sectors that ship goods."""
-    name: str | None = None
-    """What reports call it; optional."""
-    cargo: str | None = None
-    """Its class of cargo; optional."""
-    region: str | None = None
-    """The region that the row is for; optional."""
-
-
 class SectorTable(TableFile):
     """What each sector makes."""
 
     columns: SectorColumns = SectorColumns()
     """Names of columns, where they differ from ours."""
-
-
-class PointColumns(Settings):
-    """The file's own names for the coordinates."""
-
-    lon: str | None = None
-    """Longitude, or x in the given `crs`."""
-    lat: str | None = None
-    """Latitude, or y in the given `crs`."""
-
-
-class SiteColumns(PointColumns):
-    """The file's own names for the columns that places and firms share."""
-
-    id: str | None = None
-    """A unique id. Without one, it is made from the name or the coordinates."""
-    name: str | None = None
-    """What reports call it; optional."""
-    region: str | None = None
-    """Its region in the input-output table; needed where several are at home."""
-
-
-class PlaceColumns(SiteColumns):
-    """The file's own names for these columns."""
-
-    population: str | None = None
-    """The weight of households, and of sectors that have none of their own."""
 
 
 class PlaceTable(LocatedFile):
@@ -148,33 +111,11 @@ class PlaceTable(LocatedFile):
         return self
 
 
-class CountryColumns(PointColumns):
-    """The file's own names for these columns."""
-
-    country: str | None = None
-    """Its code, as in the input-output table or the transactions."""
-    name: str | None = None
-    """What reports call it; optional."""
-    import_share: str | None = None
-    """Its share of the imports from the table's rest of the world; equal shares by default."""
-    export_share: str | None = None
-    """Its share of the exports to the table's rest of the world; equal shares by default."""
-
-
 class CountryTable(LocatedFile):
     """Where trade with other countries enters and leaves the network."""
 
     columns: CountryColumns = CountryColumns()
     """Names of columns, where they differ from ours."""
-
-
-class FirmColumns(SiteColumns):
-    """The file's own names for these columns."""
-
-    sector: str | None = None
-    """Its sector."""
-    output: str | None = None
-    """Yearly output; optional. With an input-output table, any measure of its size within its sector."""
 
 
 class FirmTable(LocatedFile):
@@ -184,37 +125,11 @@ class FirmTable(LocatedFile):
     """Names of columns, where they differ from ours."""
 
 
-class TransactionColumns(Settings):
-    """The file's own names for these columns."""
-
-    supplier: str | None = None
-    """The id of a firm or a country."""
-    buyer: str | None = None
-    """The id of a firm or a country."""
-    value: str | None = None
-    """Yearly sales, in the model's money."""
-
-
 class TransactionTable(TableFile):
     """Who sells how much to whom."""
 
     columns: TransactionColumns = TransactionColumns()
     """Names of columns, where they differ from ours."""
-
-
-class FlowColumns(Settings):
-    """The file's own names for these columns."""
-
-    origin: str | None = None
-    """The id of a place."""
-    destination: str | None = None
-    """The id of a place."""
-    tons: str | None = None
-    """Tons a year."""
-    sector: str | None = None
-    """The commodity; optional."""
-    usd_per_ton: str | None = None
-    """The value of a ton; optional."""
 
 
 class FreightTable(TableFile):

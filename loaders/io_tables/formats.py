@@ -10,9 +10,10 @@ import numpy as np
 from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.grids import HEAD_ROWS, Grid, read_grid
+from graphsim.loaders.formats.grids import ALL, HEAD_ROWS, Grid
+from graphsim.loaders.formats.tables import read_grid
 from graphsim.loaders.io_tables.roles import Label, assign_roles, describe_unknown
-from graphsim.loaders.numbers import looks_numeric, parse_numbers
+from graphsim.loaders.numbers import looks_numeric, parse_column
 from graphsim.loaders.tables import DECIMAL_REMEDY
 from graphsim.settings.economy import InputOutputTable
 
@@ -35,7 +36,7 @@ class Matrix:
 def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
     """The cells that are flows or stated outputs."""
     expect = _WIOD_HEADER if source.format == "wiod" else ("final_demand", "exports", "HFCE")
-    grid = read_grid(source.path, sheet=source.sheet, encoding=source.encoding, decimal=source.decimal, expect=expect)
+    grid = read_grid(source, expect)
     grid, header = _without_margin(grid)
     grid = _one_year(grid, header, source.year, findings)
     layout = {"mrio": _mrio, "oecd": _oecd, "wiod": _wiod, "table": _table}[source.format]
@@ -52,29 +53,29 @@ def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
             "of each, and oecd and wiod are as published.",
         )
     rows, columns = _usable(grid, rows, columns, problems)
-    values = _numbers(grid, rows, columns, problems)
+    values = _numbers(grid, rows, columns, source.decimal, problems)
     problems.raise_errors()
     return Matrix(values, rows, columns, grid.file)
 
 
 def _without_margin(grid: Grid) -> tuple[Grid, int]:
     """The grid from its first label column on, and its first row that is wider than a title."""
-    filled = grid.cells != ""
-    widths = filled[:HEAD_ROWS].sum(axis=1)
-    header = int(np.argmax((widths >= widths.max() / 2) & filled[:HEAD_ROWS, 2:].any(axis=1)))
-    left = int(np.argmax(filled[header:].any(axis=0)))
-    if len(filled) < header + 2 or filled.shape[1] < left + 3:
+    filled = grid.cells(slice(HEAD_ROWS)) != ""
+    widths = filled.sum(axis=1)
+    header = int(np.argmax((widths >= widths.max() / 2) & filled[:, 2:].any(axis=1)))
+    left = next(at for at in range(len(grid.columns)) if any(grid.cells(slice(header, None), at)))
+    if len(grid.rows) < header + 2 or len(grid.columns) < left + 3:
         raise refusal("This is too small for an input-output table.", file=grid.file, remedy="Check the path.")
-    return replace(grid, cells=grid.cells[:, left:]), header
+    return replace(grid, columns=grid.columns[left:]), header
 
 
 def _one_year(grid: Grid, header: int, year: int | None, findings: Findings) -> Grid:
-    names = [text.casefold() for text in grid.cells[header].tolist()]
+    names = [text.casefold() for text in grid.cells(header)]
     if "year" not in names:
         if year is not None:
             raise refusal("The table has no column 'Year'.", file=grid.file, remedy="Leave out `year`.")
         return grid
-    cells = grid.cells[:, names.index("year")]
+    cells = grid.cells(ALL, names.index("year"))
     years = sorted({text for text in cells.tolist() if text.isdecimal()})
     chosen = str(year) if year is not None else max(years, default="")
     if chosen not in years:
@@ -83,7 +84,13 @@ def _one_year(grid: Grid, header: int, year: int | None, findings: Findings) -> 
         message = f"The table holds the years {years[0]} to {chosen}, and {chosen} was taken."
         findings.add("warning", message, file=grid.file, remedy="Set `year` to confirm or change that.")
     keep = (cells == chosen) | ~np.isin(cells, years)
-    return replace(grid, cells=np.delete(grid.cells[keep], names.index("year"), axis=1), rows=grid.rows[keep])
+    return replace(
+        grid,
+        starts=grid.starts[keep],
+        lengths=grid.lengths[keep],
+        rows=grid.rows[keep],
+        columns=np.delete(grid.columns, names.index("year")),
+    )
 
 
 def _national_region(source: InputOutputTable) -> str:
@@ -93,8 +100,8 @@ def _national_region(source: InputOutputTable) -> str:
 
 
 def _headings(grid: Grid, header: int, region: str) -> _Labels:
-    rows = [Label(text, region, text, at) for at, text in enumerate(grid.cells[:, 0].tolist()) if at > header]
-    return rows, [Label(text, region, text, at) for at, text in enumerate(grid.cells[header].tolist()) if at]
+    rows = [Label(text, region, text, at) for at, text in enumerate(grid.cells(ALL, 0)) if at > header]
+    return rows, [Label(text, region, text, at) for at, text in enumerate(grid.cells(header)) if at]
 
 
 def _table(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
@@ -102,14 +109,13 @@ def _table(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
 
 
 def _mrio(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
-    cells = grid.cells
-    sectors = {text.casefold() for text in cells[header + 1 :, 1].tolist()} - {""}
-    shared = [len(sectors & {text.casefold() for text in cells[at, 2:].tolist()}) for at in (header, header + 1)]
+    labels = grid.cells(ALL, [0, 1])
+    sectors = {text.casefold() for text in labels[header + 1 :, 1]} - {""}
+    shared = [len(sectors & {text.casefold() for text in grid.cells(at)[2:]}) for at in (header, header + 1)]
     # Merged cells leave the row of regions as narrow as a title.
     second = header if header and shared[0] and shared[0] >= shared[1] else header + 1
-    return _pairs(cells[second + 1 :, :2].tolist(), second + 1), _pairs(
-        cells[second - 1 : second + 1, 2:].T.tolist(), 2
-    )
+    headings = grid.cells([second - 1, second])[:, 2:].T
+    return _pairs(labels[second + 1 :].tolist(), second + 1), _pairs(headings.tolist(), 2)
 
 
 def _pairs(pairs: list[list[str]], first: int) -> list[Label]:
@@ -152,7 +158,7 @@ def _oecd(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
 
 def _wiod(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
     region = _national_region(source)
-    names = [text.casefold() for text in grid.cells[header].tolist()]
+    names = [text.casefold() for text in grid.cells(header)]
     if not {"code", "origin"} <= set(names):
         raise refusal(
             "There are no columns 'Code' and 'Origin', as a WIOD national table has.",
@@ -162,10 +168,10 @@ def _wiod(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
     keys = [names.index("code"), names.index("origin")]
     rows = [
         Label(f"{code} ({origin})", REST_OF_WORLD if origin.casefold() == "imports" else region, code, at)
-        for at, (code, origin) in enumerate(grid.cells[:, keys].tolist())
+        for at, (code, origin) in enumerate(grid.cells(ALL, keys))
         if at > header
     ]
-    headings = enumerate(grid.cells[header].tolist())
+    headings = enumerate(grid.cells(header))
     return rows, [Label(text, region, text, at) for at, text in headings if at not in keys]
 
 
@@ -185,8 +191,8 @@ def _spelled_as(labels: list[Label], rows: list[Label]) -> list[Label]:
 def _usable(grid: Grid, rows: list[Label], columns: list[Label], problems: Findings) -> _Labels:
     """Without totals, and without headings and notes, which hold no number."""
     row_at, column_at = ([label.position for label in side if label.role != "ignore"] for side in (rows, columns))
-    unknown_rows = [r for r in rows if not r.role and looks_numeric(grid.cells[r.position, column_at]).any()]
-    unknown_columns = [c for c in columns if not c.role and looks_numeric(grid.cells[row_at, c.position]).any()]
+    unknown_rows = [r for r in rows if not r.role and looks_numeric(grid.block(r.position, column_at)).any()]
+    unknown_columns = [c for c in columns if not c.role and looks_numeric(grid.block(row_at, c.position)).any()]
     usable = []
     for side, labels, unknown, others in (
         ("row", rows, unknown_rows, columns),
@@ -207,18 +213,20 @@ def _usable(grid: Grid, rows: list[Label], columns: list[Label], problems: Findi
     return usable[0], usable[1]
 
 
-def _numbers(grid: Grid, rows: list[Label], columns: list[Label], problems: Findings) -> Floats:
+def _numbers(grid: Grid, rows: list[Label], columns: list[Label], decimal: str | None, problems: Findings) -> Floats:
     row_at = [label.position for label in rows]
-    cells = grid.cells[np.ix_(row_at, [label.position for label in columns])]
-    parsed = parse_numbers(cells, decimal=grid.decimal, semicolons=grid.semicolons, context=lambda: cells)
+    cells = grid.block(row_at, [label.position for label in columns])
+    parsed = parse_column(cells, decimal=decimal, semicolons=grid.separator == ";")
     flows = np.outer([label.role != "output" for label in rows], [label.role != "output" for label in columns])
-    for faulty, problem, remedy in (
-        (parsed.wrong & flows, "hold no number", "Write plain numbers, and leave a cell empty for 0."),
-        (parsed.ambiguous & flows, "have a mark that could be for decimals or thousands", DECIMAL_REMEDY),
+    for marked, problem, remedy in (
+        (parsed.wrong, "hold no number", "Write plain numbers, and leave a cell empty for 0."),
+        (parsed.ambiguous, "have a mark that could be for decimals or thousands", DECIMAL_REMEDY),
     ):
-        if faulty.any():
-            shown = listing((f"'{cells[r, c]:.40}' under {columns[c].text}" for r, c in np.argwhere(faulty)[:3]))
+        if (faulty := marked.reshape(flows.shape) & flows).any():
+            shown = listing(
+                f"'{cells[at]:.40}' under {columns[at % len(columns)].text}" for at in np.flatnonzero(faulty)[:3]
+            )
             message = f"Cells {problem}: {shown}{f' and {faulty.sum() - 3:,} more' * int(faulty.sum() > 3)}."
             numbers = np.sort(grid.rows[row_at][faulty.any(axis=1)])
             problems.add("error", message, file=grid.file, rows=numbers, remedy=remedy)
-    return np.nan_to_num(parsed.values) + 0.0
+    return np.nan_to_num(parsed.values, copy=False).reshape(flows.shape) + 0.0

@@ -5,9 +5,15 @@ import pytest
 
 from graphsim.errors import InputError, LimitError
 from graphsim.loaders.criticality import read_input_criticality
-from graphsim.loaders.tables import column_numbers, read_table
+from graphsim.loaders.formats import tables
+from graphsim.loaders.tables import column_numbers
+from graphsim.settings.economy import TableFile
 
 FRAME = pd.DataFrame({"region": ["NA", "NO"], "sector": ["01", "Liège"], "value": [1234.5, 7.0]})
+
+
+def read_table(path, expect=(), **keys):
+    return tables.read_table(TableFile(path=path, **keys), expect)
 
 
 def workbook(path, **sheets):

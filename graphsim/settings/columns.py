@@ -1,0 +1,146 @@
+"""Each table's columns, declared once: type, unit, range, default and meaning.
+
+As settings, the fields hold a file's own names for the columns.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+from graphsim.settings.base import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text:
+    """A column of codes or names. Where it is empty or absent, it reads as ""."""
+
+    required: bool = False
+    """Whether the file must have it, with no cell empty."""
+    aliases: tuple[str, ...] = ()
+    """Other names under which it is found."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Text):
+    """A column of numbers."""
+
+    unit: str
+    low: float = 0.0
+    high: float = math.inf
+    default: float = math.nan
+    """What stands for an empty cell, and for an absent column."""
+
+
+Name = str | None
+WEIGHT = Number(unit="any measure of size", default=0)
+_USD_PER_TON = Number(unit="USD a ton", default=0)
+
+
+class Columns(Settings):
+    """The file's own names for these columns."""
+
+    @classmethod
+    def declared(cls, name: str) -> Text:
+        return next(rule for rule in cls.model_fields[name].metadata if isinstance(rule, Text))
+
+
+class SectorColumns(Columns):
+    """The file's own names for these columns."""
+
+    sector: Annotated[Name, Text(required=True)] = None
+    """The sector's code."""
+    type: Annotated[Name, Text()] = None
+    """Such as agriculture, mining, oil_and_gas, manufacturing, imports; or, off the network, service, trade,
+    transport, utility, construction."""
+    usd_per_ton: Annotated[Name, _USD_PER_TON] = None
+    """The value of a ton, for sectors that ship goods."""
+    name: Annotated[Name, Text()] = None
+    """What reports call it."""
+    cargo: Annotated[Name, Text()] = None
+    """Its class of cargo."""
+    region: Annotated[Name, Text()] = None
+    """The region that the row is for."""
+
+
+class PointColumns(Columns):
+    """The file's own names for the coordinates."""
+
+    lon: Annotated[Name, Number(unit="degrees", low=-math.inf, aliases=("longitude", "long", "lng", "x"))] = None
+    """Longitude, or x in the given `crs`."""
+    lat: Annotated[Name, Number(unit="degrees", low=-math.inf, aliases=("latitude", "y"))] = None
+    """Latitude, or y in the given `crs`."""
+    name: Annotated[Name, Text()] = None
+    """What reports call it."""
+
+
+class SiteColumns(PointColumns):
+    """The file's own names for the columns that places and firms share."""
+
+    id: Annotated[Name, Text(aliases=("pid",))] = None
+    """A unique id. Without one, it is made from the name or the coordinates."""
+    region: Annotated[Name, Text()] = None
+    """Its region in the input-output table; needed where several are at home."""
+
+
+class PlaceColumns(SiteColumns):
+    """The file's own names for these columns."""
+
+    population: Annotated[Name, Number(unit="people", aliases=("pop",))] = None
+    """The weight of households, and of sectors that have none of their own."""
+
+
+class CountryColumns(PointColumns):
+    """The file's own names for these columns."""
+
+    country: Annotated[Name, Text(required=True, aliases=("region", "id"))] = None
+    """Its code, as in the input-output table or the transactions."""
+    import_share: Annotated[Name, WEIGHT] = None
+    """Its share of the imports from the table's rest of the world; equal shares without the column."""
+    export_share: Annotated[Name, WEIGHT] = None
+    """Its share of the exports to the table's rest of the world; equal shares without the column."""
+
+
+class FirmColumns(SiteColumns):
+    """The file's own names for these columns."""
+
+    sector: Annotated[Name, Text(required=True)] = None
+    """Its sector."""
+    output: Annotated[Name, Number(unit="money a year")] = None
+    """Its output. With an input-output table, any measure of its size within its sector."""
+
+
+class TransactionColumns(Columns):
+    """The file's own names for these columns."""
+
+    supplier: Annotated[Name, Text(required=True)] = None
+    """The id of a firm or a country."""
+    buyer: Annotated[Name, Text(required=True)] = None
+    """The id of a firm or a country."""
+    value: Annotated[Name, Number(unit="money a year", required=True, low=-math.inf)] = None
+    """Sales. A negative row, such as a refund, is set against the pair's other rows."""
+
+
+class FlowColumns(Columns):
+    """The file's own names for these columns."""
+
+    origin: Annotated[Name, Text(required=True)] = None
+    """The id of a place."""
+    destination: Annotated[Name, Text(required=True)] = None
+    """The id of a place."""
+    tons: Annotated[Name, Number(unit="tons a year", required=True, aliases=("tonnes",))] = None
+    """The freight."""
+    sector: Annotated[Name, Text()] = None
+    """The commodity."""
+    usd_per_ton: Annotated[Name, _USD_PER_TON] = None
+    """The value of a ton."""
+
+
+class RatingColumns(Columns):
+    """The columns of `behaviour.input_criticality`."""
+
+    input: Annotated[Name, Text(required=True)] = None
+    """The sector that sells."""
+    buyer: Annotated[Name, Text(required=True)] = None
+    """The sector that buys."""
+    criticality: Annotated[Name, Number(unit="1, 0.5 or 0", required=True)] = None
+    """How much the buyer depends on the input."""

@@ -1,0 +1,110 @@
+"""Any table file as a grid of text, or as a frame under its header."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from graphsim.errors import InputError, listing
+from graphsim.findings import refusal
+from graphsim.loaders.formats.delimited import read_delimited
+from graphsim.loaders.formats.grids import HEAD_ROWS, Grid, grid_of
+from graphsim.loaders.formats.typed import frame_of, read_dbase, read_parquet
+from graphsim.loaders.formats.workbooks import read_workbook
+from graphsim.loaders.paths import require_file
+from graphsim.settings.economy import TableFile
+from graphsim.text import as_text, column_text
+
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+_EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+
+
+def read_grid(source: TableFile, expect: Sequence[str] = ()) -> Grid:
+    """Every cell as text. `expect` holds words of the header, by which the right sheet of a workbook is found."""
+    table = _read(source, expect)
+    if isinstance(table, Grid):
+        return table
+    header = [table.columns.get_level_values(level) for level in range(table.columns.nlevels)]
+    lines = (list(map(as_text, row)) for row in chain(header, table.to_numpy(object)))
+    return grid_of(lines, source.path, first_row=min(table.index, default=1) - len(header))
+
+
+def read_table(source: TableFile, expect: Sequence[str] = ()) -> pd.DataFrame:
+    """Indexed by the row numbers that a user sees. Text stays text, so the region `NA` and the sector `01` survive.
+
+    `expect` holds likely names of columns, which tell the header from the titles above it.
+    """
+    read = _read(source, expect)
+    table = _under_header(read, expect) if isinstance(read, Grid) else _without_empty_rows(read)
+    table.columns = pd.Index(map(as_text, table.columns), dtype="str")
+    if len(twice := table.columns[table.columns.str.casefold().duplicated()]):
+        raise refusal(f"Columns are repeated: {listing(twice)}.", file=source.path, remedy="Give each its own name.")
+    if table.empty:
+        raise refusal("The table has no rows below its header.", file=source.path)
+    table.attrs = {"decimal": source.decimal, "semicolons": isinstance(read, Grid) and read.separator == ";"}
+    return table
+
+
+def _read(source: TableFile, expect: Sequence[str]) -> Grid | pd.DataFrame:
+    path, encoding = source.path, source.encoding
+    suffix = path.suffix.lower()
+    require_file(path)
+    if source.sheet is not None and suffix not in _EXCEL_SUFFIXES:
+        raise refusal("Only an Excel workbook has sheets.", file=path, remedy="Leave out `sheet`.")
+    if suffix not in (*_TEXT_SUFFIXES, *_EXCEL_SUFFIXES, ".dbf", ".parquet", ".pq"):
+        raise refusal(f"A '{suffix}' file is no table.", file=path, remedy="Save it as .csv, .xlsx, .dbf or .parquet.")
+    if encoding and suffix not in (*_TEXT_SUFFIXES, ".dbf"):
+        raise refusal(f"A '{suffix}' file has one encoding.", file=path, remedy="Leave out `encoding`.")
+    try:
+        if suffix in _TEXT_SUFFIXES:
+            grid = read_delimited(path, encoding)
+        elif suffix in _EXCEL_SUFFIXES:
+            grid = read_workbook(path, source.sheet, expect)
+        else:
+            return frame_of(read_dbase(path, encoding) if suffix == ".dbf" else read_parquet(path))
+    except InputError:
+        raise
+    except UnicodeError:
+        raise refusal(
+            f"The text is not {encoding or 'UTF-8'}.",
+            file=path,
+            remedy="Save it as CSV UTF-8, or give its `encoding`, such as cp1252 or utf-16.",
+        ) from None
+    except Exception as error:  # Each reading library has its own ways to fail on a damaged file.
+        raise refusal(f"Cannot read the table: {error}.", file=path, remedy="Open it and save it again.") from error
+    if not len(grid.rows):
+        raise refusal("The table is empty.", file=path)
+    return grid
+
+
+def _without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
+    empty = np.arange(len(table))
+    for _, column in table.items():
+        empty = empty[column_text(column.iloc[empty]) == ""]
+    return table.drop(table.index[empty])
+
+
+def _under_header(grid: Grid, expect: Sequence[str]) -> pd.DataFrame:
+    at = _header_row(grid, expect)
+    header, body = grid.cells(at), slice(at + 1, None)
+    named = np.flatnonzero(header != "")
+    beyond = grid.block(body, slice(named[-1] + 1, None)).ne("").to_numpy()
+    if beyond.any():
+        raise refusal(
+            "There are more cells than the header has names.",
+            file=grid.file,
+            rows=grid.rows[body][beyond.reshape(len(grid.rows[body]), -1).any(axis=1)],
+            remedy="Name every column, and put quotes around cells that hold the separator.",
+        )
+    table = pd.concat([grid.block(body, column) for column in named], axis=1)
+    return table.set_axis(header[named], axis=1).set_axis(grid.rows[body])
+
+
+def _header_row(grid: Grid, expect: Sequence[str]) -> int:
+    head = grid.cells(slice(HEAD_ROWS))
+    filled = (head != "").sum(axis=1)
+    words = {word.casefold() for word in expect}
+    matches = np.array([len(words & {cell.casefold() for cell in row}) for row in head.tolist()])
+    wide = filled > filled.max() / 2
+    return int(np.argmax(matches * 2 + wide))

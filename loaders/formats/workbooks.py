@@ -1,0 +1,71 @@
+"""Excel workbooks."""
+
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from warnings import catch_warnings
+
+import pyarrow.compute as pc
+
+from graphsim.errors import listing
+from graphsim.findings import refusal
+from graphsim.limits import check_limit
+from graphsim.loaders.formats.grids import HEAD_ROWS, Grid, grid_of
+from graphsim.text import as_text
+
+
+def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Grid:
+    """`expect` holds words of the header, by which the right sheet is found."""
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        check_limit("unzipped_mb", sum(entry.file_size for entry in archive.infolist()) / 1e6, path)
+    # openpyxl warns of styles and extensions, which have no bearing on the cells.
+    with path.open("rb") as stream, catch_warnings(action="ignore", category=UserWarning):
+        book = openpyxl.load_workbook(stream, read_only=True)
+        name = _choose_sheet(book, sheet, expect, path)
+        grid = grid_of(_sheet_rows(book[name]), path)
+        if pc.any(pc.starts_with(grid.text, "=")).as_py():
+            # A formula whose result was never saved stays as it is, to be refused, rather than be read as empty.
+            saved = openpyxl.load_workbook(stream, read_only=True, data_only=True)[name]
+            grid = grid_of(map(_with_results, _sheet_rows(book[name]), _sheet_rows(saved, '""')), path)
+    return grid
+
+
+def _with_results(formulas: list[str], results: list[str]) -> list[str]:
+    return ["" if result == '""' else result or formula for formula, result in zip(formulas, results, strict=True)]
+
+
+def _sheet_rows(sheet: Any, empty_result: str = "") -> Iterator[list[str]]:
+    def shown(cell: Any) -> str:
+        if cell.value is None:
+            return empty_result if cell.data_type == "str" else ""
+        if type(cell.value) is int and set(cell.number_format) == {"0"}:
+            return str(cell.value).zfill(len(cell.number_format))  # The code 01, kept as a number.
+        return "=" if cell.data_type == "f" and not isinstance(cell.value, str) else as_text(cell.value)
+
+    sheet.reset_dimensions()
+    return ([shown(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _choose_sheet(book: Any, wanted: str | None, expect: Sequence[str], path: Path) -> str:
+    names = [str(sheet.title) for sheet in book.worksheets]
+    if wanted is not None:
+        for name in names:
+            if name.strip().casefold() == wanted.strip().casefold():
+                return name
+        raise refusal(f"There is no sheet '{wanted}'.", file=path, remedy=f"The sheets are: {listing(names)}.")
+    if len(names) == 1:
+        return names[0]
+    words = {word.casefold() for word in expect}
+    fit = {}
+    for name in names:
+        head = list(islice(_sheet_rows(book[name]), HEAD_ROWS))
+        matches = max((len(words & {cell.casefold() for cell in row}) for row in head), default=0)
+        fit[name] = matches, sum(sum(map(bool, row)) > 2 for row in head) > 1, any(map(any, head))
+    best = [name for name in names if fit[name] == max(fit.values())]
+    if len(best) > 1:
+        raise refusal("Several sheets could hold the table.", file=path, remedy=f"Give `sheet`: {listing(best)}.")
+    return best[0]
