@@ -54,6 +54,8 @@ def _show_losses(console: Console, result: "EnsembleResult") -> None:
     yardstick = yardstick_of(summary["valued"])
     titles = {"total_loss": f"{yardstick.words['total_loss']}, in {summary['unit']}:"}
     titles |= dict.fromkeys(yardstick.beside_loss, "Tons not delivered:")
+    if summary["value_added_loss"]["min"] or summary["value_added_loss"]["max"]:
+        titles["value_added_loss"] = f"Value added lost, in {summary['unit']}:"
     for name, title in titles.items():
         rows = [
             [*(str(row[key]) for key in varied), cell(row["runs"]), *(cell(row[key]) for key in _SPREAD)]

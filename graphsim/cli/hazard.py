@@ -29,6 +29,8 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
     if summary["simulated"]:
         columns["total_loss"] = f"loss, {summary['unit']}"
         columns |= beside_loss
+        if any(event["value_added_loss"] for event in summary["events"]):
+            columns["value_added_loss"] = "value added lost"
         if "facility_hours_lost" in summary["events"][0]:
             columns["facility_hours_lost"] = "facility hours lost"
     console.table(list(columns.values()), [[cell(event[key]) for key in columns] for event in summary["events"]])
@@ -36,6 +38,8 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
         draws = summary["expected_annual_loss_over_draws"]
         span = f" (from {cell(draws['min'])} to {cell(draws['max'])} over the draws)" * (summary["draws"] > 1)
         console.say(f"Expected annual loss: {cell(loss)} {summary['unit']}{span}.")
+        if lost := summary["expected_annual"]["value_added_loss"]:
+            console.say(f"Expected value added lost: {cell(lost)} {summary['unit']} a year.")
         for name in beside_loss:
             tons = cell(summary["expected_annual"][name])
             console.say(f"That is extra freight alone. In an average year, {tons} t are not delivered.")

@@ -195,6 +195,7 @@ def _appraisal(
         "avoided_median": np.median(avoided, axis=1),
         "avoided_max": avoided.max(axis=1),
         "draws_better": pd.array(np.where(np.isnan(benefit), np.nan, better), dtype="Int64"),
+        "value_added_avoided": saved["value_added_loss"],
         "undelivered_tons_avoided": saved["undelivered_tons"],
         **({"facility_hours_avoided": saved[FACILITY_HOURS]} if FACILITY_HOURS in saved else {}),
         "baseline_freight_saved": saved["baseline_freight"],

@@ -119,7 +119,7 @@ def study_ensemble(
     else:
         batch, ranking = run_all(models, members, parallelism, findings), None
         runs, (quantiles, timeseries) = batch.table.drop(columns="baseline_freight"), _statistics(cases, batch)
-        headline["total_loss"] = spread(runs[["total_loss"]].to_numpy()).iloc[0]
+        headline |= {name: spread(runs[[name]].to_numpy()).iloc[0] for name in ("total_loss", "value_added_loss")}
         headline["quantiles"] = quantiles[quantiles["figure"] == "total_loss"]
     met = (*built.findings, *findings.items)
     settings: dict[str, Settings] = {"ensemble": ensemble, **({"sweep": sweep} if sweep else {})}

@@ -82,9 +82,9 @@ class ComparisonTables(Study):
 
     interventions: pd.DataFrame
     """The row `baseline`, then one per intervention: `intervention`, `loss` and `loss_avoided` (means over the draws),
-    `avoided_share`, `avoided_min`, `avoided_median`, `avoided_max`, `draws_better`, `undelivered_tons_avoided`,
-    `baseline_freight_saved` (a year, with nothing disrupted), `benefit`, `cost`, `net_benefit`, `benefit_cost_ratio`
-    and `failed_runs`."""
+    `avoided_share`, `avoided_min`, `avoided_median`, `avoided_max`, `draws_better`, `value_added_avoided`,
+    `undelivered_tons_avoided`, `baseline_freight_saved` (a year, with nothing disrupted), `benefit`, `cost`,
+    `net_benefit`, `benefit_cost_ratio` and `failed_runs`."""
     draws: pd.DataFrame
     """A row per intervention and draw: `intervention`, `seed`, `loss` and `loss_avoided`."""
     edges: gpd.GeoDataFrame
@@ -95,8 +95,9 @@ class ComparisonTables(Study):
 @dataclass(frozen=True, repr=False, eq=False)
 class EnsembleTables(Study):
     """`summary` has `varied` (the keys of the grid) and `cases` (their number). For a scenario it has `total_loss`
-    (`mean`, `std`, `min`, `p05`, `p25`, `median`, `p75`, `p95` and `max` over all runs) and `quantiles` (the rows of
-    that table for `total_loss`). For a sweep it has `of` and `top` (the first rows of `ranking`).
+    and `value_added_loss` (`mean`, `std`, `min`, `p05`, `p25`, `median`, `p75`, `p95` and `max` over all runs), and
+    `quantiles` (the rows of that table for `total_loss`).
+    For a sweep it has `of` and `top` (the first rows of `ranking`).
 
     `runs` has `case` (a point of the grid, from 0), a column per varied key, `seed` and `shock_seed`. A sweep's rows
     have `first` and `first_loss`, the element that ranks first and its loss, in place of the totals.
