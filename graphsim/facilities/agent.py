@@ -2,26 +2,39 @@
 
 import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from graphsim.errors import InputError
+from graphsim.facilities.members import Community, Member
 from graphsim.facilities.paths import offer, readers_of
-from graphsim.facilities.wiring import Wiring, buffer_attribute, reserve_attribute
+from graphsim.facilities.wiring import buffer_attribute, reserve_attribute
 from graphsim.findings import FindingsError
 from graphsim.settings.facilities import AgentSettings, Scalar, hours_in
-
-if TYPE_CHECKING:
-    from graphsim.facilities.agent_model import AgentModel
 
 CLASSES: dict[str, type["BaseAgent"]] = {}
 """Subclasses, by their own name and by the `agent_class` that they were declared with."""
 
 
-class BaseAgent:
+class BaseAgent(Member):
     """A facility. Its fields are those of an agent in a configuration, without the library.
 
     A subclass is registered under its name, and under a label with `class Pump(BaseAgent, agent_class="pumps")`. It
     keeps its fixed figures in `properties` and its state in `attributes`, which are recorded and saved.
+
+    Parameters
+    ----------
+    model
+        The `AgentModel` that it will be added to.
+    name
+        What connections call it.
+    **fields
+        The keys of an agent, such as `amount`, `capacity`, `storage`, `flows` and `thresholds`.
+
+    Examples
+    --------
+    >>> from graphsim.facilities import AgentModel, BaseAgent
+    >>> BaseAgent(AgentModel(), "tank", capacity={"water": 100}, storage={"water": 80}).storage
+    {'water': 80.0}
     """
 
     default_properties: ClassVar[dict[str, dict[str, Any]]] = {}
@@ -32,27 +45,17 @@ class BaseAgent:
         cls._label = agent_class or cls.__name__
         CLASSES[cls._label] = CLASSES[cls.__name__] = cls
 
-    def __init__(self, model: "AgentModel", name: str, **fields: Any) -> None:
+    def __init__(self, model: Community, name: str, **fields: Any) -> None:
         try:
-            self.settings = settings = AgentSettings.parse(fields)
+            settings = AgentSettings.parse(fields)
         except FindingsError as error:
             raise FindingsError(replace(f, message=f"agents.{name}: {f.message}") for f in error.findings) from None
         if settings.prototypes:
             raise InputError(f"agents.{name}.prototypes: Prototypes are merged by AgentModel.from_config. Use that.")
-        self.model = model
-        self.name = name
+        super().__init__(model, name, settings)
         self.agent_class = settings.agent_class or self._label
-        self.amount = settings.amount
-        self.active = settings.amount
-        self.cause_of_death: str | None = None
-        self.capacity = dict(settings.capacity)
-        self.storage = dict.fromkeys(settings.capacity, 0.0) | settings.storage
-        self.properties: dict[str, dict[str, Any]] = copy.deepcopy(self.default_properties) | {
-            key: figure.model_dump(exclude_defaults=True) for key, figure in settings.properties.items()
-        }
-        self.attributes: dict[str, Any] = {"age": 0.0, **self._timers(), **self.default_attributes}
-        self.attributes.update(settings.attributes)
-        self._wiring = Wiring()
+        self.properties = copy.deepcopy(self.default_properties) | self.properties
+        self.attributes |= self._timers() | self.default_attributes | settings.attributes
 
     def _timers(self) -> dict[str, float]:
         """Reserves and buffers, all full."""
@@ -69,9 +72,6 @@ class BaseAgent:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}: {self.active} of {self.amount} active>"
 
-    def check(self) -> None:
-        """Called before the first step. A subclass raises `InputError` here if it lacks something."""
-
     def step(self, dT: float = 1) -> None:
         """Age, meet the thresholds, and run the inflows and then the outflows, for `dT` hours."""
         if not self.active:
@@ -85,13 +85,6 @@ class BaseAgent:
         moved = wiring.moved
         for flow in wiring.running:
             flow.run(self, dT, moved)
-
-    def kill(self, cause: str, count: int | None = None) -> None:
-        """Let `count` individuals die, or all. Their stocks stay."""
-        dying = self.active if count is None else min(count, self.active)
-        if dying > 0:
-            self.active -= dying
-            self.cause_of_death = cause
 
     def read(self, path: str) -> list[float]:
         """What a path reads now: one figure, or one for each connection if it starts with `in_` or `out_`."""
@@ -108,10 +101,6 @@ class BaseAgent:
         unmet = flow.move(amount, self._wiring.moved)
         self._wiring.moved[flow.unmet_slot] += unmet
         return amount - unmet
-
-    def _stored_members(self, category: str) -> list[str]:
-        """The currencies of a category for which this agent has capacity."""
-        return [member for member in self.model.categories.get(category, ()) if member in self.capacity]
 
     def _static_fields(self) -> dict[str, Any]:
         """What does not change from step to step, as a configuration would give it."""

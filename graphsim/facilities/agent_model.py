@@ -2,7 +2,6 @@
 
 import copy
 import math
-import random
 from array import array
 from bisect import bisect
 from collections.abc import Collection, Mapping
@@ -13,6 +12,7 @@ from typing import Any, Self
 from graphsim.errors import InputError, listing
 from graphsim.facilities.agent import BaseAgent, class_of
 from graphsim.facilities.library import complete, library_currencies
+from graphsim.facilities.members import Community
 from graphsim.facilities.paths import offer
 from graphsim.facilities.records import StepRecords
 from graphsim.facilities.saved import FORMAT, SavedState, split_state
@@ -31,30 +31,32 @@ def _travels(agent: BaseAgent) -> bool:
     return bool(agent.settings.location or agent.settings.max_hours or any(flow.max_hours for flow in flows))
 
 
-class AgentModel:
-    """Agents that step together. The keys are those of a configuration that concern the clock."""
+class AgentModel(Community):
+    """Agents that step together.
+
+    Parameters
+    ----------
+    **clock
+        The keys of a configuration that concern the clock: `start_time`, `step_hours`, `priorities`, `seed` and
+        `termination`. For a whole configuration, use `from_config`.
+
+    Examples
+    --------
+    >>> from graphsim.facilities import AgentModel, load_preset_config
+    >>> model = AgentModel.from_config(**load_preset_config("hospital"))
+    >>> model.run()
+    >>> model.outcomes()[0]["failed_hour"]
+    77.0
+    """
 
     def __init__(self, **clock: Any) -> None:
-        self.settings = ClockSettings.parse(clock)
-        self.currencies: dict[str, Currency] = {}
-        self.categories: dict[str, list[str]] = {}
+        super().__init__(ClockSettings.parse(clock))
         self.agents: dict[str, BaseAgent] = {}
         self._moved: list[float] = []
         self._history = StepRecords([], self._moved, {}, 0)
-        self.rng = random.Random(self.settings.seed)
-        """Saved with the model, and so the place for a subclass to draw from."""
-        self._file = ""
-        """Where the configuration came from, for messages."""
-        self._sectors: Collection[str] | None = None
-        """Those that `market:` can name, inside a scenario."""
         self.warnings: list[Finding] = []
-        self._other_currencies: Collection[str] = ()
-        """Those that the library would have added, for suggestions."""
         start = self.settings.start_time
-        self.hour = start.hour
-        """The clock's whole hour."""
         self._start_hour = start.hour + start.minute / 60 + start.second / 3600 + _SLACK
-        self._hours = array("d", [0.0])
         self._classes: list[list[BaseAgent]] = []
         self._checked = False
 
@@ -161,10 +163,6 @@ class AgentModel:
         if not self.step_num:
             self._history = StepRecords(self.agents.values(), self._moved, {}, 0)
             self._history.take()
-
-    @property
-    def step_num(self) -> int:
-        return len(self._hours) - 1
 
     @property
     def elapsed_hours(self) -> float:

@@ -3,16 +3,37 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
-from graphsim.facilities.paths import Reader, Test
-from graphsim.settings.facilities import Flow
+from graphsim.settings.facilities import AgentSettings, Flow
 
-if TYPE_CHECKING:
-    from graphsim.facilities.agent import BaseAgent
+Reader = Callable[[], float]
+Test = Callable[[], bool]
+
 
 # Sums of decimal fractions miss their mark by a hair, which must neither kill anyone nor count as a shortage.
 HAIR = 1e-9
+
+
+class Store:
+    """Identical individuals with their stocks: all that a flow reads or changes."""
+
+    def __init__(self, name: str, settings: AgentSettings) -> None:
+        self.name = name
+        self.settings = settings
+        self.amount = settings.amount
+        self.active = settings.amount
+        self.cause_of_death: str | None = None
+        self.capacity = dict(settings.capacity)
+        self.storage = dict.fromkeys(settings.capacity, 0.0) | settings.storage
+        self.attributes: dict[str, Any] = {"age": 0.0}
+
+    def kill(self, cause: str, count: int | None = None) -> None:
+        """Let `count` individuals die, or all. Their stocks stay."""
+        dying = self.active if count is None else min(count, self.active)
+        if dying > 0:
+            self.active -= dying
+            self.cause_of_death = cause
 
 
 @dataclass(slots=True, eq=False)
@@ -20,7 +41,7 @@ class Link:
     """One connection of a flow."""
 
     name: str
-    store: "BaseAgent | None"
+    store: Store | None
     """None for a market."""
     slots: dict[str, int]
     """For each currency that can pass, its place among the amounts that move in a step."""
@@ -43,7 +64,7 @@ class Gate:
     buffer: float
     attribute: str
 
-    def waited_for(self, agent: "BaseAgent", hours: float) -> bool:
+    def waited_for(self, agent: Store, hours: float) -> bool:
         """Whether the criterion holds, and had outlasted its buffer when the step began."""
         left = agent.attributes[self.attribute]
         if not self.holds():
@@ -71,8 +92,6 @@ class WiredFlow:
     scaled: bool = False
     requires: "tuple[WiredFlow, ...]" = ()
     gates: tuple[Gate, ...] = ()
-    by_hour: list[float] | None = None
-    by_age: Reader | None = None
     weights: tuple[Reader, ...] = ()
     reserve: float = 0.0
     reserve_attribute: str = ""
@@ -81,7 +100,7 @@ class WiredFlow:
     hindered: bool = False
     bottlenecks: tuple[float, ...] = ()
     """For each narrow place on its routes, the share of the target that can pass there, by all connections together."""
-    first: "BaseAgent | None" = None
+    first: Store | None = None
     """The first connection, if it is a store of this very currency that nothing stands in the way of."""
     first_slot: int = 0
     inward: bool = field(init=False)
@@ -100,7 +119,7 @@ class WiredFlow:
         if self.links and shares[0] == 1 and self.currency in self.links[0].slots:
             self.first, self.first_slot = self.links[0].store, self.links[0].slot
 
-    def run(self, agent: "BaseAgent", hours: float, moved: list[float]) -> None:
+    def run(self, agent: Store, hours: float, moved: list[float]) -> None:
         target = self.value * hours * agent.active
         if self.scaled and target:
             target = self._scale(target, agent, hours)
@@ -145,7 +164,7 @@ class WiredFlow:
                     room[index] -= passed
         return amount
 
-    def _scale(self, target: float, agent: "BaseAgent", hours: float) -> float:
+    def _scale(self, target: float, agent: Store, hours: float) -> float:
         for inflow in self.requires:
             target *= inflow.received
         if not target:
@@ -156,15 +175,11 @@ class WiredFlow:
                 target = 0.0
         if not target:
             return 0.0
-        if self.by_hour:
-            target *= self.by_hour[agent.model.hour]
-        if self.by_age:
-            target *= self.by_age()
         for weight in self.weights:
             target *= weight()
         return target
 
-    def _deprive(self, agent: "BaseAgent", hours_without: float) -> None:
+    def _deprive(self, agent: Store, hours_without: float) -> None:
         left = agent.attributes[self.reserve_attribute] - hours_without
         agent.attributes[self.reserve_attribute] = max(left, 0.0)
         if left < -HAIR:

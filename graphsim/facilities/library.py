@@ -27,7 +27,19 @@ def preset_names() -> list[str]:
 
 
 def load_preset_config(name: str) -> dict[str, Any]:
-    """A bundled configuration, to change and to give to `AgentModel.from_config`."""
+    """A bundled configuration, to change and to give to `AgentModel.from_config`.
+
+    Parameters
+    ----------
+    name
+        `hospital`, `fuel_depot`, `relief_warehouse`, `1h` or `1hg`.
+
+    Examples
+    --------
+    >>> from graphsim.facilities import load_preset_config
+    >>> "diesel_generator" in load_preset_config("hospital")["agents"]
+    True
+    """
     if name not in preset_names():
         raise InputError(f"Unknown preset '{name}'.{offer(name, preset_names())}")
     return read_config(_FOLDER / f"{name}.yaml")

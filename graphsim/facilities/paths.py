@@ -1,17 +1,12 @@
 """What criteria and thresholds read, and how they compare it."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
 from graphsim.errors import InputError, listing, suggest
+from graphsim.facilities.flows import Reader, Test
+from graphsim.facilities.members import Member
 from graphsim.settings.facilities import Reading
-
-if TYPE_CHECKING:
-    from graphsim.facilities.agent import BaseAgent
-
-Reader = Callable[[], float]
-Test = Callable[[], bool]
 
 _LIMITS = {
     "<": operator.lt,
@@ -29,11 +24,11 @@ def offer(name: object, known: Iterable[object]) -> str:
     return suggest(name, options) or (f" Known here: {listing(options)}." if options else "")
 
 
-def _total(agent: "BaseAgent", currencies: Sequence[str]) -> Reader:
+def _total(agent: Member, currencies: Sequence[str]) -> Reader:
     return lambda: sum(map(agent.storage.__getitem__, currencies))
 
 
-def _stock_reader(agent: "BaseAgent", path: str) -> Reader | None:
+def _stock_reader(agent: Member, path: str) -> Reader | None:
     if path in agent.storage:
         return lambda: agent.storage[path]
     if members := agent._stored_members(path):
@@ -48,7 +43,7 @@ def _stock_reader(agent: "BaseAgent", path: str) -> Reader | None:
     return lambda: stock / whole() if (stock := agent.storage[currency]) else 0.0
 
 
-def _connection_readers(agent: "BaseAgent", path: str) -> list[Reader] | None:
+def _connection_readers(agent: Member, path: str) -> list[Reader] | None:
     direction, _, rest = path.partition("_")
     currency = rest if rest in agent.model.currencies else rest.removesuffix("_ratio")
     category = agent.model.currencies[currency].category if currency in agent.model.currencies else None
@@ -56,14 +51,14 @@ def _connection_readers(agent: "BaseAgent", path: str) -> list[Reader] | None:
     flow = flows.get((direction, currency)) or flows.get((direction, category or ""))
     if flow is None:
         return None
-    stores = [link.store for link in flow.links if link.store]
+    stores = [agent.model.agents[link.name] for link in flow.links if link.store]
     readers = [reader for store in stores if (reader := _stock_reader(store, rest))]
     if not readers:
         raise InputError(f"'{path}' has nothing to read: no connection of that flow stores '{currency}'.")
     return readers
 
 
-def readers_of(agent: "BaseAgent", path: str) -> list[Reader]:
+def readers_of(agent: Member, path: str) -> list[Reader]:
     """A reader for each place that the path looks at: the agent itself, or the connections of one of its flows."""
     if path in agent.attributes:
         if not isinstance(agent.attributes[path], int | float):
@@ -90,7 +85,7 @@ def _compared(read: Reader, comparison: Reading) -> Test:
     return test
 
 
-def comparison_test(agent: "BaseAgent", path: str, comparison: Reading) -> Test:
+def comparison_test(agent: Member, path: str, comparison: Reading) -> Test:
     """A function that says whether the comparison holds now."""
     tests = [_compared(read, comparison) for read in readers_of(agent, path)]
     if len(tests) == 1:

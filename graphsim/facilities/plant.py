@@ -16,6 +16,12 @@ class PlantAgent(BaseAgent, agent_class="plants"):
 
     It stores `biomass`, and has inflows of `par` (light), `co2`, and `biomass` from itself. Each property
     `harvest_<currency>` is the share of the harvest that leaves by that outflow. What is left is the next crop.
+
+    Examples
+    --------
+    >>> from graphsim.facilities import AgentModel, load_preset_config
+    >>> AgentModel.from_config(**load_preset_config("1hg")).agents["lettuce_bed"].attributes["harvests"]
+    0
     """
 
     default_properties: ClassVar[dict[str, dict[str, Any]]] = {

@@ -48,7 +48,23 @@ def plot_agent(
 ) -> "Axes":
     """Draw an agent's `flows`, `storage`, `attributes` or `active` against hours, on `ax` or on a new figure.
 
-    `only` names the currencies or attributes to draw; all by default.
+    Parameters
+    ----------
+    records
+        From `AgentModel.get_records`. With `static=True`, the labels have units.
+    name
+        The agent.
+    only
+        The currencies or attributes to draw; all by default.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from graphsim.facilities import AgentModel, load_preset_config, plot_agent
+    >>> model = AgentModel.from_config(**load_preset_config("hospital"))
+    >>> model.run()
+    >>> plot_agent(model.get_records(), "hospital", "storage", ax=Figure().subplots()).get_ylabel()
+    'stock'
     """
     found, only = _lines(records, name, kind), [only] if isinstance(only, str) else only
     subjects = dict.fromkeys(subject for subject, _, _ in found)

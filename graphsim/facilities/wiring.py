@@ -2,45 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from graphsim.errors import InputError, suggest
 from graphsim.facilities.curves import Shape, curve_function
-from graphsim.facilities.flows import HAIR, Gate, Link, WiredFlow, give, take, take_from_category
-from graphsim.facilities.paths import Reader, Test, comparison_test, offer
+from graphsim.facilities.flows import HAIR, Gate, Link, Reader, WiredFlow, give, take, take_from_category
+from graphsim.facilities.members import Member, Wiring
+from graphsim.facilities.paths import comparison_test, offer
 from graphsim.findings import Findings
 from graphsim.settings.facilities import Curve, Flow, hours_in
-
-if TYPE_CHECKING:
-    from graphsim.facilities.agent import BaseAgent
 
 MARKET = "market:"
 DIRECTIONS: tuple[Literal["in"], Literal["out"]] = ("in", "out")
 
 
-@dataclass(slots=True)
-class Wiring:
-    """An agent's flows in the order in which they run, and its thresholds."""
-
-    flows: list[WiredFlow] = field(default_factory=list)
-    running: tuple[WiredFlow, ...] = ()
-    """Those that do more than declare a connection."""
-    thresholds: tuple[tuple[str, Test], ...] = ()
-    slots: dict[tuple[str, ...], int] = field(default_factory=dict)
-    """For each column of the agent's records, its place in `moved`."""
-    moved: list[float] = field(default_factory=list)
-    """The amounts of the step under way: one list for all the agents of a model."""
-
-    def slot(self, *column: str) -> int:
-        """The place of a column in `moved`. Two flows share one if they draw one currency from one connection."""
-        if column not in self.slots:
-            self.slots[column] = len(self.moved)
-            self.moved.append(0.0)
-        return self.slots[column]
-
-
-def lifetime_hours(agent: "BaseAgent") -> float:
+def lifetime_hours(agent: Member) -> float:
     """The agent's `lifetime` property, in hours."""
     lifetime = agent.properties.get("lifetime", {})
     if not (isinstance(lifetime.get("value"), int | float) and lifetime["value"] > 0):
@@ -54,7 +30,7 @@ def lifetime_hours(agent: "BaseAgent") -> float:
 class Wirer:
     """Gives one agent its wiring. Problems go to `findings`, so that all are reported together."""
 
-    def __init__(self, agent: "BaseAgent", findings: Findings) -> None:
+    def __init__(self, agent: Member, findings: Findings) -> None:
         self.agent, self.model, self.findings = agent, agent.model, findings
 
     def wire(self, moved: list[float]) -> None:
@@ -160,15 +136,16 @@ class Wirer:
                 attribute = buffer_attribute(flow.direction, flow.currency, path)
                 flow.gates += (Gate(comparison_test(agent, path, criterion), criterion.buffer, attribute),)
         if settings.growth.daily and (daily := self._curve(f"{place}.growth.daily", settings.growth.daily)):
-            flow.by_hour = [daily(hour / 24) for hour in range(24)]
+            hourly = [daily(hour / 24) for hour in range(24)]
+            flow.weights += (lambda: hourly[self.model.hour],)
         if settings.growth.lifetime and (life := self._curve(f"{place}.growth.lifetime", settings.growth.lifetime)):
             with self._at(f"{place}.growth.lifetime"):
                 lifetime = lifetime_hours(agent)
-                flow.by_age = lambda: life(agent.attributes["age"] / lifetime)
+                flow.weights += (lambda: life(agent.attributes["age"] / lifetime),)
         for entry in settings.weighted:
             with self._at(f"{place}.weighted"):
                 flow.weights += (self._weight(entry),)
-        flow.scaled = bool(flow.requires or flow.gates or flow.by_hour or flow.by_age or flow.weights)
+        flow.scaled = bool(flow.requires or flow.gates or flow.weights)
         if settings.deprive and flow.direction == "out":
             self._report(f"{place}.deprive", "Only an inflow can be lacking. Remove this key.")
         elif settings.deprive:

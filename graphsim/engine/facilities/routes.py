@@ -13,7 +13,7 @@ from graphsim.engine.setup import Setup
 from graphsim.errors import InputError, listing
 from graphsim.facilities.agent import BaseAgent
 from graphsim.facilities.agent_model import AgentModel
-from graphsim.facilities.flows import WiredFlow
+from graphsim.facilities.flows import Store, WiredFlow
 from graphsim.findings import Findings
 from graphsim.model.attach import attach_agents
 from graphsim.routing.condition import INTACT, Condition
@@ -229,5 +229,5 @@ class FacilityRoutes:
         return self.routes(condition).loads(tons, self.edge_count)
 
 
-def _location(agent: BaseAgent | None) -> object:
+def _location(agent: Store | None) -> object:
     return agent.settings.location if agent else None
