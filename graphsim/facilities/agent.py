@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, ClassVar
 
 from graphsim.errors import InputError
@@ -9,6 +10,7 @@ from graphsim.facilities.members import Community, Member
 from graphsim.facilities.paths import offer, readers_of
 from graphsim.facilities.wiring import buffer_attribute, reserve_attribute
 from graphsim.findings import FindingsError
+from graphsim.settings.base import error_unless_stored
 from graphsim.settings.facilities import AgentSettings, Scalar, hours_in
 
 CLASSES: dict[str, type["BaseAgent"]] = {}
@@ -116,6 +118,17 @@ class BaseAgent(Member):
 def class_of(name: str, settings: AgentSettings) -> type[BaseAgent]:
     """The Python class of an agent in a configuration."""
     if settings.python_class is None:
+        label = settings.agent_class or ""
+        # Any other word is a label for `priorities`.
+        if (
+            label not in CLASSES
+            and (meant := get_close_matches(label.lower(), CLASSES, n=1, cutoff=0.85))
+            and error_unless_stored() == "error"
+        ):
+            raise InputError(
+                f"agents.{name}.agent_class: Did you mean '{meant[0]}'? "
+                f"If '{label}' is only a label, add `python_class: BaseAgent`."
+            )
         return CLASSES.get(settings.agent_class or "", BaseAgent)
     known: dict[str, type[BaseAgent]] = {"BaseAgent": BaseAgent, **CLASSES}
     if settings.python_class not in known:

@@ -16,7 +16,7 @@ from graphsim.facilities.members import Community
 from graphsim.facilities.paths import offer
 from graphsim.facilities.records import StepRecords
 from graphsim.facilities.saved import FORMAT, SavedState, split_state
-from graphsim.facilities.wiring import MARKET, Wirer
+from graphsim.facilities.wiring import MARKET, Wirer, narrowest_store
 from graphsim.findings import Finding, Findings, refusal
 from graphsim.limits import check_limit
 from graphsim.settings.base import as_stored, error_unless_stored
@@ -58,6 +58,7 @@ class AgentModel(Community):
         start = self.settings.start_time
         self._start_hour = start.hour + start.minute / 60 + start.second / 3600 + _SLACK
         self._classes: list[list[BaseAgent]] = []
+        self._longest_step = math.inf, ""
         self._checked = False
 
     @classmethod
@@ -145,6 +146,7 @@ class AgentModel(Community):
             findings.add("warning", message, file=self._file)
         findings.raise_errors()
         self._note(findings)
+        self._longest_step = narrowest_store(self.agents.values() if error_unless_stored() == "error" else ())
         self._classes = [sorted(classes[label], key=lambda agent: agent.name) for label in used]
         if self.step_num:
             self._history = StepRecords(self.agents.values(), self._moved, earlier, len(self._hours))
@@ -205,6 +207,11 @@ class AgentModel(Community):
         hours = self._step_length(dT)
         if not self._checked or len(self._hours) == 1:
             self._ready()
+        if hours > self._longest_step[0] + _SLACK:
+            message = (
+                f"A step of {hours:g} hours is too long: {self._longest_step[1]}, and passes on no more in a step."
+            )
+            raise refusal(message, file=self._file, remedy="Take shorter steps, or raise that capacity.")
         now = self._hours[-1] + hours
         self._hours.append(now)
         self.hour = int(self._start_hour + now) % 24

@@ -1,10 +1,11 @@
 """Resolving every name in an agent's description, once, and saying where one is wrong."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from graphsim.errors import InputError, suggest
+from graphsim.errors import InputError, listing, suggest
 from graphsim.facilities.curves import Shape, curve_function
 from graphsim.facilities.flows import HAIR, Gate, Link, Reader, WiredFlow, give, take, take_from_category
 from graphsim.facilities.members import Member, Wiring
@@ -184,6 +185,25 @@ class Wirer:
         if not (isinstance(read(), int | float) and (read() >= 0 or self.model.step_num)):
             raise InputError(f"A weight must be a number of 0 or more, and '{entry}' is {read()!r}.")
         return read
+
+
+def narrowest_store(agents: Collection[Member]) -> tuple[float, str]:
+    """The longest step that the stores which are both filled and drawn on can bridge, and the flow that sets it.
+
+    A store passes on no more than its capacity in a step, so a longer one would starve the flow of what is there.
+    """
+    flows = [(agent, flow) for agent in agents for flow in agent._wiring.running]
+    filled = {(link.store, flow.currency) for _, flow in flows if not flow.inward for link in flow.links}
+    longest = [(math.inf, "")]
+    for agent, flow in flows:
+        stores = [link.store for link in flow.links if link.store and (link.store, flow.currency) in filled]
+        if flow.inward and agent.amount and not flow.settings.weighted and stores and len(stores) == len(flow.links):
+            hours = sum(store.capacity[flow.currency] * store.amount for store in stores) / (flow.value * agent.amount)
+            # A store of under an hour, or one with rules of its own, may be meant to be the bottleneck.
+            if hours == 1 or (hours > 1 and not any(store.settings.flows for store in stores)):
+                holders = listing(store.name for store in stores)
+                longest.append((hours, f"{holders} can hold {agent.name}'s {flow.currency} of {hours:g} hours"))
+    return min(longest)
 
 
 def buffer_attribute(direction: str, currency: str, path: str) -> str:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from graphsim.errors import InputError
-from graphsim.facilities import AgentModel, BaseAgent
+from graphsim.facilities import AgentModel, BaseAgent, load_preset_config
 from graphsim.loaders.overrides import apply_overrides, parse_overrides
 
 GOOD = {
@@ -123,3 +123,18 @@ def test_a_model_made_directly_is_checked_before_anything_moves():
 def test_a_step_takes_time(dT):
     with pytest.raises(InputError, match="dT must be"):
         changed().step(dT)
+
+
+def test_a_step_longer_than_a_store_can_bridge_is_refused():
+    config = load_preset_config("hospital") | {"step_hours": 2}
+    with pytest.raises(InputError, match="switchboard can hold hospital's electricity of 1 hours"):
+        AgentModel.from_config(**config).run()
+    config["agents"]["switchboard"] = {"capacity": {"electricity": 300}}
+    model = AgentModel.from_config(**config)
+    model.run()
+    assert model.outcomes()[0]["failed_hour"] == pytest.approx(77, abs=2)
+
+
+def test_a_mistyped_class_is_no_label():
+    with pytest.raises(InputError, match="Did you mean 'plants'"):
+        changed("agents.tank.agent_class=plant")
