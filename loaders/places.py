@@ -93,6 +93,10 @@ def _merged(sites: pd.DataFrame, weights: pd.DataFrame, source: PlaceTable, find
     merged = sites.iloc[kept].reset_index(drop=True)
     if "population" in sites:
         merged["population"] = np.bincount(groups, sites["population"])
+    # The points of a disc lie its radius over root 2 from its centre, in root mean square.
+    own = sites.get("radius_km", pd.Series(np.nan, sites.index))
+    squares = pd.Series(2 * km**2 + own.fillna(0).to_numpy() ** 2).groupby(groups).mean()
+    merged["radius_km"] = np.sqrt(squares).where(np.bincount(groups) > 1, own.to_numpy()[kept])
     if len(kept) < len(sites):
         message = (
             f"{len(sites):,} places were merged into {len(kept):,}, with their totals kept. "

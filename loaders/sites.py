@@ -13,12 +13,14 @@ from graphsim.antimeridian import wrap
 from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.columns import apart_from
+from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.records import Records, read_records
+from graphsim.loaders.tables import column_numbers
 from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
 from graphsim.text import column_text
+from graphsim.units import EARTH_RADIUS_KM
 
 AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
 _ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")
@@ -55,7 +57,13 @@ def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataF
         records = read_records(source, source.columns)
         lon, lat = _coordinates(records, source.crs)
     name = records.read("name")
-    return records, pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
+    sites = pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
+    if stated := find_column(records.table.columns, "radius_km", file=source.path, required=False):
+        sites["radius_km"] = column_numbers(records.table, stated, file=source.path, empty=np.nan, minimum=0)
+    elif geographic and (degrees := shapely.area(shapes)).any():
+        km2 = degrees * np.radians(EARTH_RADIUS_KM) ** 2 * np.cos(np.radians(lat))
+        sites["radius_km"] = np.where(km2 > 0, np.sqrt(km2 / np.pi), np.nan)
+    return records, sites
 
 
 def _is_geographic(source: _Source) -> bool:

@@ -1,16 +1,17 @@
 """Single routes between points on the map."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import matching
 from graphsim.errors import InputError
-from graphsim.model.attach import FAR_KM
+from graphsim.findings import Findings
+from graphsim.network.reach import check_reach
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import INTACT
 from graphsim.routing.profiles import Profile, profile_of
@@ -22,7 +23,6 @@ from graphsim.settings.routing import Preferences, RoutingSettings
 Point = tuple[float, float]
 Closure = str | Mapping[str, Any]
 _ROAD_BONUS_KM = 10.0  # Firms stand on roads, so a point joins one unless another mode is much nearer.
-_log = logging.getLogger("graphsim")
 
 
 def _attach(network: TransportNetwork, profile: Profile, points: list[Point]) -> tuple[Ints, Floats]:
@@ -35,14 +35,13 @@ def _attach(network: TransportNetwork, profile: Profile, points: list[Point]) ->
     return node, km
 
 
-def _warn_of_far(network: TransportNetwork, points: list[Point], km: Floats) -> None:
-    to_any_line = network.attach(*np.transpose(points), main_only=False)[1]
-    for point, joined, nearest in zip(points, km, to_any_line, strict=True):
-        if joined > FAR_KM or joined > nearest + _ROAD_BONUS_KM:
-            message = f"{point} joins the main network {joined:.1f} km away, at no cost."
-            if nearest < FAR_KM:
-                message += f" A line {nearest:,.1f} km away is not joined to it, or not open to this cargo."
-            _log.warning("warning: %s", message)
+def _serving(network: TransportNetwork, points: list[Point], limit_km: float | None) -> TransportNetwork:
+    """The network whose main part is the one on which the points lie."""
+    table = pd.DataFrame(points, columns=["lon", "lat"]).assign(place=["origin", "destination"], file="", abroad=False)
+    findings = Findings()
+    network = check_reach(network, table, limit_km, findings)
+    findings.raise_errors()
+    return network
 
 
 def route(
@@ -85,7 +84,6 @@ class RouteFinder:
             if not picked.any():
                 raise InputError(f"close: {closure} matches nothing.")
             closed |= picked
-        ends, km = _attach(network, profile, points)
-        _warn_of_far(network, points, km)
+        ends, km = _attach(_serving(network, points, network.max_access_km), profile, points)
         found = best_route(network, router, profile, ends, INTACT.closing(np.flatnonzero(closed)), alternatives)
         return replace(found, attached_km=(float(km[0]), float(km[1])))

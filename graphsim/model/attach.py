@@ -5,45 +5,48 @@ import pandas as pd
 
 from graphsim.arrays import Floats, Ints
 from graphsim.findings import Findings
+from graphsim.network.access import join_sites, radius_of
+from graphsim.network.reach import check_reach
 from graphsim.network.transport import TransportNetwork
-
-FAR_KM = 100.0
-
-
-def modes_for(kind: str, network: TransportNetwork) -> list[str] | None:
-    """The modes at whose nodes an agent of this kind joins the network; None for any."""
-    in_main = network.nodes["main"].to_numpy()[network.edges["source"]]
-    present = sorted(set(network.edges["mode"][in_main]) - {"transfer"})
-    return ["road"] if kind != "country" and "road" in present else present or None
+from graphsim.settings.transport import TransportSettings
 
 
-def attach_agents(agents: pd.DataFrame, network: TransportNetwork, findings: Findings) -> tuple[Ints, Floats]:
-    """Each agent's node (-1 if it has no place) and the km to it."""
-    node, km = np.full(len(agents), -1, np.int32), np.full(len(agents), np.nan)
-    placed, abroad = agents["lon"].notna().to_numpy(), (agents["kind"] == "country").to_numpy()
-    for kind, rows in ("firm", placed & ~abroad), ("country", placed & abroad):
-        if rows.any():
-            modes = modes_for(kind, network)
-            points, site = np.unique(agents.loc[rows, ["lon", "lat"]].to_numpy(), axis=0, return_inverse=True)
-            nodes, distances = network.attach(points[:, 0], points[:, 1], modes=modes)
-            node[rows], km[rows] = nodes[site.ravel()], distances[site.ravel()]
-            _warn_of_far(agents[rows].assign(km=km[rows]), network, modes, findings)
+def _sites(agents: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+    """The distinct spots of agents that all have one, and each agent's row there."""
+    is_place = (agents["kind"] != "firm") | (agents["population"].notna() if "population" in agents else False)
+    radius = radius_of(agents)
+    table = agents[["place", "lon", "lat", "file"]].assign(
+        abroad=agents["kind"] == "country", radius_km=np.where(is_place | (radius > 0), radius, np.nan)
+    )
+    spots = table.groupby(["abroad", "lon", "lat"], as_index=False)
+    sites = spots.agg(place=("place", "first"), file=("file", "first"), radius_km=("radius_km", "max"))
+    modes = pd.Series([() if abroad else None for abroad in sites["abroad"]], dtype=object)
+    return sites.assign(id=sites["place"], modes=modes), spots.ngroup().to_numpy()
+
+
+def nearest_nodes(sites: pd.DataFrame, network: TransportNetwork) -> tuple[Ints, Floats]:
+    """Each site's nearest node and the km to it. One that is not `abroad` takes a road, if there is any."""
+    node, km = network.attach(sites["lon"], sites["lat"], modes=["road"])
+    abroad = sites["abroad"].to_numpy()
+    node[abroad], km[abroad] = network.attach(sites["lon"][abroad], sites["lat"][abroad])
     return node, km
 
 
-def _warn_of_far(agents: pd.DataFrame, network: TransportNetwork, modes: list[str] | None, findings: Findings) -> None:
-    far = agents[agents["km"] > FAR_KM].drop_duplicates("place").sort_values(["km", "place"], ascending=False)
-    if far.empty:
-        return
-    swapped_km = network.attach(far["lat"].to_numpy(), far["lon"].clip(-90, 90).to_numpy(), modes=modes)[1]
-    far["swapped"] = (swapped_km <= FAR_KM) & (far["lon"].abs() <= 90)
-    for (file, swapped), places in far.groupby(["file", "swapped"]):
-        findings.add(
-            "warning",
-            f"Over {FAR_KM:.0f} km from the network, and joined to it at no cost all the same.",
-            file=file,
-            rows=[f"{place} ({km:,.0f} km)" for place, km in zip(places["place"], places["km"], strict=True)],
-            remedy="Longitude and latitude seem to be swapped: the other way round they fit."
-            if swapped
-            else "Check the coordinates, or extend the network.",
-        )
+def attach_agents(
+    agents: pd.DataFrame, network: TransportNetwork, settings: TransportSettings, findings: Findings
+) -> tuple[TransportNetwork, Ints, Floats]:
+    """The network with the agents' ways in, each agent's node (-1 if it has no place) and the km to the line."""
+    node, km = np.full(len(agents), -1, np.int32), np.full(len(agents), np.nan)
+    placed = agents["lon"].notna().to_numpy()
+    if not placed.any() or network.edges.empty:
+        return network, node, km
+    sites, site = _sites(agents[placed])
+    network = check_reach(network, sites, settings.max_access_km, findings, movable=not network.is_place.any())
+    findings.raise_errors()
+    if settings.conventions == "disruptsc":
+        nodes, distances = nearest_nodes(sites, network)
+    else:
+        access = join_sites(network, sites, settings)
+        network, nodes, distances = access.network, access.node, access.km
+    node[placed], km[placed] = nodes[site], distances[site]
+    return network, node, km

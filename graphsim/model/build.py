@@ -24,15 +24,26 @@ from graphsim.routing.weights import EdgeWeights
 from graphsim.settings.model import ModelSettings
 
 
-def build_model(inputs: ModelInputs, findings: Findings, network: TransportNetwork | None = None) -> BuiltModel:
-    """Build a model. Pass the `network` of an earlier build to draw and route again without repairing it again."""
+def build_model(
+    inputs: ModelInputs, findings: Findings, network: TransportNetwork | None = None, like: BuiltModel | None = None
+) -> BuiltModel:
+    """Build a model. Pass the `network` of its lines to save repairing them again.
+
+    A model `like` it, of the same lines and agents, lends its finished network and the agents' nodes.
+    """
     started = time.perf_counter()
     if inputs.economy is None or inputs.settings.economy is None:
         raise InputError("This model has only a network. Add an economy section to simulate it.")
-    network = network or build_network(inputs.transport, findings)
-    findings.raise_errors()
     agents = inputs.economy.agents.copy()
-    agents["node"], agents["attached_km"] = attach_agents(agents, network, findings)
+    if like:
+        network = like.transport
+        agents = agents.join(like.suppliers.agents.set_index("id")[["node", "attached_km"]], on="id")
+    else:
+        network = network or build_network(inputs.transport, findings)
+        findings.raise_errors()
+        network, agents["node"], agents["attached_km"] = attach_agents(
+            agents, network, inputs.settings.transport, findings
+        )
     _warn_of_idle_cargo(inputs.economy.products, inputs.settings, findings)
     links = _links(inputs.economy, inputs.settings)
     links["lane"], lanes = _route(links, agents, inputs.economy.products, network, inputs.settings, findings)

@@ -34,8 +34,7 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
 
     edges = edges.sort_values(_EDGE_ORDER, kind="stable")
     paths, edges = paths.take(edges.index.to_numpy()), edges.reset_index(drop=True)
-    graph = igraph.Graph(len(nodes), arcs_of_edges(edges[edges["source"] != edges["target"]])[1], directed=True)
-    nodes = nodes.assign(component=_ranked_components(edges, graph), main=_main_network(edges, graph))
+    nodes = nodes.assign(component=_ranked_components(edges, len(nodes)), main=main_network(edges, len(nodes)))
     edges["component"] = nodes["component"].to_numpy()[edges["source"]]
     log_near_misses(edges, paths, inputs, log)
     log.report(inputs, findings)
@@ -49,6 +48,7 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
         gpd.GeoDataFrame(nodes, geometry=shapely.points(nodes[["lon", "lat"]]), crs="EPSG:4326"),
         log.places(inputs),
         cost_of_time(settings),
+        max_access_km=settings.max_access_km,
     )
 
 
@@ -73,7 +73,6 @@ def _edges_and_nodes(
         id=_edge_ids(lines, inputs),
         aliases=no_aliases(len(edges)),
         copy_values="",
-        role="line",
         source=ends[:, 0],
         target=ends[:, 1],
         shape=shape_numbers(paths),
@@ -127,14 +126,15 @@ def _spelled(xy: Floats, decimals: int) -> list[str]:
     return [f"{lon:z.{decimals}f},{lat:z.{decimals}f}" for lon, lat in xy.tolist()]
 
 
-def _ranked_components(edges: pd.DataFrame, graph: igraph.Graph) -> Ints:
-    label = np.array(graph.connected_components("weak").membership)
+def _ranked_components(edges: pd.DataFrame, nodes: int) -> Ints:
+    label = np.array(igraph.Graph(nodes, edges[["source", "target"]].to_numpy()).connected_components().membership)
     longest_first = np.argsort(-sum_by(label[edges["source"]], edges["km"].to_numpy(), 0).round(6), kind="stable")
     return np.argsort(longest_first)[label]
 
 
-def _main_network(edges: pd.DataFrame, graph: igraph.Graph) -> Flags:
+def main_network(edges: pd.DataFrame, nodes: int) -> Flags:
     """The strongly connected component with the most road, since firms attach to roads; failing that, the most km."""
+    graph = igraph.Graph(nodes, arcs_of_edges(edges[edges["source"] != edges["target"]])[1], directed=True)
     # With no round trip anywhere, a single node would draw every place to it, and all freight would be free.
     label = np.array(graph.connected_components("weak" if graph.is_dag() else "strong").membership)
     km = np.where(label[edges["source"]] == label[edges["target"]], edges["km"], 0.0)

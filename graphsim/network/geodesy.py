@@ -7,7 +7,7 @@ import pyproj
 import shapely
 from numpy.typing import ArrayLike
 
-from graphsim.antimeridian import split_at_antimeridian, wrap
+from graphsim.antimeridian import Geometries, split_at_antimeridian, wrap
 from graphsim.arrays import Flags, Floats
 from graphsim.units import EARTH_RADIUS_KM
 
@@ -53,6 +53,14 @@ def from_sphere(vectors: Floats) -> Floats:
     return xy
 
 
+def in_short_segments(shapes: Geometries, degrees: float) -> Geometries:
+    """GEOS cannot do this to a line of no length, as a transfer or a connector may be."""
+    result = shapes.copy()
+    long = shapely.length(shapes) > 0
+    result[long] = shapely.segmentize(shapes[long], degrees)
+    return result
+
+
 def distance_km(geometries: Any, lon: float, lat: float) -> Floats:
     """How near each point, line or polygon comes to a point; NaN for a missing one."""
 
@@ -66,7 +74,7 @@ def distance_km(geometries: Any, lon: float, lat: float) -> Floats:
     shapes = split_at_antimeridian(geometries)
     km = np.full(len(shapes), np.nan)
     rows = np.flatnonzero(~shapely.is_missing(shapes) & ~shapely.is_empty(shapes))
-    shapes = shapely.segmentize(shapes[rows], _SHORT_DEGREES)
+    shapes = in_short_segments(shapes[rows], _SHORT_DEGREES)
     km[rows] = shapely.distance(shapely.transform(shapes, around_the_point), shapely.Point(0, 0))
     # The projection tears at the antipode, so a shape that lies there can seem to pass through the centre.
     xy, owner = shapely.get_coordinates(shapes, return_index=True)

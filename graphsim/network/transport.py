@@ -9,7 +9,7 @@ import geopandas as gpd
 import igraph
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from graphsim.arrays import Flags, Floats, Ints
@@ -45,6 +45,8 @@ class TransportNetwork:
     """USD per ton and hour, which is included in the edges' `cost`."""
     findings: tuple[Finding, ...] = ()
     """The warnings and repairs met in reading it."""
+    max_access_km: float | None = None
+    """The setting of that name."""
 
     @classmethod
     def empty(cls) -> "TransportNetwork":
@@ -60,16 +62,20 @@ class TransportNetwork:
         return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"
 
     @cached_property
-    def role(self) -> NDArray[np.object_]:
-        """Of each edge: `line` if it comes from a file, `access` for a connector, or what else it was added as."""
-        # A network that was stored without this column may have one of the user's under its name.
-        ours = "role" in self.edges and "copy_values" in self.edges
-        return self.edges["role"].to_numpy(object) if ours else np.full(len(self.edges), "line", object)
-
-    @cached_property
     def is_place(self) -> Flags:
         """The nodes at which a trip may start or end, but which it may not pass."""
         return np.asarray(self.nodes["mode"] == "place")
+
+    @cached_property
+    def is_connector(self) -> Flags:
+        """The edges that lead from a place to a line. They stand for local streets, and are in no file."""
+        return np.asarray(self.is_place[self.edges["source"].to_numpy(np.int64)])
+
+    @cached_property
+    def can_be_joined(self) -> Flags:
+        """The edges on which a place may land."""
+        for_all = ~self.edges.get("detour_only", pd.Series(False, self.edges.index)).eq(True).fillna(False)
+        return np.asarray(for_all & (self.edges["mode"] != "transfer"), np.bool_) & ~self.is_connector
 
     @cached_property
     def graph(self) -> igraph.Graph:

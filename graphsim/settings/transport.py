@@ -125,6 +125,9 @@ class TransportSettings(Settings):
     """A gap of at most this many metres between a line's end and another line is closed."""
     near_miss_m: float = Field(default=250.0, ge=0, le=50_000)
     """Wider gaps are listed as near misses, up to this many metres or 4 x `snap_m`, whichever is more."""
+    max_access_km: float | None = Field(default=None, gt=0, le=20_000)
+    """A place or firm joins the main network from this far, even from a detached part. By default one is refused if it
+    is over 100 km away, or lies on a detached part and over 5 km further from the main one."""
     split_crossings: bool = False
     """Make a junction wherever two lines cross at one level, as the columns `bridge`, `tunnel` and `layer` tell."""
     repair: bool = True

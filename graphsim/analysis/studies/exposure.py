@@ -14,7 +14,7 @@ from graphsim.limits import check_limit
 from graphsim.loaders import hazard_maps
 from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.loaders.rasters import Raster
-from graphsim.network.geodesy import crow_km
+from graphsim.network.geodesy import crow_km, in_short_segments
 from graphsim.settings.hazard import Hazard
 
 _STRAIGHT_DEGREES = 0.02  # A segment this short is straight in any projection, to some decimetres.
@@ -62,7 +62,7 @@ def exposure(shapes: Any, event: Event, hazard: Hazard) -> Exposure:
 
 def _segments(shapes: Any) -> tuple[Floats, Floats, Ints, Floats]:
     """The start, end, shape and km of short segments. A point is one segment of no length."""
-    parts, shape_of_part = shapely.get_parts(shapely.segmentize(shapes, _STRAIGHT_DEGREES), return_index=True)
+    parts, shape_of_part = shapely.get_parts(in_short_segments(shapes, _STRAIGHT_DEGREES), return_index=True)
     xy, part = shapely.get_coordinates(parts, return_index=True)
     first = np.flatnonzero(part[:-1] == part[1:])
     lone = np.flatnonzero(np.bincount(part)[part] == 1)

@@ -43,7 +43,8 @@ def _tables(economy: EconomySettings | None) -> object:
 @dataclass(frozen=True, eq=False)
 class _Variant:
     inputs: ModelInputs
-    network: TransportNetwork
+    network: TransportNetwork | None
+    """That of its lines alone; None where lines and agents are the model's own, and stay as they were joined."""
 
 
 class ModelVariants:
@@ -82,7 +83,7 @@ class ModelVariants:
         if changed := [name for name, digest in file_hashes(inputs.files).items() if digest not in known]:
             raise InputError(f"{_NEEDS_FILES}, and {listing(changed)} changed since. Load or build the model again.")
         # Workers on other machines have no files to hash.
-        self._variants.append(_Variant(replace(inputs, files=()), self.base.transport))
+        self._variants.append(_Variant(replace(inputs, files=()), None))
 
     def variant(
         self, overrides: Mapping[str, object], label: str, findings: Findings, folder: Path | None = None
@@ -120,6 +121,8 @@ class ModelVariants:
         transport = lines.inputs.transport if lines else read_transport(settings.transport, findings)
         findings.raise_errors()
         network = lines.network if lines else build_network(transport, findings)
+        if network is None and _tables(settings.economy) != _tables(self.base.settings.economy):
+            network = build_network(transport, findings)
         read = [
             known.inputs
             for known in self._variants
@@ -147,6 +150,7 @@ class ModelVariants:
             if (built := self._in_use.get(key)) is None:
                 self._latest.built, source = None, self._variants[variant]
                 inputs = replace(source.inputs, settings=source.inputs.settings.model_copy(update={"seed": key[1]}))
-                built = self._in_use[key] = build_model(inputs, Findings(), source.network)
+                like = None if source.network else self.base
+                built = self._in_use[key] = build_model(inputs, Findings(), source.network, like)
         self._latest.built = built
         return built

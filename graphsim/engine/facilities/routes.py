@@ -15,7 +15,8 @@ from graphsim.facilities.agent import BaseAgent
 from graphsim.facilities.agent_model import AgentModel
 from graphsim.facilities.flows import Store, WiredFlow
 from graphsim.findings import Findings
-from graphsim.model.attach import attach_agents
+from graphsim.model.attach import nearest_nodes
+from graphsim.network.reach import check_reach
 from graphsim.routing.condition import INTACT, Condition
 from graphsim.routing.profiles import Profile, profile_of
 from graphsim.routing.router import Router
@@ -89,11 +90,18 @@ class FacilityRoutes:
         self._findings.add(error_unless_stored(), message, file=self._model._file, remedy=remedy)
 
     def _attach(self) -> pd.DataFrame:
-        """By name, each located agent's `lon`, `lat`, `node` and the `km` to it. They join as firms do."""
+        """By name, each located agent's `lon`, `lat`, `node` and the `km` to it. They join a node of the roads."""
         points = {name: at for name, agent in self._model.agents.items() if (at := agent.settings.location)}
         sites = pd.DataFrame([(at.lon, at.lat) for at in points.values()], list(points), ["lon", "lat"], dtype=float)
-        as_firms = sites.assign(kind="firm", place=list(points), file=self._model._file)
-        sites["node"], sites["km"] = attach_agents(as_firms, self._built.transport, self._findings)
+        located = sites.assign(abroad=False, place=list(points), file=self._model._file)
+        if points:
+            problems = Findings()
+            check_reach(
+                self._built.transport, located, self._built.settings.transport.max_access_km, problems, movable=False
+            )
+            for item in problems.errors:
+                self._refuse(f"{listing(item.rows)}: {item.message}", item.remedy)
+        sites["node"], sites["km"] = nearest_nodes(located, self._built.transport)
         return sites
 
     def _add_legs(self, agent: BaseAgent) -> None:
