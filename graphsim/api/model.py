@@ -93,7 +93,7 @@ class Model:
         self,
         scenario: ScenarioLike = None,
         *,
-        of: str = "edges",
+        of: str = "sections",
         duration: int | Iterable[int] = 1,
         where: Mapping[str, object] | None = None,
         within: str | PathLike[str] | Mapping[str, object] | None = None,
@@ -106,7 +106,7 @@ class Model:
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> gpd.GeoDataFrame:
-        """Rank `edges`, `nodes` or `firms` by the loss when each fails alone, for one or several durations in steps.
+        """Rank `sections`, `edges`, `nodes` or `firms` by the loss when each fails alone, for durations in steps.
 
         `where`, `within` and `near` select as in a disruption, and `by` fails together all that share a column's
         value. With `out` the files are written there, and the same call resumes an interrupted sweep.

@@ -1,17 +1,13 @@
 """What a store keeps of a run or a ranking."""
 
-import numpy as np
 import pandas as pd
 
 from graphsim.analysis import results
 from graphsim.analysis.sweep.ranking import Ranking
-from graphsim.disruptions.selectors import column_named
-from graphsim.disruptions.targets import targets
 from graphsim.engine import tables
 from graphsim.engine.history import History
 from graphsim.export.ranking_files import ranking_provenance, ranking_summary
 from graphsim.export.run_files import provenance
-from graphsim.findings import Findings
 from graphsim.store.graph import AGENT_LABELS, IN_RANKING, IN_RUN
 from graphsim.store.saved_results import SavedResult
 
@@ -42,15 +38,6 @@ def saved_run(history: History) -> SavedResult:
 
 def saved_ranking(ranking: Ranking) -> SavedResult:
     """Where elements failed in groups, each member gets the figures of its group."""
-    built, sweep = ranking.built, ranking.sweep
-    outcomes = _outcomes(ranking.table, _RANKED_LABELS[sweep.of], IN_RANKING).rename(columns={"id": "ranked_as"})
-    if sweep.by:
-        table = built.suppliers.firms if sweep.of == "firms" else getattr(built.transport, sweep.of)
-        table = table.iloc[np.asarray(targets(sweep.of, sweep, built.transport, built.suppliers, "", Findings()))]
-        members = pd.DataFrame(
-            {"id": table["id"], "ranked_as": table[column_named(table, sweep.by, "by")].astype("str")}
-        )
-        outcomes = outcomes.merge(members, on="ranked_as")
-    else:
-        outcomes["id"] = outcomes["ranked_as"]
+    outcomes = _outcomes(ranking.table, _RANKED_LABELS[ranking.sweep.fails], IN_RANKING)
+    outcomes = outcomes.rename(columns={"id": "ranked_as"}).merge(ranking.members, on="ranked_as")
     return SavedResult("ranking", ranking_summary(ranking), ranking_provenance(ranking), outcomes)

@@ -45,20 +45,22 @@ def _show(console: Console, ranking: "Ranking") -> None:
     columns = losses | {"baseline_tons": f"t a {step}", "cut_off_tons": "t cut off"}
     for duration, table in ranking.table.groupby("duration"):
         console.say(f"The {ranking.sweep.of} whose failure for {duration} {step}{'s' * (duration > 1)} costs most:")
+        notes = ["caveat"] if "caveat" in table and table["caveat"].head(_SHOWN).ne("").any() else []
         rows = [
             [str(row["rank"]), row["id"], name if isinstance(name := row.get("name"), str) else ""]
             + [cell(row[column]) for column in columns]
             + [days_to_shortage(row)]
+            + [row[column] for column in notes]
             for row in table.head(_SHOWN).to_dict("records")
         ]
-        console.table(["rank", "id", "name", *columns.values(), "days to shortage"], rows, text_columns=3)
+        console.table(["rank", "id", "name", *columns.values(), "days to shortage", *notes], rows, text_columns=3)
 
 
 def criticality(
     model: ModelArgument,
     out: OutOption,
     scenario: ScenarioArgument = None,
-    of: Annotated[str, typer.Option(metavar="edges|nodes|firms", help="What fails.")] = "edges",
+    of: Annotated[str, typer.Option(metavar="sections|edges|nodes|firms", help="What fails.")] = "sections",
     duration: Annotated[list[int] | None, typer.Option(metavar="N", help="Steps; 1 by default. Repeatable.")] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank only these. Repeatable.")
@@ -74,7 +76,7 @@ def criticality(
     as_json: JsonOption = False,
     quiet: QuietOption = False,
 ) -> None:
-    """Rank every edge, node or firm by the loss that its failure causes. Run it again to resume.
+    """Rank every section, edge, node or firm by the loss that its failure causes. Run it again to resume.
 
     Example: graphsim criticality model.yaml --out ranking --where mode=road --duration 2
     """

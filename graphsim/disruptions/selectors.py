@@ -29,10 +29,12 @@ def column_named(table: pd.DataFrame, name: str, label: str) -> str:
 
 
 def _names(table: pd.DataFrame, column: str) -> pd.Series:
-    """What each row answers to in a column, indexed by row. An edge also answers to its line and to merged copies."""
+    """What each row answers to in a column, indexed by row. An edge also answers to its line, section and copies."""
     if column == "id" and "aliases" in table and "line" in table:
         names = table[["id", "line", "aliases"]].reset_index(drop=True)
-        return pd.concat([names["id"], names["line"], names["aliases"].explode().dropna().astype("str")])
+        sections = table["section"].reset_index(drop=True) if "copy_values" in table else names["id"]
+        copies = names["aliases"].explode().dropna().astype("str")
+        return pd.concat([names["id"], names["line"], copies, sections[sections != ""]])
     return table[column].reset_index(drop=True)
 
 
@@ -81,6 +83,11 @@ def select(
             wanted = matching(polygons, area.where, f"{label}, {area.path.name}")
             inside[inside] = touching(shapes[inside], polygons.geometry.to_numpy()[wanted])
         picked &= inside if shape_of is None else inside[shape_of]
+        if "copy_values" in table and "aliases" in table:
+            # A connector stands for the streets of its area, and shares the lot of the road that it leads to there.
+            ends = table[["source", "target"]].to_numpy()
+            is_connector = (table["role"] == "access").to_numpy()
+            picked |= inside & is_connector & np.isin(ends[:, 1], ends[picked & ~is_connector])
     if not picked.any():
         parts = [part for part in ("where", "within", "near") if getattr(selector, part)]
         raise InputError(

@@ -1,11 +1,14 @@
 """What each type of disruption can select."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Ints
 from graphsim.disruptions.selectors import select
 from graphsim.findings import Findings
+from graphsim.network.sections import with_sections
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.disruptions import Selector
@@ -20,6 +23,13 @@ def _final_needs(suppliers: SupplierNetwork) -> tuple[pd.DataFrame, Ints]:
     return table.assign(product=bought["id"], sector=bought["sector"], type=bought["type"]), needs["buyer"].to_numpy()
 
 
+def _answering_to_sections(network: TransportNetwork, suppliers: SupplierNetwork) -> TransportNetwork:
+    """A stored network that has no column of sections, with their ids among each edge's aliases."""
+    sections = with_sections(network, suppliers.agents).edges["section"]
+    aliases = [[*names, section] for names, section in zip(network.edges["aliases"], sections, strict=True)]
+    return replace(network, edges=network.edges.assign(aliases=aliases))
+
+
 def targets(
     kind: str, selector: Selector, network: TransportNetwork, suppliers: SupplierNetwork, label: str, findings: Findings
 ) -> Ints:
@@ -30,6 +40,8 @@ def targets(
     if kind == "demand":
         table, buyer = _final_needs(suppliers)
         return select(table, suppliers.nodes.geometry, selector, label, findings, buyer)
+    if kind == "edges" and not network.has_roles and any(name.casefold() == "id" for name in selector.where):
+        network = _answering_to_sections(network, suppliers)
     table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
     return select(table, table.geometry, selector, label, findings)
 

@@ -14,6 +14,7 @@ from graphsim.model.attach import attach_agents
 from graphsim.model.built import BuiltModel
 from graphsim.network.build import build_network
 from graphsim.network.draw import draw_links
+from graphsim.network.sections import with_sections
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.cargo import cargo_profiles, distinct_trips
@@ -44,6 +45,7 @@ def build_model(
         network, agents["node"], agents["attached_km"] = attach_agents(
             agents, network, inputs.settings.transport, findings
         )
+        network = with_sections(network, agents)
     _warn_of_idle_cargo(inputs.economy.products, inputs.settings, findings)
     links = _links(inputs.economy, inputs.settings)
     links["lane"], lanes = _route(links, agents, inputs.economy.products, network, inputs.settings, findings)

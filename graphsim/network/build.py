@@ -73,6 +73,8 @@ def _edges_and_nodes(
         id=_edge_ids(lines, inputs),
         aliases=no_aliases(len(edges)),
         copy_values="",
+        role="line",
+        section="",
         source=ends[:, 0],
         target=ends[:, 1],
         shape=shape_numbers(paths),

@@ -9,7 +9,7 @@ import geopandas as gpd
 import igraph
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
 from graphsim.arrays import Flags, Floats, Ints
@@ -62,6 +62,16 @@ class TransportNetwork:
         return f"<TransportNetwork: {len(self.nodes):,} nodes, {len(self.edges):,} edges>"
 
     @cached_property
+    def role(self) -> NDArray[np.object_]:
+        """Of each edge: `line` if it comes from a file, `access` for a connector, or what else it was added as."""
+        return self.edges["role"].to_numpy(object) if self.has_roles else np.full(len(self.edges), "line", object)
+
+    @property
+    def has_roles(self) -> bool:
+        """A network from a store of version 1 has no `role` or `section`, unless that is a column of the user's."""
+        return "copy_values" in self.edges
+
+    @cached_property
     def is_place(self) -> Flags:
         """The nodes at which a trip may start or end, but which it may not pass."""
         return np.asarray(self.nodes["mode"] == "place")
@@ -69,13 +79,13 @@ class TransportNetwork:
     @cached_property
     def is_connector(self) -> Flags:
         """The edges that lead from a place to a line. They stand for local streets, and are in no file."""
-        return np.asarray(self.is_place[self.edges["source"].to_numpy(np.int64)])
+        return np.asarray(self.role == "access")
 
     @cached_property
     def can_be_joined(self) -> Flags:
         """The edges on which a place may land."""
         for_all = ~self.edges.get("detour_only", pd.Series(False, self.edges.index)).eq(True).fillna(False)
-        return np.asarray(for_all & (self.edges["mode"] != "transfer"), np.bool_) & ~self.is_connector
+        return np.asarray(for_all & (self.edges["mode"] != "transfer"), np.bool_) & (self.role == "line")
 
     @cached_property
     def graph(self) -> igraph.Graph:

@@ -14,6 +14,8 @@ EDGE_COLUMNS = {
     "copy_values": "JSON: for each copy, its values in the columns in which it differs; or empty",
     "layer": "the name of its layer",
     "mode": "road, rail, waterway, sea, pipeline, air or transfer",
+    "role": "`line` for an edge from a file, and `access` for the connector of a place",
+    "section": "in a model, the id of the stretch between junctions that it is part of",
     "name": "from the source, or empty",
     "surface": "from the source, or empty",
     "source": "the row in the nodes at which its geometry starts",

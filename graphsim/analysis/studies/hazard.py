@@ -71,7 +71,7 @@ def _exposed(event: Event, network: TransportNetwork, edges: pd.DataFrame, firms
     edges, firms = (table[table["event"] == event.name] for table in (edges, firms))
     wet_edges, wet_firms = (table[table["status"] == "exposed"] for table in (edges, firms))
     sources = network.edges[network.edges["id"].isin(wet_edges["id"])]
-    copies = sources["aliases"].explode().dropna().astype("str").str.replace(r"#\d+$", "", regex=True)
+    copies = sources["aliases"].explode().dropna().astype("str").str.replace(r"#[\d.]+$", "", regex=True)
     return {
         "event": event.name,
         "return_period": event.return_period or np.nan,

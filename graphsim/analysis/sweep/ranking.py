@@ -22,6 +22,7 @@ from graphsim.findings import Finding, Findings
 from graphsim.loaders.columns import apart_from
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
+from graphsim.network.sections import caveats
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
 
@@ -38,6 +39,8 @@ class Ranking:
     seconds: float
     hashes: dict[str, str]
     """Those of the files that the scenario and the selection name."""
+    members: pd.DataFrame
+    """The `id` of each edge, node or firm, and that of a row which it is `ranked_as`."""
 
 
 def _without_disruptions(scenario: Scenario, findings: Findings) -> Scenario:
@@ -76,6 +79,8 @@ def _figures(answers: Answers, position: int) -> pd.DataFrame:
 
 def _ranked(elements: Elements, figures: pd.DataFrame, duration: int, sweep: Sweep) -> gpd.GeoDataFrame:
     figures = figures.iloc[elements.outage].reset_index(drop=True)
+    if sweep.fails == "edges":
+        figures["caveat"] = caveats(figures["cut_off_tons"].to_numpy() > 0, elements.served_alone)
     own = elements.table.set_axis(apart_from([*figures, "rank", "duration"], elements.table.columns), axis=1)
     labels = [column for column in ("id", "name") if column in own]
     table = pd.concat([own[labels].assign(rank=0, duration=duration), figures, own.drop(columns=labels)], axis=1)
@@ -119,7 +124,7 @@ def rank(
         settings = {"scenario": scenario.model_dump(mode="json"), "of": sweep.of, "durations": list(sweep.durations)}
         facilities = baseline.companion and baseline.companion.fingerprint
         journal.open({"model": built.fingerprint, "facilities": facilities, "selection": selection, **settings})
-    job = Job(built, scenario, sweep, elements.outages, baseline)
+    job = Job(built, scenario, sweep.model_copy(update={"of": sweep.fails}), elements.outages, baseline)
     with workers(job, jobs, scheduler) as pool:
         answers = Passes(job, baseline, pool, journal, progress).run()
     columns = ["facility_hours_lost"] * (not baseline.companion)
@@ -138,4 +143,6 @@ def rank(
         "step": scenario.step,
     }
     hashes = scenario_hashes(scenario, sweep)
-    return Ranking(built, scenario, sweep, table, tuple(findings.items), time.perf_counter() - started, hashes)
+    return Ranking(
+        built, scenario, sweep, table, tuple(findings.items), time.perf_counter() - started, hashes, elements.members
+    )

@@ -15,7 +15,14 @@ from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisr
 from graphsim.settings.scenario import Scenario, stock_days_table
 from graphsim.units import percent, rounded
 
-NOUNS = {"edges": "segment", "nodes": "junction", "firms": "firm", "links": "supply link", "demand": "regular order"}
+NOUNS = {
+    "sections": "section",
+    "edges": "segment",
+    "nodes": "junction",
+    "firms": "firm",
+    "links": "supply link",
+    "demand": "regular order",
+}
 _MOST_SPELLS = 4
 _MOST_NAMES = 3
 _ACCESS = (

@@ -62,7 +62,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         losses=shortest[rank_by].dropna().tolist(),
         short=int((shortest[["undelivered_tons", "household_shortfall", "export_shortfall"]] > 1e-9).any(axis=1).sum()),
         ranked=len(shortest),
-        only_ways=int((shortest["cut_off_tons"].head(10) > 0).sum()) if sweep.of == "edges" else 0,
+        only_ways=int((shortest["cut_off_tons"].head(10) > 0).sum()) if sweep.fails == "edges" else 0,
         failed=int(table["error"].notna().sum()),
         assumptions=assumptions(built, ranking.scenario, [*built.findings, *ranking.findings]),
     )
