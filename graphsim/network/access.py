@@ -154,7 +154,7 @@ def _ways_out(network: TransportNetwork, sites: pd.DataFrame, roads: NearLines, 
             east, north = (wrap(to_xy(np.r_[exits.point, point]) - xy[spot]) * metres_per_degree(xy[[spot], 1])).T
             bearing = np.arctan2(east, north)
             # A road through the middle of a place lies in no direction.
-            taken = bearing[-1:] if km > reach / 4 else bearing[:0]
+            taken = bearing[-1:] if km > reach / 10 else bearing[:0]
             ways.append(exits.take(_spread_out(bearing[:-1], speed[exits.edge], taken)))
     return ways
 

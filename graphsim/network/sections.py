@@ -11,13 +11,16 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from graphsim.arrays import Flags, Ints, sum_by
-from graphsim.network.geodesy import to_sphere
+from graphsim.antimeridian import wrap
+from graphsim.arrays import Flags, Floats, Ints, sum_by
+from graphsim.network.geodesy import crow_km, metres_per_degree, to_sphere
 from graphsim.network.paths import least_of_each
 from graphsim.network.splitting import opposite_copies
 from graphsim.network.transport import TransportNetwork
 
 _RANKED_ROLES = ("line", "gate")
+_NEAR_KM = 3.0
+_COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _NO_WAY_ROUND = "no way round"
 
 
@@ -81,6 +84,14 @@ def _chains(network: TransportNetwork, rows: Ints, stops: Ints) -> Iterator[_Cha
             row = both[at] - row if at in both else row
         if chain.edges:
             yield chain
+
+
+def _whereabouts(xy: Floats, place: Floats) -> np.typing.NDArray[np.object_]:
+    """Such as `near ` or `33 km SW of `, to stand before the name of a place."""
+    east, north = (wrap(xy - place) * metres_per_degree(place[:, 1])).T
+    point = np.rint(np.arctan2(east, north) / (np.pi / 4)).astype(np.int64)
+    pairs = zip(crow_km(*xy.T, *place.T).tolist(), point.tolist(), strict=True)
+    return np.array(["near " if km < _NEAR_KM else f"{km:,.0f} km {_COMPASS[at]} of " for km, at in pairs], object)
 
 
 class Sections:
@@ -148,13 +159,12 @@ class Sections:
         stops = self._stops.drop_duplicates("node")
         if stops.empty:
             return road
-        spots = to_sphere(self._network.nodes[["lon", "lat"]].to_numpy())
-        nearest = KDTree(spots[stops["site"]]).query(spots[ends])[1]
-        exact = pd.Index(stops["node"]).get_indexer(ends.ravel()).reshape(ends.shape)
-        place = stops["name"].to_numpy(object)[np.where(exact >= 0, exact, nearest)]
-        start, end = np.where(exact >= 0, place, "near " + place).T
-        same = np.where((exact >= 0).any(axis=1), "at ", "near ").astype(object) + place[:, 0]
-        between = np.where(place[:, 0] == place[:, 1], same, start + " to " + end)
+        xy, site = self._network.nodes[["lon", "lat"]].to_numpy(), stops["site"].to_numpy()
+        exact = pd.Index(stops["node"]).get_indexer(ends.ravel())
+        stop = np.where(exact >= 0, exact, KDTree(to_sphere(xy[site])).query(to_sphere(xy[ends.ravel()]))[1])
+        where = np.where(exact >= 0, "", _whereabouts(xy[ends.ravel()], xy[site[stop]]))
+        start, end = (where + stops["name"].to_numpy(object)[stop]).reshape(-1, 2).T
+        between = np.where(start == end, start, start + " to " + end)
         return road.mask(table["mode"] != "transfer", road + ": " + pd.Series(between, dtype="str"))
 
     def served_alone(self) -> pd.Series:

@@ -24,13 +24,13 @@ def model(tmp_path_factory):
 def test_each_stretch_is_one_row_with_one_line_and_a_name(model):
     table = model.criticality(jobs=1).set_index("name")
     assert table["id"].to_dict() == {
-        "N1: at A": "road:0..road:2#1",
-        "N1: near A to B": "road:2#2.1..road:2#2.2",
+        "N1: A to 33 km S of C": "road:0..road:2#1",
+        "N1: 33 km S of C to B": "road:2#2.1..road:2#2.2",
         "N2: C to B": "road:4",
-        "road:3: near A to C": "road:3",
+        "road:3: 33 km S of C to C": "road:3",
     }
     assert (table.geom_type == "LineString").all()
-    assert table.geometry["N1: at A"].equals(shapely.LineString([A, J]))
+    assert table.geometry["N1: A to 33 km S of C"].equals(shapely.LineString([A, J]))
     assert table["km"].sum() == approx(model.transport.edges["km"][~model.transport.is_connector].sum())
 
 
