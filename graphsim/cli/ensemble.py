@@ -88,7 +88,9 @@ def ensemble(
     vary: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B,C", help="An axis of the grid. Repeatable.")
     ] = None,
-    sweep: Annotated[str | None, typer.Option(metavar="edges|nodes|firms", help="Rank these in every run.")] = None,
+    sweep: Annotated[
+        str | None, typer.Option(metavar="sections|edges|nodes|firms", help="Rank these in every run.")
+    ] = None,
     duration: Annotated[list[int] | None, typer.Option(metavar="N", help="For a sweep, as in criticality.")] = None,
     where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Likewise.")] = None,
     within: Annotated[Path | None, typer.Option(metavar="FILE", help="Likewise.")] = None,
@@ -117,7 +119,7 @@ def ensemble(
     options = sweep_options(duration, where, within, near, by, rank_by)
     if options and sweep is None:
         raise InputError(
-            f"--{next(iter(options)).replace('_', '-')} belongs to a sweep. Add --sweep edges, nodes or firms."
+            f"--{next(iter(options)).replace('_', '-')} belongs to a sweep. Add one, as in --sweep sections."
         )
     plan, ranked = as_ensemble(draws, shocks, _grid(vary or [])), as_sweep({"of": sweep, **options}) if sweep else None
     with Destination(out, "ensemble").reserved(ENSEMBLE_FILES):

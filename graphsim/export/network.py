@@ -44,6 +44,7 @@ def network_summary(network: TransportNetwork) -> dict[str, Any]:
 def write_network(network: TransportNetwork, summary: dict[str, Any], folder: Path) -> None:
     ids = network.nodes["id"].to_numpy()
     edges = network.edges.assign(source=ids[network.edges["source"]], target=ids[network.edges["target"]])
+    edges = edges.drop(columns="section") if network.has_roles else edges
     for name, table in {"edges": edges, "nodes": network.nodes, "repairs": network.repairs}.items():
         write_geojson(table, folder / f"{name}.geojson")
     write_json(summary, folder / "summary.json")

@@ -22,7 +22,8 @@ from graphsim.units import EARTH_RADIUS_KM
 OVER_WATER = ("sea", "waterway", "air")
 _PEOPLE_PER_KM2 = 2_500
 _SMALLEST_AREA_KM = 1.0
-_LARGEST_RADIUS_KM = 100.0
+_FURTHEST_OUT_KM = 30.0
+_OWN_SIDE = 0.45
 _MOST_CONNECTORS = 3
 _LEAST_ANGLE = np.pi / 3
 _COMES_NEAR_KM = 10.0
@@ -50,7 +51,7 @@ def radius_of(agents: pd.DataFrame) -> Floats:
         pd.to_numeric(agents.get(name, pd.Series(np.nan, agents.index)), errors="coerce").clip(lower=0)
         for name in ("radius_km", "population")
     )
-    km = stated.fillna(np.sqrt(people / (np.pi * _PEOPLE_PER_KM2))).fillna(0.0).clip(upper=_LARGEST_RADIUS_KM)
+    km = stated.fillna(np.sqrt(people / (np.pi * _PEOPLE_PER_KM2))).fillna(0.0)
     return np.asarray(km.mask(agents["kind"] == "country", 0.0), np.float64)
 
 
@@ -141,31 +142,37 @@ def _ways_out(network: TransportNetwork, sites: pd.DataFrame, roads: NearLines, 
     """For each area, the points at which roads leave it in other directions than that of its nearest road."""
     xy, radius = sites[["lon", "lat"]].to_numpy(np.float64), sites["radius_km"].to_numpy(np.float64)
     areas = nearest.take(radius[nearest.spot] >= _SMALLEST_AREA_KM)
-    # No connector reaches half way to the next place, so that a trip between two always takes a road.
-    places = KDTree(to_sphere(xy[~np.isnan(radius)]))
-    room = 0.45 * EARTH_RADIUS_KM * places.query(to_sphere(xy[areas.spot]), k=[2])[0][:, 0]
+    is_place = ~np.isnan(radius)
+    places = KDTree(to_sphere(xy[is_place]))
+    room = _OWN_SIDE * EARTH_RADIUS_KM * places.query(to_sphere(xy[areas.spot]), k=[2])[0][:, 0]
     speed = (network.edges["km"] / network.edges["hours"]).round(3).to_numpy()
     ways = []
-    for spot, point, km, reach in zip(
-        areas.spot, areas.point, areas.km, np.minimum(areas.km + radius[areas.spot], room), strict=True
-    ):
-        if reach > max(km, _SMALLEST_AREA_KM / 2):
-            exits = roads.crossings(xy, spot, reach)
-            east, north = (wrap(to_xy(np.r_[exits.point, point]) - xy[spot]) * metres_per_degree(xy[[spot], 1])).T
-            bearing = np.arctan2(east, north)
-            # A road through the middle of a place lies in no direction.
-            taken = bearing[-1:] if km > reach / 10 else bearing[:0]
-            ways.append(exits.take(_spread_out(bearing[:-1], speed[exits.edge], taken)))
+    for spot, point, km, clear in zip(areas.spot, areas.point, areas.km, room, strict=True):
+        rim = km + min(radius[spot], _FURTHEST_OUT_KM)
+        circles = [
+            circle for circle in {rim, rim / 2, min(rim, 0.99 * clear)} if circle > max(km, _SMALLEST_AREA_KM / 2)
+        ]
+        if not circles:
+            continue
+        exits = Landings.join([roads.crossings(xy, spot, circle) for circle in circles])
+        # No connector reaches half way to another place, so that a trip between two always takes a road.
+        to_other = EARTH_RADIUS_KM * places.query(to_sphere(to_xy(exits.point)), k=[2])[0][:, 0]
+        exits = exits.take(exits.km <= _OWN_SIDE * (exits.km + to_other))
+        east, north = (wrap(to_xy(np.r_[exits.point, point]) - xy[spot]) * metres_per_degree(xy[[spot], 1])).T
+        bearing = np.arctan2(east, north)
+        # A road through the middle of a place lies in no direction.
+        taken = bearing[-1:] if km > rim / 10 else bearing[:0]
+        ways.append(exits.take(_spread_out(bearing[:-1], speed[exits.edge], np.round(20 * exits.km / rim), taken)))
     return ways
 
 
-def _spread_out(bearing: Floats, speed: Floats, taken: Floats) -> Ints:
-    """The fastest roads that lie well apart from each other and from the `taken` bearings; of equals, the furthest."""
+def _spread_out(bearing: Floats, speed: Floats, far_out: Floats, taken: Floats) -> Ints:
+    """Exits that lie well apart from each other and from the `taken` bearings: the fastest, then the furthest out."""
     chosen: list[int] = []
     for _ in range(_MOST_CONNECTORS - 1):
         turn = np.abs((bearing[:, None] - np.r_[taken, bearing[chosen]] + np.pi) % (2 * np.pi) - np.pi)
         apart = turn.min(axis=1, initial=np.pi)
-        ranked = np.lexsort((bearing, -apart.round(4), -speed))
+        ranked = np.lexsort((bearing, -apart.round(4), -far_out, -speed))
         chosen += ranked[apart[ranked] >= _LEAST_ANGLE][:1].tolist()
     return np.array(chosen, np.int64)
 

@@ -97,7 +97,9 @@ def read_transport(store: Path, part: Part) -> tuple[TransportNetwork, ModelSett
     facts = _facts(store, part)
     edges, nodes, repairs = (read_table(store, part, name) for name in _NETWORK_TABLES)
     _check_rows(store, "edges", edges[["source", "target"]], len(nodes))
-    return TransportNetwork(edges, nodes, repairs, facts["cost_of_time"]), facts["settings"], facts["findings"]
+    reach_km = facts["settings"].transport.max_access_km
+    network = TransportNetwork(edges, nodes, repairs, facts["cost_of_time"], max_access_km=reach_km)
+    return network, facts["settings"], facts["findings"]
 
 
 def _check_rows(store: Path, table: str, rows: Any, count: Any, least: int = 0) -> None:

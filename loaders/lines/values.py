@@ -44,9 +44,12 @@ _FASTEST_KMH = {"road": 250.0, "rail": 600.0, "waterway": 120.0, "sea": 120.0}
 _FASTEST_OF_ANY_KMH = 2000.0
 _LONGEST_KM = 50_000.0
 _MOST_TONS_A_DAY = 1e12
-# Stated length over drawn length. A way is longer than a straight line for it, and a rough drawing a little longer.
-_AS_KM = (0.7, 30.0)
+# Stated length over drawn length, where the column is in another unit. A way is longer than a straight line for it.
 _AS_METRES = (900.0, 2000.0)
+_AS_DEGREES = (0.0089, 0.018)
+_AS_MILES = (0.6, 0.7)
+_MOST_WINDING = 30.0
+_SCHEMATIC = 3.0
 _LINES_TO_MEASURE = 1000
 
 
@@ -99,13 +102,19 @@ class Column:
         stated = self.amounts("km", 1000 * _LONGEST_KM)
         self.report("repair", ~(stated > 0), "is 0 or empty, so lines were measured instead: {count}.")
         km = np.where(stated > 0, stated, np.nan)
-        misfit = 1.0 if shapes is None else _typical_ratio(km, shapes)
+        ratios = np.ones(1) if shapes is None else _ratios(km, shapes)
+        misfit = float(np.median(ratios))
+        message = f"is typically {misfit:,.3g} times the km of the line"
         if _AS_METRES[0] < misfit < _AS_METRES[1]:
             self.report("repair", km > 0, "is in metres, and was converted to km.")
             km /= 1000
-        elif not _AS_KM[0] < misfit < _AS_KM[1]:
-            message = f"is typically {misfit:,.3g} times the km of the line, so it is in another unit."
-            self.report("error", km > 0, message, "Convert it to km, or leave it unmapped to have the lines measured.")
+        elif misfit > _MOST_WINDING or any(
+            np.mean((ratios > low) & (ratios < high)) > 0.75 for low, high in (_AS_DEGREES, _AS_MILES)
+        ):
+            remedy = "Convert it to km, or leave it unmapped to have the lines measured."
+            self.report("error", km > 0, f"{message}, so it is in another unit.", remedy)
+        elif not 1 / _SCHEMATIC < misfit < _SCHEMATIC:
+            self.report("warning", km > 0, f"{message}, as on a schematic map. The stated km are used.")
         self.report("error", km > _LONGEST_KM, "holds {values}.", f"Give km up to {_LONGEST_KM:,.0f}.")
         return km
 
@@ -186,9 +195,9 @@ class Column:
         return np.asarray(words.isin([word for word, parts in kinds.items() if parts.intersection(_UNPAVED)]))
 
 
-def _typical_ratio(km: Floats, shapes: Geometries) -> float:
+def _ratios(km: Floats, shapes: Geometries) -> Floats:
     rows = np.flatnonzero(km > 0)
     rows = rows[:: len(rows) // _LINES_TO_MEASURE + 1]
     ellipsoid = pyproj.Geod(ellps="WGS84")
     drawn = np.array([ellipsoid.geometry_length(shape) / 1000 for shape in shapes[rows]])
-    return float(np.median(km[rows][drawn > 0] / drawn[drawn > 0])) if drawn.any() else 1.0
+    return np.asarray(km[rows][drawn > 0] / drawn[drawn > 0]) if drawn.any() else np.ones(1)

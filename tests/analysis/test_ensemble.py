@@ -85,7 +85,7 @@ def test_a_sweep_counts_how_often_each_edge_is_in_the_top_ten(cli, folder, tmp_p
     outcome = cli("ensemble", folder, *options)
     assert (outcome.code, outcome.out.count("most often in the top ten")) == (0, 2), outcome.err
     found = pd.read_csv(tmp_path / "ranking.csv").set_index(["duration", "id"]).sort_index()
-    alone = pd.concat(gs.load(folder, {"seed": seed}).criticality(duration=[1, 3]) for seed in range(3))
+    alone = pd.concat(gs.load(folder, {"seed": seed}).criticality(of="edges", duration=[1, 3]) for seed in range(3))
     alone = alone.assign(top=(alone["rank"] <= 10) & (alone["total_loss"] > 0)).groupby(["duration", "id"])
     assert found["top_ten_share"].tolist() == pytest.approx(alone["top"].mean().tolist())
     assert found["loss_median"].tolist() == pytest.approx(alone["total_loss"].median().tolist())
@@ -101,7 +101,7 @@ def test_the_share_counts_the_sweeps_that_put_it_tenth_or_better():
 
 
 def test_an_edge_that_costs_nothing_is_not_in_the_top_ten():
-    ranking = detour_model().ensemble(sweep={"duration": 2}).ranking
+    ranking = detour_model().ensemble(sweep={"of": "edges", "duration": 2}).ranking
     assert ranking["top_ten_share"].tolist() == [1, 0, 0]
     assert ranking["loss_mean"].tolist() == pytest.approx([1, 0, 0])
 

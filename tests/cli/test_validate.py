@@ -44,11 +44,11 @@ def test_every_problem_at_once_with_file_row_and_remedy(cli, model):
 
 
 def test_problems_that_only_building_shows(cli, model):
-    edit(model / "Spatial/households.geojson", "[0.5, 0.6]", "[0.5, 9]")
     outcome = cli("validate", model, CASES / "detour.yaml", "--set", "disruptions.0.where.id=roads:99")
-    assert outcome.code == 2
-    assert "km from the network" in outcome.out
-    assert "roads:99" in outcome.out.split("Errors (1)")[1]
+    assert (outcome.code, "roads:99" in outcome.out.split("Errors (1)")[1]) == (2, True)
+    edit(model / "Spatial/households.geojson", "[0.5, 0.6]", "[0.5, 9]")
+    outcome = cli("validate", model)
+    assert (outcome.code, "km from the network" in outcome.out.split("Errors (1)")[1]) == (2, True)
 
 
 def test_a_limit_is_an_error_like_any_other(cli, monkeypatch):

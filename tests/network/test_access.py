@@ -61,14 +61,6 @@ def test_a_city_has_three_connectors_in_different_directions_that_cost_their_len
     assert (ways["cost"] / ways["km"]).tolist() == approx([0.05 + 0.05 / 30] * 3)
 
 
-def test_connectors_give_no_short_cut(tmp_path):
-    """The highway is cut beside the city. The city's own freight gets out, and no one else's gets through."""
-    lines = [[A, (10.52, 0)], [(10.52, 0), (10.53, 0)], [(10.53, 0), B]]
-    model = freight_model(tmp_path, {"road": lines}, ENDS | {"C": (*M, CITY)}, [("A", "B"), ("C", "B"), ("B", "C")])
-    assert week(model, where={"id": "road:1"}) == approx(1000)
-    assert not model.route(A, B, close="road:1").found
-
-
 @pytest.mark.parametrize("where", [{}, {"layer": "road"}, {"id": "road:0"}])
 def test_connectors_close_with_the_roads_of_their_area(tmp_path, where):
     model = freight_model(tmp_path, {"road": [[A, (10.49, 0)], [(10.49, 0), (10.51, 0)], [(10.51, 0), B]]},

@@ -149,9 +149,8 @@ def test_pipelines_carry_liquid_bulk_only(tmp_path):
     assert not gs.route(network, A, B).found
 
 
-def test_a_point_on_an_island_is_warned_of(tmp_path, caplog):
+def test_a_point_beside_a_scrap_of_road_joins_the_main_network(tmp_path):
     points = {"A": A, "B": B, "C": (11, 0), "D": (11.01, 0)}
     write_roads(tmp_path / "roads.geojson", points, {"AB": ("A", "B", {}), "CD": ("C", "D", {})})
     route = gs.route(gs.read_network(tmp_path / "roads.geojson"), A, points["C"])
     assert route.attached_km[1] == pytest.approx(65.4, abs=0.1)
-    assert "A line 0.0 km away is not joined to it" in caplog.text
