@@ -12,6 +12,8 @@ LIMITS = {
     "vertices": 100_000_000,
     "table_cells": 100_000_000,
     "unzipped_mb": 4_000,
+    "packing_ratio": 1_000,
+    "place_pairs": 250_000_000,
     "json_depth": 50,
     "raster_cells": 200_000_000,
     "segments_in_reach": 500,

@@ -32,7 +32,7 @@ def column_text(column: pd.Series) -> pd.Series:
         return column.fillna("").str.strip().astype("str")
     if isinstance(column.dtype, pd.CategoricalDtype):
         names = column_text(column.cat.categories.to_series()).array
-        return pd.Series(names.take(column.cat.codes, allow_fill=True, fill_value=""), column.index, name=column.name)
+        return pd.Series(names.take(column.array.codes, allow_fill=True, fill_value=""), column.index, name=column.name)
     if column.dtype.kind in "iu":
         return (
             column.astype("int64[pyarrow]" if column.dtype.kind == "i" else "uint64[pyarrow]").astype("str").fillna("")

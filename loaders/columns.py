@@ -1,6 +1,8 @@
 """The names of columns: finding the one that a user means, and keeping theirs apart from ours."""
 
+import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from graphsim.errors import listing, suggest
@@ -34,6 +36,20 @@ def find_column(columns: Iterable[str], wanted: str, *, file: Path | str, requir
         return None
     remedy = suggest(wanted, names).strip() or f"Its columns are: {listing(names, 30) or 'none'}."
     raise refusal(f"There is no column '{wanted}'.", file=file, remedy=remedy)
+
+
+def near_miss(name: str, others: Iterable[str]) -> str | None:
+    """The one of `others` that looks like `name` mistyped. It is stricter than a suggestion, since it is refused."""
+    wanted = re.sub(r"[\W_]", "", name.casefold())
+    for other in others:
+        given = re.sub(r"[\W_]", "", other.casefold())
+        shorter, longer = sorted(map(len, (wanted, given)))
+        if re.findall(r"\d", wanted) != re.findall(r"\d", given) or longer - shorter > 1 + (shorter > 8):
+            continue
+        alike = SequenceMatcher(None, wanted, given).ratio() >= 0.8 or sorted(wanted) == sorted(given)
+        if wanted.removesuffix("s") == given.removesuffix("s") or (shorter > 3 and alike):
+            return other
+    return None
 
 
 def apart_from(ours: Iterable[str], theirs: Iterable[object]) -> list[str]:

@@ -12,6 +12,7 @@ from graphsim.loaders.io_tables.accounts import Accounts, Key, share_out
 from graphsim.loaders.sites import read_located, with_own_columns
 from graphsim.settings.economy import CountryTable
 
+_ROUNDING = 0.05
 SHARES = ("import_share", "export_share")
 
 
@@ -58,7 +59,7 @@ def match_partners(accounts: Accounts, countries: pd.DataFrame, findings: Findin
     shares: list[dict[Key, float]] = [dict.fromkeys(found.items(), 1.0) for _ in SHARES]
     if rest:
         for name, share in zip(SHARES, shares, strict=True):
-            share.update({(rest, country): part for country, part in _shares(heirs, name, findings).items()})
+            share.update({(rest, country): part for country, part in _shares(heirs, countries, name, findings).items()})
     elif has_shares:
         message = "import_share and export_share have no effect, since the table has no rest of the world to split."
         findings.add("warning", message, file=file, remedy="Remove those columns.")
@@ -76,11 +77,13 @@ def _rest_of_world(partners: Sequence[str]) -> str | None:
     return next((name for name in partners if re.fullmatch(r"(?i)row|rest.of.(the.)?world", name)), None)
 
 
-def _shares(countries: pd.DataFrame, name: str, findings: Findings) -> dict[str, float]:
+def _shares(countries: pd.DataFrame, everyone: pd.DataFrame, name: str, findings: Findings) -> dict[str, float]:
     parts = countries[name].to_numpy() if name in countries else np.ones(len(countries))
     total, file = parts.sum(), countries["file"].iloc[0]
     if not total:
         raise refusal(f"Every {name} is 0.", file=file, remedy="Give shares that add up to 1, or remove the column.")
+    if name in countries and parts.max() < 1 and min(abs(total - 1), abs(everyone[name].sum() - 1)) > _ROUNDING:
+        raise refusal(f"The column {name} adds up to {total:.6g}.", file=file, remedy="Give shares that add up to 1.")
     if name in countries and not np.isclose(total, [1, 100], rtol=1e-6).any():
         findings.add("repair", f"The column {name} adds up to {total:.6g}, and was scaled to 1.", file=file)
     return dict(zip(countries["id"], parts / total, strict=True))

@@ -10,6 +10,7 @@ from graphsim.loaders.links import add_up, in_order
 from graphsim.loaders.places import Places, read_places
 from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import Sectors, product_row, read_sectors
+from graphsim.loaders.totals import drop_totals, refuse_second_copy
 from graphsim.settings.economy import EconomySettings, FreightTable
 
 
@@ -18,8 +19,8 @@ def read_freight_economy(settings: EconomySettings, source: FreightTable, findin
     assert settings.places
     problems = Findings()
     places = problems.attempt(read_places, settings.places, findings)
-    sectors = problems.attempt(read_sectors, settings.sectors, findings)
-    flows = problems.attempt(_read_flows, source, places, sectors)
+    sectors = problems.attempt(read_sectors, settings.sectors)
+    flows = problems.attempt(_read_flows, source, places, sectors, findings)
     problems.raise_errors()
     assert places and sectors and flows is not None
 
@@ -48,9 +49,14 @@ def read_freight_economy(settings: EconomySettings, source: FreightTable, findin
     return EconomyInputs(products, agents, links=in_order(links), valued=valued)
 
 
-def _read_flows(source: FreightTable, places: Places | None, sectors: Sectors | None) -> pd.DataFrame:
+def _read_flows(
+    source: FreightTable, places: Places | None, sectors: Sectors | None, findings: Findings
+) -> pd.DataFrame:
     """`usd_per_ton` is the row's, else its sector's, else the one for all flows; or 0 throughout."""
     records = read_records(source, source.columns)
+    keys = [records.column(name) for name in ("sector", "origin", "destination")]
+    drop_totals(records, "tons", [keys[0], *records.others()], keys, findings)
+    refuse_second_copy(records)
     flows = pd.DataFrame({name: records.read(name, filled=name == "sector") for name, _ in source.columns})
     flows["sector"] = flows["sector"].replace("", "freight")
     if places:

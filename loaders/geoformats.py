@@ -21,6 +21,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from graphsim.errors import GraphsimError, LimitError, listing
 from graphsim.findings import refusal
 from graphsim.limits import check_limit
+from graphsim.loaders.formats.typed import read_parquet
 from graphsim.loaders.geoparts import LAYER_SUFFIXES, SAVE_AGAIN, Part, Source
 from graphsim.loaders.paths import require_file
 
@@ -217,6 +218,7 @@ def _read_parquet(path: Path) -> Any:
         described = (file.metadata.metadata or {}).get(b"geo")
         if described is None:
             raise refusal("This Parquet file has no geometry.", file=path, remedy="Save it as GeoParquet.")
+        read_parquet(path)  # It refuses a file that unpacks past the limits.
         column = json.loads(described)["primary_column"]
         _check_vertices((batch[0] for batch in file.iter_batches(_BATCH_ROWS, columns=[column])), path)
     frame = gpd.read_parquet(path)

@@ -12,6 +12,7 @@ from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.loaders.lines.layers import read_transport
+from graphsim.loaders.money import check_money
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
 from graphsim.loaders.paths import require_file
 from graphsim.loaders.table_economy import read_table_economy
@@ -71,11 +72,14 @@ def read_model_settings(
 def read_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs:
     """The economy, whichever way it is described."""
     if settings.io_table:
-        return read_table_economy(settings, settings.io_table, findings)
-    if settings.transactions:
-        return read_observed_economy(settings, settings.transactions, findings)
-    assert settings.flows
-    return read_freight_economy(settings, settings.flows, findings)
+        economy = read_table_economy(settings, settings.io_table, findings)
+    elif settings.transactions:
+        economy = read_observed_economy(settings, settings.transactions, findings)
+    else:
+        assert settings.flows
+        economy = read_freight_economy(settings, settings.flows, findings)
+    check_money(economy, settings)
+    return economy
 
 
 def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelInputs:

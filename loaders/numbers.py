@@ -63,7 +63,7 @@ def parse_column(
     own = decimal or _shown_mark(fits)
     mark = own or _shown_mark(_fits(_plain(context())))
     if mark is None:
-        mark, doubted = ".", "[.,]" if semicolons else ","
+        mark, doubted = ".", "[.,]" if semicolons or _padded_beside_whole(text) else ","
     else:
         # In a workbook, 1.234 may be a true number beside another column's text 1,5.
         doubted = "[.]" if mark == "," and not (own or semicolons) else ""
@@ -84,6 +84,11 @@ def _only_groups_of_three(cells: pd.Series) -> bool:
         if not pointed.str.fullmatch(r"[^0].*\.[^.]{3}").all():
             return False
     return not pointed.empty
+
+
+def _padded_beside_whole(text: pd.Series) -> bool:
+    """As in 950 and 1.500: what pads its decimals with zeros would have written 950.000."""
+    return bool(text.str.fullmatch(r"[1-9]\d{0,2}").any() and text.str.fullmatch(r"[1-9]\d{0,2}\.\d\d0").any())
 
 
 def _finite(values: Floats, empty: Flags, ambiguous: Flags) -> Parsed:

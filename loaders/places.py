@@ -1,6 +1,6 @@
 """Towns, districts and zones, with their people and their weight in each sector."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +9,17 @@ import pandas as pd
 
 from graphsim.errors import suggest
 from graphsim.findings import Findings
-from graphsim.loaders.columns import find_column
+from graphsim.loaders.columns import find_column, near_miss
 from graphsim.loaders.inputs import SAME_TYPE
+from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.merging import merge_targets
+from graphsim.loaders.numbers import parse_column
 from graphsim.loaders.records import Records
 from graphsim.loaders.sites import read_located, site_ids, site_regions, with_own_columns
+from graphsim.loaders.totals import refuse_unnamed_total
 from graphsim.settings.columns import WEIGHT
 from graphsim.settings.economy import PlaceTable
+from graphsim.text import column_text
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,25 @@ class Places:
 def read_places(
     source: PlaceTable,
     findings: Findings,
-    regions: Sequence[str] = (),
+    accounts: Accounts | None = None,
     sector_types: Mapping[str, str] | None = None,
     *,
     lived_in: bool = False,
 ) -> Places:
-    """The places in `regions`, or all of them, with weights for the sectors in `sector_types`."""
+    """The places at home in `accounts`, or all of them, with weights for the sectors in `sector_types`."""
     records, sites = read_located(source, findings)
     if lived_in:
         records.require("population")
     sites["place"] = site_ids(records, sites)
-    sites["region"] = site_regions(records, regions, findings) if regions else records.read("region")
+    sites["region"] = site_regions(records, accounts, findings) if accounts else records.read("region")
     columns = _weight_columns(source, records, sector_types) if sector_types else {}
     people = records.column("population")
     population = records.read("population")
     weights = pd.DataFrame({sector: records.read_as(column, WEIGHT) for sector, column in columns.items()}, sites.index)
-    summed = [sites[label].str.fullmatch(r"(grand |sub-?)?totals?:?|sum", case=False) for label in ("place", "name")]
-    records.refuse(summed[0] | summed[1], "This row is a total, and would count everything twice.", "Remove it.")
+    refuse_unnamed_total(records, "population")
+    if not records.column("id"):
+        twins = pd.concat([sites[["lon", "lat"]], records.table.apply(column_text)], axis=1, ignore_index=True)
+        records.refuse(twins.duplicated(keep=False), "These rows are the same in every cell.", "Keep one, or give ids.")
     records.check()
 
     if people:
@@ -59,7 +65,7 @@ def read_places(
             message = f"An empty population was taken as 0, for {len(empty):,} of the places."
             findings.add("repair", message, file=source.path, rows=empty)
     sites = with_own_columns(sites.assign(id=sites["place"]), records, [*columns.values(), people]).drop(columns="id")
-    sites = (sites[sites["region"] != ""] if regions else sites).sort_values("place")
+    sites = (sites[sites["region"] != ""] if accounts else sites).sort_values("place")
     return _merged(sites.reset_index(drop=True), weights.loc[sites.index].reset_index(drop=True), source, findings)
 
 
@@ -74,14 +80,20 @@ def _weight_columns(source: PlaceTable, records: Records, types: Mapping[str, st
             message = f"`weights` names '{key}', which is no sector of the table and no type of one."
             records.problems.add("error", message, file=source.path, remedy="Correct it." + suggest(key, known))
         given[folded] = records.problems.attempt(find_column, records.table.columns, wanted, file=source.path)
-    taken = {records.column(name) for name, _ in source.columns}
-    free = [name for name in records.table.columns if name not in taken]
+    free = records.others()
     columns = {}
     for sector, kind in types.items():
         column = given.get(sector.casefold()) or given.get(kind)
-        if column := column or find_column(free, sector, file=source.path, required=False) or given.get("default"):
-            columns[sector] = column
-    return columns
+        columns[sector] = column or find_column(free, sector, file=source.path, required=False)
+    named = {*columns.values(), *given.values(), *types}
+    for sector in (sector for sector, column in columns.items() if not column):
+        near = near_miss(sector, (name for name in free if name not in named))
+        if near and not parse_column(records.table[near]).wrong.any():
+            remedy = (
+                f"Did you mean '{near}'? Say which column spreads the sector, as in `weights: {{{sector}: {near}}}`."
+            )
+            records.problems.add("error", f"There is no column '{sector}'.", file=source.path, remedy=remedy)
+    return {sector: found for sector, column in columns.items() if (found := column or given.get("default"))}
 
 
 def _merged(sites: pd.DataFrame, weights: pd.DataFrame, source: PlaceTable, findings: Findings) -> Places:

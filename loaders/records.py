@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 
 from graphsim.arrays import Ints
 from graphsim.errors import listing, suggest
-from graphsim.findings import Findings
-from graphsim.loaders.columns import find_column
+from graphsim.findings import Findings, refusal
+from graphsim.limits import check_limit
+from graphsim.loaders.columns import find_column, near_miss
 from graphsim.loaders.formats.tables import read_table
 from graphsim.loaders.tables import column_numbers
+from graphsim.loaders.years import one_year
 from graphsim.settings.columns import Columns, Number, Text
 from graphsim.settings.economy import TableFile
 from graphsim.text import column_text
@@ -22,12 +24,22 @@ from graphsim.text import column_text
 class Records:
     """Columns are asked for by our names. `columns` declares them, and holds the user's names where they differ."""
 
-    def __init__(self, table: pd.DataFrame, file: Path, columns: Columns) -> None:
+    def __init__(self, table: pd.DataFrame, file: Path, columns: Columns, year: int | None = None) -> None:
         self.table = table
         self.file = file
         self.columns = columns
         self.problems = Findings()
         self.require(*(name for name, given in columns if given is not None or columns.declared(name).required))
+        self.table = one_year(table, year, list(filter(None, map(self.column, columns.identity))), file)
+        for name, _ in columns:
+            if name != "name" and not self.column(name) and (near := near_miss(name, self.others())):
+                remedy = f"Did you mean '{near}'? Then give `columns: {{{name}: {near}}}`. If not, rename '{near}'."
+                raise refusal(f"There is no column '{name}'.", file=file, remedy=remedy)
+
+    def others(self) -> list[str]:
+        """The user's own columns."""
+        ours = {self.column(name) for name, _ in self.columns}
+        return [name for name in self.table.columns if name not in ours]
 
     def column(self, name: str) -> str | None:
         """The file's name for a column, if it has one."""
@@ -64,9 +76,12 @@ class Records:
             return text
         empty = None if filled else declared.default
         numbers = self.problems.attempt(
-            column_numbers, self.table, column, file=self.file, empty=empty, minimum=declared.low
+            column_numbers, self.table, column, file=self.file, empty=empty, minimum=declared.low, maximum=declared.high
         )
-        return pd.Series(numbers, self.table.index, np.float64)
+        values = pd.Series(numbers, self.table.index, np.float64)
+        message = f"Column '{column}' is above 0 but below {declared.least:g}."
+        self.refuse((values > 0) & (values < declared.least), message, f"Give it in {declared.unit}.")
+        return values
 
     def refuse(self, where: Any, message: str, remedy: str) -> None:
         """Note an error in the rows that `where` marks, if there are any."""
@@ -103,4 +118,7 @@ def _spellings(columns: Columns, name: str) -> list[str]:
 def read_records(source: TableFile, columns: Columns) -> Records:
     """The table that a setting names."""
     expect = [word for name, given in columns for word in ([given] if given else _spellings(columns, name))]
-    return Records(read_table(source, expect), source.path, columns)
+    table = read_table(source, expect)
+    if columns.identity:
+        check_limit("features", len(table), source.path)
+    return Records(table, source.path, columns, source.year)

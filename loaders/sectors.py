@@ -12,7 +12,7 @@ import pandas as pd
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.inputs import OFF_NETWORK_TYPES, SAME_TYPE, SECTOR_TYPES
-from graphsim.loaders.io_tables.accounts import ALL_IMPORTS, Key
+from graphsim.loaders.io_tables.accounts import ALL_IMPORTS, Accounts, Key
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.records import read_records
 from graphsim.settings.economy import SectorTable
@@ -29,6 +29,11 @@ class Sectors:
     facts: dict[str, dict[str, Facts]]
     file: Path | str = ""
 
+    @property
+    def made(self) -> set[str]:
+        """The codes, in lower case, that it lists with a type other than imports."""
+        return {code for code, rows in self.facts.items() if {r.get("type") for r in rows.values()} - {None, "imports"}}
+
     def find(self, region: str, sector: str) -> Facts:
         """The row of this region, else the one with no region, else what the rows of all regions agree on."""
         by_region = self.facts.get(sector.casefold(), {})
@@ -42,27 +47,46 @@ class Sectors:
         return {key: value for key, value in first.items() if all(row.get(key) == value for row in rows_of_others)}
 
 
-def read_sectors(source: SectorTable | None, findings: Findings) -> Sectors:
+def read_sectors(source: SectorTable | None) -> Sectors:
     if source is None:
         return Sectors({})
     records = read_records(source, source.columns)
     table = pd.DataFrame({name: records.read(name) for name, _ in source.columns})
     table["type"] = [SAME_TYPE.get(kind, kind) for kind in (re.sub(r"[ -]+", "_", t.lower()) for t in table["type"])]
     records.refuse_repeats((table["region"] + " " + table["sector"]).str.strip().str.upper(), "sector")
+    records.look_up(table["type"], sorted(SECTOR_TYPES), "type", f"The types are: {', '.join(sorted(SECTOR_TYPES))}.")
     records.check()
-    for kind in sorted(set(table["type"]) - SECTOR_TYPES - {""}):
-        findings.add(
-            "warning",
-            f"The type '{kind}' is not a known one, so these sectors ship goods on the network.",
-            file=source.path,
-            rows=table.index[table["type"] == kind],
-            remedy=suggest(kind, SECTOR_TYPES).strip() or f"The known types are: {', '.join(sorted(SECTOR_TYPES))}.",
-        )
     facts: dict[str, dict[str, Facts]] = {}
     for row, cells in table.to_dict("index").items():
         filled = {key: value for key, value in cells.items() if value} | {"row": row}
         facts.setdefault(cells["sector"].casefold(), {})[cells["region"].casefold()] = filled
     return Sectors(facts, source.path)
+
+
+def refuse_stray_rows(sectors: Sectors, accounts: Accounts, *, isic: bool) -> None:
+    """A row that matches nothing is harmless, unless a default then stands in for what it was meant to say."""
+    problems = Findings()
+    codes = {*accounts.sectors, *(sector for _, sector in accounts.imported)}
+    regions = {region.casefold(): region for region in [*accounts.regions, *accounts.partners, *accounts.abroad]}
+    by_default = [code for code in sorted(codes) if isic and code.casefold() not in sectors.facts]
+    folded = {code.casefold() for code in codes}
+    for code, rows in sectors.facts.items():
+        for region, row in rows.items():
+            if by_default and code not in folded and row.get("type") != "imports":
+                problem = f"sector '{row['sector']}'.{suggest(code, by_default)}"
+            elif (
+                region not in {"", *regions}
+                and "" in rows
+                and (near := suggest(region, map(regions.get, regions.keys() - rows)))
+            ):
+                problem = f"region '{row['region']}'.{near}"
+            else:
+                continue
+            message = f"The input-output table has no {problem}"
+            problems.add(
+                "error", message, file=sectors.file, rows=[row["row"]], remedy="Correct it, or remove the row."
+            )
+    problems.raise_errors()
 
 
 def product_row(region: str, sector: str, facts: Facts, *, imported: bool) -> Facts:

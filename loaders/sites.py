@@ -1,6 +1,6 @@
 """Rows with a position: points, polygons, or a table with two columns of coordinates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
@@ -16,14 +16,18 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
+from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.records import Records, read_records
 from graphsim.loaders.tables import column_numbers
+from graphsim.loaders.totals import drop_totals
 from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
 from graphsim.text import column_text
 from graphsim.units import EARTH_RADIUS_KM
 
 AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
 _ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")
+_GROUPS = ("region", "sector")
+_LABELS = ("id", "name", "country", *_GROUPS)
 _Source = PlaceTable | FirmTable | CountryTable
 
 
@@ -47,14 +51,17 @@ def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataF
         )
         table = pd.DataFrame(features.drop(columns="geometry"))
         table.attrs["decimal"] = source.decimal
-        records = Records(table, source.path, source.columns)
-        shapes = features.geometry.to_numpy()
+        records = Records(table, source.path, source.columns, source.year)
+    else:
+        records = read_records(source, source.columns)
+    _drop_totals(records, findings)
+    if geographic:
+        shapes = features.geometry.loc[records.table.index].to_numpy()
         centres = shapely.centroid(shapes)
         outside = ~shapely.intersects(shapes, centres)
         centres[outside] = shapely.point_on_surface(shapes[outside])
         lon, lat = shapely.get_coordinates(centres).T
     else:
-        records = read_records(source, source.columns)
         lon, lat = _coordinates(records, source.crs)
     name = records.read("name")
     sites = pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
@@ -64,6 +71,15 @@ def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataF
         km2 = degrees * np.radians(EARTH_RADIUS_KM) ** 2 * np.cos(np.radians(lat))
         sites["radius_km"] = np.where(km2 > 0, np.sqrt(km2 / np.pi), np.nan)
     return records, sites
+
+
+def _drop_totals(records: Records, findings: Findings) -> None:
+    fields = type(records.columns).model_fields
+    amount = next(name for name in ("population", "output", "import_share") if name in fields)
+    if amount == "import_share" and not records.column(amount):
+        amount = "export_share"
+    labels, keys = ([records.column(name) for name in names if name in fields] for names in (_LABELS, _GROUPS))
+    drop_totals(records, amount, labels, keys, findings, named_freely=amount == "output")
 
 
 def _is_geographic(source: _Source) -> bool:
@@ -118,8 +134,9 @@ def site_ids(records: Records, sites: pd.DataFrame, suffix: pd.Series | str = ""
     return ids
 
 
-def site_regions(records: Records, regions: Sequence[str], findings: Findings) -> pd.Series:
-    """Each row's region as the input-output table spells it, or "" for one that is not at home."""
+def site_regions(records: Records, accounts: Accounts, findings: Findings) -> pd.Series:
+    """Each row's region as the input-output table spells it, or "" for one of its regions that is not at home."""
+    regions = accounts.regions
     if len(regions) > 1 and not records.column("region"):
         raise refusal(
             f"There is no column 'region', and several regions are at home: {listing(regions)}.",
@@ -127,14 +144,19 @@ def site_regions(records: Records, regions: Sequence[str], findings: Findings) -
             remedy="Add the column, or choose one region with `io_table.home`.",
         )
     given = records.read("region", filled=len(regions) > 1)
-    found = given.str.casefold().map({region.casefold(): region for region in regions}).fillna("").astype("str")
+    spellings = {region.casefold(): region for region in [*sorted(accounts.abroad), *regions]}
+    found = given.str.casefold().map(spellings).fillna(given).astype("str")
     if len(regions) == 1:
-        if dict(records.columns)["region"] is None and (found == "").all():
-            return pd.Series(regions[0], given.index, dtype="str")  # The column means something else, like a province.
+        meant = dict(records.columns)["region"] or found.eq(regions[0]).any() or found.isin(accounts.abroad).all()
+        if not meant:  # The column means something else, like a province.
+            return pd.Series(regions[0], given.index, dtype="str")
         found[given == ""] = regions[0]
-    if (away := (found == "") & (given != "")).any():
+    remedy = "Use a region of the input-output table, or remove the row. If the column means something else, rename it."
+    records.look_up(found, list(spellings.values()), "region", remedy)
+    found = found.where(found.isin(regions), "")
+    if (away := (found == "") & given.str.casefold().isin(spellings)).any():
         findings.add(
-            "warning",
+            "repair",
             f"Rows in regions that are not at home were left out: {away.sum():,}, in {listing(given[away].unique())}.",
             file=records.file,
             rows=given.index[away],
@@ -151,6 +173,7 @@ def with_own_columns(sites: pd.DataFrame, records: Records, used: Collection[str
         column = records.table[name]
         if ours in sites and (column_text(column).str.lower() == column_text(sites[ours]).str.lower()).all():
             continue
-        own[name] = column
+        # Other agents lack the column, and beside a gap a plain whole number would become a float.
+        own[name] = column.convert_dtypes() if column.dtype.kind in "iu" else column
     names = apart_from([*AGENT_COLUMNS, *_ADDED_LATER, *sites.columns], own)
     return pd.concat([sites, pd.DataFrame(own, sites.index).set_axis(names, axis=1)], axis=1)

@@ -16,7 +16,7 @@ from graphsim.loaders.io_tables.accounts import Accounts, table_accounts
 from graphsim.loaders.io_tables.formats import read_matrix
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.places import Places, read_places
-from graphsim.loaders.sectors import Sectors, describe_products, read_sectors
+from graphsim.loaders.sectors import Sectors, describe_products, read_sectors, refuse_stray_rows
 from graphsim.settings.economy import EconomySettings, InputOutputTable
 
 
@@ -25,24 +25,25 @@ def read_table_economy(settings: EconomySettings, source: InputOutputTable, find
     isic = source.format in ("oecd", "wiod") if source.isic is None else source.isic
     problems = Findings()
     attempt = problems.attempt
-    accounts = attempt(lambda: table_accounts(read_matrix(source, findings), source.home, findings))
-    sectors = attempt(read_sectors, settings.sectors, findings)
+    sectors = attempt(read_sectors, settings.sectors)
+    listed = sectors.made if sectors else set()
+    accounts = attempt(lambda: table_accounts(read_matrix(source, listed, findings), source.home, findings))
     countries = attempt(read_countries, settings.countries, findings) if settings.countries else None
     if accounts and countries is not None:
         accounts, countries = attempt(match_partners, accounts, countries, findings) or (accounts, None)
     products = types = observed = None
     if accounts and sectors:
         products = attempt(describe_products, accounts.made, accounts.imported, sectors, findings, isic=isic)
+        attempt(refuse_stray_rows, sectors, accounts, isic=isic)
         types = _sector_types(accounts, sectors, isic)
-    regions = accounts.regions if accounts else []
     places = settings.places and attempt(
-        read_places, settings.places, findings, regions, types, lived_in=not settings.households
+        read_places, settings.places, findings, accounts, types, lived_in=not settings.households
     )
     homes = (
-        attempt(read_places, settings.households, findings, regions, lived_in=True) if settings.households else places
+        attempt(read_places, settings.households, findings, accounts, lived_in=True) if settings.households else places
     )
     if settings.firms and accounts:
-        observed = attempt(read_firms, settings.firms, findings, regions=regions, sectors=accounts.sectors)
+        observed = attempt(read_firms, settings.firms, findings, accounts)
     problems.raise_errors()
     assert accounts and homes and products is not None
     if countries is None:

@@ -15,7 +15,13 @@ DECIMAL_REMEDY = "Give the file's decimal mark, as `decimal: ','` or `decimal: '
 
 
 def column_numbers(
-    table: pd.DataFrame, column: str, *, file: Path | str, empty: float | None = None, minimum: float | None = None
+    table: pd.DataFrame,
+    column: str,
+    *,
+    file: Path | str,
+    empty: float | None = None,
+    minimum: float = -np.inf,
+    maximum: float = np.inf,
 ) -> Floats:
     """A column as finite numbers. Empty cells become `empty`, or are refused if that is None."""
     problems = Findings()
@@ -40,8 +46,8 @@ def column_numbers(
     refuse(parsed.wrong, "holds {} in place of a number", "Write plain numbers, all with the same decimal mark.")
     if empty is None:
         refuse(missing, "is empty", "Fill it in, or remove the row.")
-    if minimum is not None:
-        refuse(values < minimum, f"holds {{}}, which is below {minimum:g}", "Correct it, or remove the row.")
+    for outside, bound in (values < minimum, f"below {minimum:g}"), (values > maximum, f"above {maximum:g}"):
+        refuse(outside, f"holds {{}}, which is {bound}", "Check its unit and correct it, or remove the row.")
     problems.raise_errors()
     values[missing] = empty
     values += 0.0  # Turns -0 into 0.

@@ -18,8 +18,11 @@ from graphsim.loaders.io_tables.accounts import ALL_IMPORTS
 from graphsim.loaders.links import add_up, in_order
 from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import describe_products, read_sectors
+from graphsim.loaders.totals import drop_totals, refuse_second_copy
 from graphsim.loaders.viability import check_viability
 from graphsim.settings.economy import CountryTable, EconomySettings, TransactionTable
+
+_MOST_TRADE_PER_OUTPUT = 100
 
 
 def read_observed_economy(settings: EconomySettings, source: TransactionTable, findings: Findings) -> EconomyInputs:
@@ -33,7 +36,7 @@ def read_observed_economy(settings: EconomySettings, source: TransactionTable, f
         if firms is None or countries is None
         else pd.concat([firms["id"], countries["id"]], ignore_index=True)
     )
-    sectors = problems.attempt(read_sectors, settings.sectors, findings)
+    sectors = problems.attempt(read_sectors, settings.sectors)
     trades = problems.attempt(_read_trades, source, ids, findings)
     problems.raise_errors()
     assert sectors and firms is not None and countries is not None and trades is not None
@@ -75,6 +78,8 @@ def _read_partners(source: CountryTable | None, findings: Findings) -> pd.DataFr
 def _read_trades(source: TransactionTable, ids: pd.Series, findings: Findings) -> pd.DataFrame:
     """`seller` and `buyer` are positions in `ids`. Without those, only the file's own problems are looked for."""
     records = read_records(source, source.columns)
+    drop_totals(records, "value", records.others(), [records.column("supplier"), records.column("buyer")], findings)
+    refuse_second_copy(records)
     trades = pd.DataFrame(
         {"seller": records.read("supplier"), "buyer": records.read("buyer"), "value": records.read("value")}
     )
@@ -97,6 +102,10 @@ def _with_final_sales(
 ) -> pd.DataFrame:
     """The firms that trade, with their sales to households as `weight`."""
     output = firms["weight"].mask(firms["weight"].isna(), sales)
+    stated = firms["weight"] > 0
+    if (traded := np.maximum(sales, purchases)[stated].sum()) > _MOST_TRADE_PER_OUTPUT * output[stated].sum():
+        message = f"The firms that state an output of {output[stated].sum():,.6g} in all trade for {traded:,.6g}."
+        raise refusal(message, file=file, remedy="Give the firms' output and the transactions in the same unit.")
     final = (output - sales).where(output > sales * (1 + 1e-9), 0)
     short = output < sales * (1 - 1e-9)
     # Leaving out the last firm of a chain would take its suppliers' sales with it, and so on up the chain.

@@ -5,8 +5,9 @@ import time
 import numpy as np
 import pandas as pd
 
-from graphsim.errors import InputError, listing, suggest
+from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
+from graphsim.loaders.columns import near_miss
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.model import ModelInputs
@@ -61,8 +62,10 @@ def build_model(
 def _warn_of_idle_cargo(products: pd.DataFrame, settings: ModelSettings, findings: Findings) -> None:
     used = {*BUILT_IN_CARGO, *products["cargo"]}
     for name in sorted(set(settings.routing.cargo) - used):
+        if near := near_miss(name, sorted(used - set(settings.routing.cargo))):
+            raise InputError(f"routing.cargo: no sector ships '{name}'. Did you mean '{near}'? If not, rename it.")
         message = f"routing.cargo: no sector ships '{name}', so it serves only single routes and facilities."
-        findings.add("warning", message + suggest(name, used))
+        findings.add("warning", message)
 
 
 def _links(economy: EconomyInputs, settings: ModelSettings) -> pd.DataFrame:

@@ -26,15 +26,21 @@ class _Deals(NamedTuple):
     value: Floats
 
 
-def _nearness(agents: pd.DataFrame, decay: float) -> tuple[Ints, np.typing.NDArray[np.float32]]:
-    """Each agent's site, and (10 + km) ** -decay between sites. A buyer off the map is equally near to all."""
-    sites, site = np.unique(agents[["lon", "lat"]].fillna(1e3).to_numpy(), axis=0, return_inverse=True)
-    lon, lat = sites.T
-    nearness = np.ones((len(sites), len(sites)), np.float32)
-    for row in np.flatnonzero(lon < 1e3):
-        km = crow_km(np.full(len(lon), lon[row]), np.full(len(lon), lat[row]), lon, np.minimum(lat, 90))
-        nearness[row] = np.maximum((10 / (10 + km)) ** decay, 1e-30)
-    return site.ravel(), nearness
+def _nearness(agents: pd.DataFrame, decay: float) -> tuple[Ints, Ints, np.typing.NDArray[np.float32]]:
+    """Each agent's row and each firm's column in a table of (10 + km) ** -decay.
+
+    A buyer off the map is equally near to all.
+    """
+    sites, row = np.unique(agents[["lon", "lat"]].fillna(1e3).to_numpy(), axis=0, return_inverse=True)
+    makers, column = np.unique(row.ravel()[agents["kind"] == "firm"], return_inverse=True)
+    subject = f"{len(sites):,} places that buy x {len(makers):,} that sell (`places.merge_to` makes them fewer)"
+    check_limit("place_pairs", len(sites) * len(makers), subject)
+    lon, lat = sites[makers].T
+    nearness = np.ones((len(sites), len(makers)), np.float32)
+    for at in np.flatnonzero(sites[:, 0] < 1e3):
+        km = crow_km(np.full(len(lon), sites[at, 0]), np.full(len(lon), sites[at, 1]), lon, np.minimum(lat, 90))
+        nearness[at] = np.maximum((10 / (10 + km)) ** decay, 1e-30)
+    return row.ravel(), column, nearness
 
 
 @kernel
@@ -94,7 +100,7 @@ def draw_links(inputs: EconomyInputs, table: FlowTable, *, seed: int, decay: flo
     uses, column, share = _needs(inputs, table)
     buyers_per_column = np.bincount(column, minlength=uses.shape[1])
     check_limit("links", float(((uses > 0) @ buyers_per_column).sum()) * parts + len(agents), "The supplier network")
-    site, nearness = _nearness(agents, decay)
+    site, firm_site, nearness = _nearness(agents, decay)
     made_by, agent_ids = agents["product"].to_numpy(), pd.Index(agents["id"])
     drawn = []
     for product, (name, region, imported) in enumerate(inputs.products[["id", "region", "imported"]].to_numpy()):
@@ -105,7 +111,7 @@ def draw_links(inputs: EconomyInputs, table: FlowTable, *, seed: int, decay: flo
             continue
         stream = random_stream(seed, f"suppliers:{name}")
         buyers, sellers = stream.permutation(buyers), np.flatnonzero(made_by == product)
-        market = _Market(need[buyers], site[buyers], share[sellers] * need.sum(), site[sellers])
+        market = _Market(need[buyers], site[buyers], share[sellers] * need.sum(), firm_site[sellers])
         most = len(buyers) * parts + len(sellers)
         deals = _Deals(np.empty(most, np.int64), np.empty(most, np.int64), np.zeros(most))
         deal_of = np.full(len(sellers), -1)

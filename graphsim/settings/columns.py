@@ -5,9 +5,9 @@ As settings, the fields hold a file's own names for the columns.
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
-from graphsim.settings.base import Settings
+from graphsim.settings.base import MAX_AMOUNT, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,18 +26,23 @@ class Number(Text):
 
     unit: str
     low: float = 0.0
-    high: float = math.inf
+    high: float = MAX_AMOUNT
+    least: float = 0.0
+    """The smallest number above 0."""
     default: float = math.nan
     """What stands for an empty cell, and for an absent column."""
 
 
 Name = str | None
 WEIGHT = Number(unit="any measure of size", default=0)
-_USD_PER_TON = Number(unit="USD a ton", default=0)
+USD_PER_TON = Number(unit="USD a ton", default=0, least=0.01, high=1e12)
 
 
 class Columns(Settings):
     """The file's own names for these columns."""
+
+    identity: ClassVar[tuple[str, ...]] = ()
+    """Columns that tell which thing a row is about, in a table that has one row for each."""
 
     @classmethod
     def declared(cls, name: str) -> Text:
@@ -47,12 +52,14 @@ class Columns(Settings):
 class SectorColumns(Columns):
     """The file's own names for these columns."""
 
+    identity = ("sector",)
+
     sector: Annotated[Name, Text(required=True)] = None
     """The sector's code."""
     type: Annotated[Name, Text()] = None
     """Such as agriculture, mining, oil_and_gas, manufacturing, imports; or, off the network, service, trade,
     transport, utility, construction."""
-    usd_per_ton: Annotated[Name, _USD_PER_TON] = None
+    usd_per_ton: Annotated[Name, USD_PER_TON] = None
     """The value of a ton, for sectors that ship goods."""
     name: Annotated[Name, Text()] = None
     """What reports call it."""
@@ -76,6 +83,8 @@ class PointColumns(Columns):
 class SiteColumns(PointColumns):
     """The file's own names for the columns that places and firms share."""
 
+    identity = ("id", "name")
+
     id: Annotated[Name, Text(aliases=("pid",))] = None
     """A unique id. Without one, it is made from the name or the coordinates."""
     region: Annotated[Name, Text()] = None
@@ -85,12 +94,14 @@ class SiteColumns(PointColumns):
 class PlaceColumns(SiteColumns):
     """The file's own names for these columns."""
 
-    population: Annotated[Name, Number(unit="people", aliases=("pop",))] = None
+    population: Annotated[Name, Number(unit="people", high=2e10, aliases=("pop",))] = None
     """The weight of households, and of sectors that have none of their own."""
 
 
 class CountryColumns(PointColumns):
     """The file's own names for these columns."""
+
+    identity = ("country",)
 
     country: Annotated[Name, Text(required=True, aliases=("region", "id"))] = None
     """Its code, as in the input-output table or the transactions."""
@@ -116,7 +127,7 @@ class TransactionColumns(Columns):
     """The id of a firm or a country."""
     buyer: Annotated[Name, Text(required=True)] = None
     """The id of a firm or a country."""
-    value: Annotated[Name, Number(unit="money a year", required=True, low=-math.inf)] = None
+    value: Annotated[Name, Number(unit="money a year", required=True, low=-MAX_AMOUNT)] = None
     """Sales. A negative row, such as a refund, is set against the pair's other rows."""
 
 
@@ -127,11 +138,11 @@ class FlowColumns(Columns):
     """The id of a place."""
     destination: Annotated[Name, Text(required=True)] = None
     """The id of a place."""
-    tons: Annotated[Name, Number(unit="tons a year", required=True, aliases=("tonnes",))] = None
+    tons: Annotated[Name, Number(unit="tons a year", high=1e11, required=True, aliases=("tonnes",))] = None
     """The freight."""
     sector: Annotated[Name, Text()] = None
     """The commodity."""
-    usd_per_ton: Annotated[Name, _USD_PER_TON] = None
+    usd_per_ton: Annotated[Name, USD_PER_TON] = None
     """The value of a ton."""
 
 

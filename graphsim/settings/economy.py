@@ -1,13 +1,13 @@
 """The `economy` section of a model file."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.base import InputFile, Settings
 from graphsim.settings.columns import (
+    USD_PER_TON,
     CountryColumns,
     FirmColumns,
     FlowColumns,
@@ -19,22 +19,17 @@ from graphsim.settings.columns import (
 Labels = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
 
-class TableFile(Settings):
+class TableFile(InputFile):
     """A CSV, TSV, Excel, dBase or Parquet table. A bare path will do."""
 
-    path: InputPath
-    """The file."""
     sheet: str | None = None
     """The sheet of an Excel workbook; by default the one that holds the table."""
     encoding: str | None = None
     """The encoding of its text, such as `cp1252`, where that is not UTF-8."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where the numbers do not show it."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_path(cls, values: Any) -> Any:
-        return {"path": values} if isinstance(values, str | Path) else values
+    year: int | None = Field(default=None, ge=1, le=9999)
+    """The year to take from a table that has a column of years. An input-output table gives its latest by default."""
 
 
 class LocatedFile(TableFile):
@@ -74,8 +69,6 @@ class InputOutputTable(TableFile):
     format: Literal["mrio", "oecd", "wiod", "table"] = "mrio"
     """`mrio` has two header rows and two label columns (region, sector), and `table` one of each. `oecd` (national or
     inter-country) and `wiod` (national) are read as published."""
-    year: int | None = None
-    """The year to take from a table that has a `Year` column; by default the latest."""
     home: Labels = ()
     """The regions to simulate; all by default. The others become trading countries. Names a national table's region."""
     roles: Roles = Roles()
@@ -99,9 +92,9 @@ class PlaceTable(LocatedFile):
     weights: dict[str, str] = Field(default_factory=dict)
     """The column that spreads output, by sector, sector type or `default`. A column named after a sector is found by
     itself; population serves the rest."""
-    merge_km: float | None = Field(default=None, ge=0.001)
+    merge_km: float | None = Field(default=None, ge=0.001, le=50_000)
     """Merge the places in each square of this side into the most populous one. Totals are kept."""
-    merge_to: int | None = Field(default=None, ge=1)
+    merge_to: int | None = Field(default=None, ge=1, le=1_000_000_000)
     """Merge likewise, in squares just large enough to leave at most this many places."""
 
     @model_validator(mode="after")
@@ -137,7 +130,7 @@ class FreightTable(TableFile):
 
     columns: FlowColumns = FlowColumns()
     """Names of columns, where they differ from ours."""
-    usd_per_ton: float | None = Field(default=None, gt=0)
+    usd_per_ton: float | None = Field(default=None, ge=USD_PER_TON.least, le=USD_PER_TON.high)
     """One value per ton for all flows. Without any values per ton, results are in tons."""
 
 
@@ -152,11 +145,11 @@ class EconomySettings(Settings):
     """Who makes and buys what, and where: `io_table` and `places`, `firms` and `transactions`, or `flows` and
     `places`."""
 
-    money_unit: float = Field(default=1e6, gt=0)
+    money_unit: float = Field(default=1e6, ge=1e-9, le=1e12)
     """USD per unit of money in the inputs. Results use the same unit."""
     distance_decay: float = Field(default=1.0, ge=0, le=20)
     """How strongly buyers prefer near sellers: the chance of a seller falls with (10 + km) to this power."""
-    suppliers_per_input: int = Field(default=1, ge=1)
+    suppliers_per_input: int = Field(default=1, ge=1, le=1_000)
     """Each need is served in this many equal parts, from different sellers where there are any."""
     io_table: InputOutputTable | None = None
     """The input-output table."""

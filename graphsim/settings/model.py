@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from graphsim.settings.base import Settings
+from graphsim.settings.base import MAX_SEED, Settings
 from graphsim.settings.economy import EconomySettings
 from graphsim.settings.routing import RoutingSettings
 from graphsim.settings.transport import TransportSettings
@@ -11,7 +11,7 @@ from graphsim.settings.transport import TransportSettings
 class ModelSettings(Settings):
     """What `model.yaml` holds."""
 
-    seed: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0, le=MAX_SEED)
     """Seed of the supplier draw and of random disruptions."""
     transport: TransportSettings
     """The network."""

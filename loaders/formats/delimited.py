@@ -21,6 +21,7 @@ _MOST_BYTES_AT_ONCE = 2**30
 
 
 def read_delimited(path: Path, encoding: str | None) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # A cell may hold a whole shape, as text.
     with path.open(encoding=encoding or "utf-8-sig", newline="") as stream:
         separator = _separator(list(islice(stream, HEAD_ROWS)))
         stream.seek(0)

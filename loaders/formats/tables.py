@@ -6,18 +6,24 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from graphsim.arrays import Ints
 from graphsim.errors import InputError, listing
 from graphsim.findings import refusal
 from graphsim.loaders.formats.delimited import read_delimited
-from graphsim.loaders.formats.grids import HEAD_ROWS, Grid, grid_of
+from graphsim.loaders.formats.grids import ALL, HEAD_ROWS, Grid, grid_of
 from graphsim.loaders.formats.typed import frame_of, read_dbase, read_parquet
 from graphsim.loaders.formats.workbooks import read_workbook
+from graphsim.loaders.numbers import looks_numeric
 from graphsim.loaders.paths import require_file
 from graphsim.settings.economy import TableFile
 from graphsim.text import as_text, column_text
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
 _EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+SHORT_ROW = (
+    "There are fewer cells than the header has names, so numbers may stand under the wrong ones.",
+    "Give the row a cell for every column, even if it is empty.",
+)
 
 
 def read_grid(source: TableFile, expect: Sequence[str] = ()) -> Grid:
@@ -98,7 +104,23 @@ def _under_header(grid: Grid, expect: Sequence[str]) -> pd.DataFrame:
             remedy="Name every column, and put quotes around cells that hold the separator.",
         )
     table = pd.concat([grid.block(body, column) for column in named], axis=1)
+    if grid.separator:
+        _refuse_short_rows(grid, at, named)
     return table.set_axis(header[named], axis=1).set_axis(grid.rows[body])
+
+
+def _refuse_short_rows(grid: Grid, header: int, named: Ints) -> None:
+    """A row may stop early, unless the number that it ends with could belong under a column that it does not reach."""
+    body = np.arange(header + 1, len(grid.rows))
+    short = body[grid.lengths[body] <= grid.columns[named[-1]]]
+    if not len(short):
+        return
+    numeric = (at for at in named[::-1] if looks_numeric(grid.block(body, at)).any())
+    last = grid.columns[named[-1] if len(short) == len(body) else next(numeric, 0)]
+    short = short[grid.lengths[short] <= last]
+    endings = pd.Series([next(filter(None, row[::-1]), "") for row in grid.cells(short)], dtype="str")
+    if len(shifted := short[looks_numeric(endings)]):
+        raise refusal(SHORT_ROW[0], file=grid.file, rows=grid.rows[shifted], remedy=SHORT_ROW[1])
 
 
 def _header_row(grid: Grid, expect: Sequence[str]) -> int:
@@ -107,4 +129,10 @@ def _header_row(grid: Grid, expect: Sequence[str]) -> int:
     words = {word.casefold() for word in expect}
     matches = np.array([len(words & {cell.casefold() for cell in row}) for row in head.tolist()])
     wide = filled > filled.max() / 2
-    return int(np.argmax(matches * 2 + wide))
+    at = int(np.argmax(matches * 2 + wide))
+    numbered = looks_numeric(grid.block(slice(at), ALL)).reshape(head[:at].shape).any(axis=1)
+    under_a_header = np.maximum.accumulate(matches[:at]) > 1
+    if len(lost := grid.rows[:at][numbered & (filled[:at] > 1) & (under_a_header | (filled[:at] >= filled[at]))]):
+        message = f"These rows of figures stand above the header in row {grid.rows[at]}."
+        raise refusal(message, file=grid.file, rows=lost, remedy="Keep one header, above all the rows.")
+    return at

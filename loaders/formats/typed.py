@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphsim.limits import check_limit
 
+_HARMLESS_BYTES = 100_000_000
 # Beside a null, a whole number would become a float, and lose its last digits.
 _NULLABLE = {
     **{getattr(pa, f"int{bits}")(): pd.Int64Dtype() for bits in (8, 16, 32, 64)},
@@ -16,11 +18,35 @@ _NULLABLE = {
 
 
 def read_parquet(path: Path) -> pa.Table:
+    """Text stays packed as a dictionary, so that its size is known before the memory is taken."""
     import pyarrow.parquet
 
     metadata = pyarrow.parquet.read_metadata(path)
-    check_limit("table_cells", metadata.num_rows * metadata.num_columns, path)
-    return pyarrow.parquet.read_table(path)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = [(group.column(at), field) for group in groups for at, field in enumerate(metadata.schema)]
+    check_limit("table_cells", sum(chunk.num_values for chunk, _ in chunks), path)
+    stored = (max(chunk.total_uncompressed_size, chunk.num_values * max(field.length, 8)) for chunk, field in chunks)
+    _check_unpacked(sum(stored), path)
+    texts = [field.path for field in metadata.schema if field.physical_type == "BYTE_ARRAY"]
+    with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
+        batches = [file.read_row_group(at) for at in range(metadata.num_row_groups)]
+        table = pa.concat_tables(batches or [file.read()])
+    _check_unpacked(sum(_unpacked_bytes(part) for column in table.columns for part in column.chunks), path)
+    return table
+
+
+def _unpacked_bytes(array: pa.Array) -> int:
+    if pa.types.is_dictionary(array.type):
+        return 8 * len(array) + int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+    if pa.types.is_struct(array.type):
+        return sum(map(_unpacked_bytes, array.flatten()))
+    return _unpacked_bytes(array.values) if hasattr(array, "values") else int(array.nbytes)
+
+
+def _check_unpacked(size: int, path: Path) -> None:
+    check_limit("unzipped_mb", size / 1e6, path)
+    if size > _HARMLESS_BYTES:
+        check_limit("packing_ratio", size / path.stat().st_size, path)
 
 
 def read_dbase(path: Path, encoding: str | None) -> pa.Table:
@@ -28,7 +54,8 @@ def read_dbase(path: Path, encoding: str | None) -> pa.Table:
 
     info = pyogrio.read_info(path, encoding=encoding)
     check_limit("table_cells", info["features"] * len(info["fields"]), path)
-    return pa.Table.from_pandas(pyogrio.read_dataframe(path, read_geometry=False, encoding=encoding))
+    encoding = encoding or (None if info["encoding"] == "UTF-8" else "UTF-8")
+    return pa.Table.from_pandas(pyogrio.read_dataframe(path, read_geometry=False, encoding=encoding, ADJUST_TYPE="YES"))
 
 
 def frame_of(table: pa.Table) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 from warnings import catch_warnings
@@ -35,10 +35,13 @@ def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Grid:
 
 
 def _with_results(formulas: list[str], results: list[str]) -> list[str]:
-    return ["" if result == '""' else result or formula for formula, result in zip(formulas, results, strict=True)]
+    cells = zip_longest(formulas, results, fillvalue="")
+    return ["" if result == '""' else result or formula for formula, result in cells]
 
 
 def _sheet_rows(sheet: Any, empty_result: str = "") -> Iterator[list[str]]:
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     def shown(cell: Any) -> str:
         if cell.value is None:
             return empty_result if cell.data_type == "str" else ""
@@ -47,7 +50,10 @@ def _sheet_rows(sheet: Any, empty_result: str = "") -> Iterator[list[str]]:
         return "=" if cell.data_type == "f" and not isinstance(cell.value, str) else as_text(cell.value)
 
     sheet.reset_dimensions()
-    return ([shown(cell) for cell in row] for row in sheet.iter_rows())
+    for row in sheet.iter_rows():
+        # One formatted cell in the last column pads its row to 16,384.
+        texts = {cell.column: text for cell in row if cell is not EMPTY_CELL and (text := shown(cell))}
+        yield [texts.get(column, "") for column in range(1, max(texts, default=0) + 1)]
 
 
 def _choose_sheet(book: Any, wanted: str | None, expect: Sequence[str], path: Path) -> str:
@@ -57,6 +63,7 @@ def _choose_sheet(book: Any, wanted: str | None, expect: Sequence[str], path: Pa
             if name.strip().casefold() == wanted.strip().casefold():
                 return name
         raise refusal(f"There is no sheet '{wanted}'.", file=path, remedy=f"The sheets are: {listing(names)}.")
+    names = [name for name in names if book[name].sheet_state == "visible"] or names
     if len(names) == 1:
         return names[0]
     words = {word.casefold() for word in expect}

@@ -18,6 +18,7 @@ from graphsim.loaders.viability import check_viability
 ALL_IMPORTS = "imports"
 Key = tuple[str, str]
 _STATED_OUTPUT_TOLERANCE = 0.01
+_FEWEST_ROUNDED_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Accounts:
     sales: Floats
     sectors: frozenset[str]
     """All that the table has at home, with or without output."""
+    abroad: frozenset[str]
+    """Its regions that are not at home, with or without trade."""
 
     @property
     def home_columns(self) -> int:
@@ -43,15 +46,18 @@ class Accounts:
 
 def table_accounts(matrix: Matrix, home: Sequence[str], findings: Findings) -> Accounts:
     """Accounts with no negative cell, in which every product is sold."""
-    _refuse_subtotals(matrix)
     makers = {label.region for label in matrix.columns if label.role == "sector"}
     accounts, mixed = _grouped(matrix, _home_regions(makers, home, matrix.file), makers)
-    _compare_with_stated_output(matrix, accounts, mixed, findings)
+    declared = all(label.declared for label in matrix.rows + matrix.columns if label.role == "imports")
+    if mixed.any() and accounts.sales[len(mixed) :].any() and not declared:
+        raise refusal(
+            "The table has both rows and columns of imports, which may be the same goods.",
+            file=matrix.file,
+            remedy="If one repeats the other, remove it: keep the column if the flows include imports, else the row. "
+            "If they are different goods, list them all under `io_table.roles.imports`.",
+        )
+    _compare_with_stated_output(matrix, accounts, mixed)
     _clear_negatives(accounts, mixed, matrix.file, findings)
-    if mixed.any() and accounts.sales[len(mixed) :].any():
-        message = "The table has both rows and columns of imports, and both were counted."
-        remedy = "If one only repeats the other, declare it as `ignore` under `io_table.roles`."
-        findings.add("warning", message, file=matrix.file, remedy=remedy)
     if mixed.any():
         accounts = _separate_imports(accounts, mixed, matrix.file, findings)
     accounts = _without_unsold(accounts, matrix.file, findings)
@@ -74,29 +80,6 @@ def _home_regions(makers: set[str], home: Sequence[str], file: Path) -> list[str
             remedy = f"Give `home` some of: {listing(sorted(makers), 30)}.{suggest(region, makers)}"
             raise refusal(f"The table has no sectors in the region '{region}'.", file=file, remedy=remedy)
     return sorted({known[region.casefold()] for region in home} or makers)
-
-
-def _refuse_subtotals(matrix: Matrix) -> None:
-    """A column `final_demand` beside its own parts would count them twice."""
-    flows = matrix.values[[label.role != "output" for label in matrix.rows]]
-    groups: dict[Key, list[int]] = {}
-    for at, label in enumerate(matrix.columns):
-        if label.role == "final_demand":
-            groups.setdefault((label.region, label.role), []).append(at)
-    for group in groups.values():
-        parts = flows[:, group]
-        if parts.any(axis=0).sum() < 3:
-            continue
-        for at in group:
-            label = matrix.columns[at]
-            # In a single row, any other column may equal the sum of the rest by chance.
-            suspect = parts.any(axis=1).sum() > 1 or "final" in label.text.casefold()
-            if suspect and not label.declared and np.allclose(2 * flows[:, at], parts.sum(axis=1), rtol=1e-4):
-                raise refusal(
-                    f"The column '{label.text}' equals the sum of the other columns of final demand.",
-                    file=matrix.file,
-                    remedy="Declare it under `io_table.roles`: as `ignore` if it is a total, else as `final_demand`.",
-                )
 
 
 def _summed(values: Floats, groups: Sequence[object], order: Sequence[object]) -> Floats:
@@ -156,13 +139,17 @@ def _grouped(matrix: Matrix, regions: list[str], makers: set[str]) -> tuple[Acco
     sources = [partner(label) if label.role == "imports" else None for label in matrix.columns]
     mixed = _summed(by_product[: len(made)].T, sources, partners).T
     mixed *= np.where(mixed.sum(axis=0) < 0, -1, 1)
-    return Accounts(made, imported, regions, partners, sales, frozenset(code for _, code in made)), mixed
+    sectors = frozenset(code for _, code in made)
+    return Accounts(made, imported, regions, partners, sales, sectors, frozenset(partners)), mixed
 
 
-def _compare_with_stated_output(matrix: Matrix, accounts: Accounts, mixed: Floats, findings: Findings) -> None:
+def _compare_with_stated_output(matrix: Matrix, accounts: Accounts, mixed: Floats) -> None:
     """A gap shows that a flow was taken for a total, or a total for a flow."""
     output = dict(zip(accounts.made, accounts.sales[: len(mixed)].sum(axis=1) - mixed.sum(axis=1), strict=True))
     gaps = {}
+    # Published tables round each cell, and the errors of n cells add up to about the root of n.
+    whole = not (matrix.values % 1).any() and len(matrix.columns) > _FEWEST_ROUNDED_COLUMNS
+    slack = np.sqrt(len(matrix.columns)) * whole
     for totals, labels, values in (
         (matrix.rows, matrix.columns, matrix.values),
         (matrix.columns, matrix.rows, matrix.values.T),
@@ -170,15 +157,16 @@ def _compare_with_stated_output(matrix: Matrix, accounts: Accounts, mixed: Float
         for line in compress(values, [label.role == "output" for label in totals]):
             for label, stated in zip(labels, line, strict=True):
                 key = label.region, label.code
-                rounding = 1e-5 * np.abs(line).max()
+                rounding = 1e-5 * np.abs(line).max() + slack
                 if stated and abs(output.get(key, stated) - stated) > _STATED_OUTPUT_TOLERANCE * abs(stated) + rounding:
                     gaps[key] = f"{accounts.name(key)} ({output[key]:,.6g} against {stated:,.6g})"
     if gaps:
-        findings.add(
-            "warning",
-            f"Sales differ from the stated output by over 1%, and were used in its place: {listing(gaps.values())}.",
+        names = ", ".join(sorted({label.code for label in matrix.rows + matrix.columns if label.role == "output"}))
+        raise refusal(
+            f"Sales differ from the stated output by over 1%: {listing(gaps.values())}.",
             file=matrix.file,
-            remedy="Check that no column is missing, or has the wrong role.",
+            remedy="Check that no column is missing, or has the wrong role. To go by the sales, give "
+            f"`roles: {{ignore: [{names}]}}`.",
         )
 
 
@@ -226,17 +214,16 @@ def _separate_imports(accounts: Accounts, mixed: Floats, file: Path, findings: F
 
 def _without_unsold(accounts: Accounts, file: Path, findings: Findings) -> Accounts:
     sales, count = accounts.sales, len(accounts.made)
-    buying: Flags = np.ones(sales.shape[1], bool)
     sold: Flags = np.count_nonzero(sales, axis=1) > 0
-    # A sector that sold only to one that is left out is left out in turn.
-    while not np.array_equal(sold[:count], buying[:count]):
-        buying[:count] = sold[:count]
-        sold = np.count_nonzero(sales[:, buying], axis=1) > 0
+    buying: Flags = np.ones(sales.shape[1], bool)
+    buying[:count] = sold[:count]
     inputs = sales[:, :count].sum(axis=0)
     if len(idle := np.flatnonzero(~sold[:count] & (inputs > 0))):
+        for at in idle:  # Their suppliers still make these goods.
+            sales[:, count + accounts.regions.index(accounts.made[at][0])] += sales[:, at]
         names = listing(f"{accounts.name(accounts.made[at])} ({inputs[at]:,.6g})" for at in idle)
-        message = f"Sectors that buy but sell nothing get no firms, and their purchases were left out: {names}."
-        findings.add("warning", message, file=file, remedy="Check their rows.")
+        message = f"Sectors that buy but sell nothing get no firms, and their purchases count as final demand: {names}."
+        findings.add("repair", message, file=file)
     if not sold[:count].any():
         raise refusal("No sector at home has any sales.", file=file, remedy="Check `format`, `home` and `roles`.")
     made, imported = list(compress(accounts.made, sold)), list(compress(accounts.imported, sold[count:]))

@@ -11,8 +11,9 @@ from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.formats.grids import ALL, HEAD_ROWS, Grid
-from graphsim.loaders.formats.tables import read_grid
-from graphsim.loaders.io_tables.roles import Label, assign_roles, describe_unknown
+from graphsim.loaders.formats.tables import SHORT_ROW, read_grid
+from graphsim.loaders.io_tables.roles import Label, assign_roles, describe_unknown, is_doubtful_total
+from graphsim.loaders.io_tables.subtotals import refuse_subtotals, sums_of_neighbours
 from graphsim.loaders.numbers import looks_numeric, parse_column
 from graphsim.loaders.tables import DECIMAL_REMEDY
 from graphsim.settings.economy import InputOutputTable
@@ -33,8 +34,8 @@ class Matrix:
     file: Path
 
 
-def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
-    """The cells that are flows or stated outputs."""
+def read_matrix(source: InputOutputTable, sectors: set[str], findings: Findings) -> Matrix:
+    """The cells that are flows or stated outputs. `sectors` are the codes that the sector table lists."""
     expect = _WIOD_HEADER if source.format == "wiod" else ("final_demand", "exports", "HFCE")
     grid = read_grid(source, expect)
     grid, header = _without_margin(grid)
@@ -44,7 +45,9 @@ def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
 
     problems = Findings()
     rows, columns = _spelled_as(rows, rows), _spelled_as(columns, rows)
-    rows, columns = assign_roles(rows, columns, source.roles, grid.file, problems)
+    flows = sectors & {label.key[1] for label in rows} & {label.key[1] for label in columns}
+    flows |= _false_totals(grid, *assign_roles(rows, columns, source.roles, flows, grid.file, problems), source)
+    rows, columns = assign_roles(rows, columns, source.roles, flows, grid.file, problems)
     if not any(label.role == "sector" for label in columns):
         raise refusal(
             f"No sector heads both a row and a column when the table is read as `{source.format}`.",
@@ -52,9 +55,11 @@ def read_matrix(source: InputOutputTable, findings: Findings) -> Matrix:
             remedy="Check `format`: mrio has two header rows and two label columns (region, sector), table has one "
             "of each, and oecd and wiod are as published.",
         )
+    _refuse_shifted_cells(grid, rows, columns, problems)
     rows, columns = _usable(grid, rows, columns, problems)
     values = _numbers(grid, rows, columns, source.decimal, problems)
     problems.raise_errors()
+    refuse_subtotals(values, rows, columns, grid.file)
     return Matrix(values, rows, columns, grid.file)
 
 
@@ -186,6 +191,36 @@ def _spelled_as(labels: list[Label], rows: list[Label]) -> list[Label]:
         replace(label, region=regions.get(label.key[0], label.region), code=codes.get(label.key[1], label.code))
         for label in labels
     ]
+
+
+def _false_totals(grid: Grid, rows: list[Label], columns: list[Label], source: InputOutputTable) -> set[str]:
+    """The codes of columns such as `total care`, which are named like a total but are none."""
+    doubtful = list(filter(is_doubtful_total, columns))
+    sellers = [label for label in rows if label.role == "sector" or is_doubtful_total(label)] if doubtful else []
+    false = set()
+    for label in doubtful:
+        buyers = [other for other in columns if other.role not in ("ignore", "output") or other is label]
+        values = _numbers(grid, sellers, buyers, source.decimal, Findings())
+        if not sums_of_neighbours(values.T, buyers, [label]):
+            false.add(label.key[1])
+    return false
+
+
+def _refuse_shifted_cells(grid: Grid, rows: list[Label], columns: list[Label], problems: Findings) -> None:
+    used = [label for label in columns if label.role not in ("", "ignore")]
+    positions = [label.position for label in used]
+    width = grid.columns[max(label.position for label in columns if label.role)] + 1
+    for row in rows:
+        at = row.position
+        if row.role in ("sector", "imports") and grid.separator and grid.lengths[at] < width:
+            if looks_numeric(grid.block(at, positions)).any():
+                problems.add("error", SHORT_ROW[0], file=grid.file, rows=[grid.rows[at]], remedy=SHORT_ROW[1])
+        elif not row.role:
+            cells = [text.casefold() for text in grid.cells(at, positions)]
+            for header in [label.key[1] for label in used], [label.text.casefold() for label in used]:
+                if cells != header and sorted(cells) == sorted(header):
+                    message = "This second header has the columns in another order."
+                    problems.add("error", message, file=grid.file, rows=[grid.rows[at]], remedy="Keep one order.")
 
 
 def _usable(grid: Grid, rows: list[Label], columns: list[Label], problems: Findings) -> _Labels:

@@ -1,6 +1,7 @@
 """What the rows and columns of an input-output table are: sectors, final demand, trade, or no flow at all."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,6 +32,13 @@ class Label:
 
 _OUTPUT = r"out|output|go|(total|gross)_(\w+_)?output\w*|output_at_\w+"
 _TOTAL = r"(grand_|sub_?)?totals?(_\w+)?|\w+_total|tot|sum|ttl_int_fnl"
+# A name that adds only these words to "total" is one. Any other, such as `total care`, must add up to be one.
+_WORDS_OF_TOTALS = frozenset(
+    """total totals grand sub subtotal subtotals intermediate intermediates final demand use uses output outputs input
+    inputs consumption supply purchases sales expenditure expenditures costs imports exports value added primary taxes
+    domestic industry industries sectors product products production commodity commodities goods services resources
+    gross net at basic producers purchasers prices of and all row column ttl int fnl tot sum""".split()  # noqa: SIM905
+)
 _IMPORTS = r"imports?|impo?|imported_inputs|imports_of_goods_and_services"
 _ROW_NAMES = {
     "output": _OUTPUT,
@@ -71,16 +79,25 @@ def _known_role(label: Label, names: dict[str, str]) -> str:
     return ""
 
 
+def is_doubtful_total(label: Label) -> bool:
+    name = _plain(label.code)
+    total = label.role == "ignore" and not label.declared and re.fullmatch(_TOTAL, name)
+    return bool(total) and not all(word in _WORDS_OF_TOTALS or word.isdecimal() for word in name.split("_"))
+
+
 def assign_roles(
-    rows: list[Label], columns: list[Label], roles: Roles, file: Path, problems: Findings
+    rows: list[Label], columns: list[Label], roles: Roles, flows: Collection[str], file: Path, problems: Findings
 ) -> tuple[list[Label], list[Label]]:
-    """Declared roles come first, then well-known names, then labels on both sides. The rest keep an empty role."""
+    """Declared roles come first, then well-known names, then labels on both sides. The rest keep an empty role.
+
+    The codes in `flows` are known to be no totals, whatever their names suggest.
+    """
     declared = {text.casefold(): "sector" if role == "sectors" else role for role, texts in roles for text in texts}
     present = {text.casefold(): text for label in rows + columns for text in (label.text, label.code)}
     for text in sorted(declared.keys() - present.keys()):
         remedy = "Correct it under `roles`." + suggest(text, present.values())
         problems.add("error", f"The table has no row or column '{text}'.", file=file, remedy=remedy)
-    rows, columns = _named(rows, declared, _ROW_NAMES), _named(columns, declared, _COLUMN_NAMES)
+    rows, columns = _named(rows, declared, flows, _ROW_NAMES), _named(columns, declared, flows, _COLUMN_NAMES)
 
     sold = {label.key for label in rows if label.role in ("", "sector")}
     columns = [replace(label, role="sector") if not label.role and label.key in sold else label for label in columns]
@@ -96,12 +113,12 @@ def assign_roles(
     return _without_subtotals(list(map(settled, rows))), _without_subtotals(columns)
 
 
-def _named(labels: list[Label], declared: dict[str, str], names: dict[str, str]) -> list[Label]:
+def _named(labels: list[Label], declared: dict[str, str], flows: Collection[str], names: dict[str, str]) -> list[Label]:
     def named(label: Label) -> Label:
         role = declared.get(label.text.casefold()) or declared.get(label.code.casefold())
         if role in ("sector", *names):
             return replace(label, role=str(role), declared=True)
-        return replace(label, role=_known_role(label, names))
+        return label if label.key[1] in flows else replace(label, role=_known_role(label, names))
 
     return [named(label) for label in labels]
 

@@ -33,7 +33,8 @@ def test_a_weight_given_for_a_type_beats_a_column_that_is_found(tmp_path):
 
 
 def test_a_mistyped_class_of_cargo():
-    assert "Did you mean 'dry_bulk'" in warnings_of(gs.load(MODEL, {"routing.cargo.drybulk.max_hours": 1}))
+    with pytest.raises(gs.InputError, match="Did you mean 'dry_bulk'"):
+        gs.load(MODEL, {"routing.cargo.drybulk.max_hours": 1})
 
 
 def test_an_option_given_twice(cli, tmp_path):

@@ -69,7 +69,9 @@ def test_unknown_labels_are_refused_until_they_are_declared(tmp_path):
 def test_a_sector_may_have_the_name_of_a_total(tmp_path):
     renamed = {"table": TABLE.replace("MAN", "OUT"), "sectors": SECTORS.replace("MAN", "OUT")}
     assert sales(load_table(tmp_path, **renamed, roles={"sectors": "OUT"})[0])["AGR", "OUT"] == 40
-    assert "AGR (60 against 40)" in said(load_table(tmp_path, **renamed)[1], "warning")
+    assert sales(load_table(tmp_path, **renamed)[0])["AGR", "OUT"] == 40
+    with pytest.raises(InputError, match=r"AGR \(60 against 40\)"):
+        load_table(tmp_path, renamed["table"])
 
 
 @pytest.mark.parametrize(
@@ -113,10 +115,11 @@ def test_sectors_that_do_not_sell_or_do_not_buy(tmp_path):
         ",AGR,MAN,NIL,BUY,UP,final_demand\nAGR,0,4,0,3,1,6\nMAN,0,0,0,0,0,9\n"
         "NIL,0,0,0,0,0,0\nBUY,0,0,0,0,0,0\nUP,0,0,0,2,0,0\n"
     )
-    economy, findings = load_table(tmp_path, table, countries=None)
-    assert sales(economy) == {("AGR", "MAN"): 4, ("AGR", "HOME"): 6, ("MAN", "HOME"): 9}
-    assert set(economy.agents["sector"]) == {"AGR", "MAN", ""}
-    assert "purchases were left out: BUY (5), UP (1)." in said(findings, "warning")
+    economy, findings = load_table(tmp_path, table, sectors=SECTORS + "UP,service,\n", countries=None)
+    kept = {("AGR", "MAN"): 4, ("AGR", "UP"): 1, ("MAN", "HOME"): 9}
+    assert sales(economy) == kept | {("AGR", "HOME"): 6 + 3, ("UP", "HOME"): 2}
+    assert set(economy.agents["sector"]) == {"AGR", "MAN", "UP", ""}
+    assert "purchases count as final demand: BUY (5)." in said(findings, "repair")
 
 
 @pytest.mark.parametrize("sign", ["-", ""])
@@ -178,7 +181,7 @@ def test_regions_that_are_not_at_home_become_countries(tmp_path):
         ("X:imports", "X"): 11,
     }
     assert "Trade with NO, X moves off the network" in said(findings, "warning")
-    assert "row 3: Rows in regions that are not at home were left out" in said(findings, "warning")
+    assert "row 3: Rows in regions that are not at home were left out" in said(findings, "repair")
     with pytest.raises(InputError, match=r"no sectors in the region 'SE'.*NA, NO"):
         load_table(tmp_path, TWO_REGIONS, **REGIONAL, home="SE")
 
@@ -266,6 +269,9 @@ def test_a_sector_table_overrides_single_cells_of_the_bundled_one(tmp_path):
         (",400", ",inf", "row 2: .*'inf'"),
         (",400", ",-4", "row 2: .*below 0"),
         ("AGR", "AGRI", "have no type: AGR.*Did you mean 'AGRI'"),
+        (",400", ",0.0004", "row 2: .*below 0.01. Give it in USD a ton"),
+        (",400", ",1e13", "row 2: .*above 1e"),
+        ("agriculture", "agricultural", "row 2: Unknown type: agricultural.*Did you mean 'agriculture'"),
         ("IMP", "MAN", "rows 3, 4: The sector is repeated: MAN"),
     ],
 )
@@ -275,10 +281,9 @@ def test_faulty_sector_tables_are_refused(tmp_path, old, new, message):
 
 
 def test_types_and_the_default_for_imports(tmp_path):
-    economy, findings = load_table(tmp_path, sectors="sector,type,usd_per_ton\nAGR,Services,5\nMAN,servise,9\n")
+    economy, findings = load_table(tmp_path, sectors="sector,type,usd_per_ton\nAGR,Services,5\nMAN,Goods,9\n")
     np.testing.assert_array_equal(economy.products["usd_per_ton"], [np.nan, 9, 2000])
     assert "Imports have no usd_per_ton, and were given 2,000" in said(findings, "warning")
-    assert "row 3: The type 'servise' is not a known one" in said(findings, "warning")
 
 
 def test_the_rest_of_the_world_is_split_by_shares(tmp_path):

@@ -59,7 +59,7 @@ def test_a_column_of_different_types_in_two_files_becomes_text(tmp_path):
         (PLACES + "c,11.5,104.9,5\n", "row 4: .*may be swapped"),
         (PLACES + "c,500000,1200000,5\n", "row 4: .*`crs`"),
         (PLACES + "c,,1,5\nd,1,1,many\n", r"(?s)row 4: Column 'lon' is empty.*row 5: .*'many'"),
-        (PLACES + "Total,0.5,0.25,400\n", "row 4: This row is a total"),
+        (PLACES + "Total,0.5,0.25,450\n", "row 4: This row is a total"),
         (PLACES + "c,1,1,-5\n", "row 4: .*below 0"),
         (PLACES.replace("population", "populaton"), "no column 'population'.*Did you mean 'populaton'"),
         ("id,lon,lat,population\na,0,0,0\n", "No place has any population in HOME"),

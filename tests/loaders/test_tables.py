@@ -1,7 +1,14 @@
+import csv
+
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyogrio
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from graphsim.errors import InputError, LimitError
 from graphsim.loaders.criticality import read_input_criticality
@@ -137,3 +144,48 @@ def test_input_criticality(tmp_path):
     path.write_text("input,buyer,criticality\na,b,2\nc,d,1\nc,d,0\n")
     with pytest.raises(InputError, match=r"(?s)row 2: The criticality.*rows 3, 4: A pair"):
         read_input_criticality(path)
+
+
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "t.xlsx", Old=[["a", "b"], [1, 2]], New=[["a"], [3]]))
+    book["Old"].sheet_state = "hidden"
+    book.active = 1
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx", expect=["a", "b"])["a"].tolist() == ["3"]
+    assert read_table(tmp_path / "t.xlsx", sheet="Old")["a"].tolist() == ["1"]
+
+
+def test_formatted_cells_in_the_last_column_count_for_nothing(tmp_path, monkeypatch):
+    book = openpyxl.load_workbook(workbook(tmp_path / "t.xlsx", Data=[["a", "b"], [1, 2]]))
+    for row in range(1, 200):
+        book["Data"][f"XFD{row}"].number_format = "0.00"
+    book.save(tmp_path / "t.xlsx")
+    monkeypatch.setenv("GRAPHSIM_MAX_TABLE_CELLS", "10")
+    assert read_table(tmp_path / "t.xlsx").to_numpy().tolist() == [["1", "2"]]
+
+
+@pytest.mark.parametrize("title", ["", "A title\n"])
+def test_a_cell_may_be_very_long(tmp_path, title):
+    shape = "LINESTRING (" + "10.5 50.5, " * 20_000 + "0 0)"
+    (tmp_path / "t.csv").write_text(f'{title}id,shape\n01,"{shape}"\n')
+    assert read_table(tmp_path / "t.csv", expect=["id"]).to_numpy().tolist() == [["01", shape]]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_small_parquet_file_that_unpacks_to_gigabytes(tmp_path, nested):
+    texts = pa.DictionaryArray.from_arrays(np.zeros(30_000, np.int32), ["x" * 100_000])
+    column = pa.ListArray.from_arrays([0, len(texts)], texts) if nested else texts
+    pq.write_table(pa.table({"id": column}), tmp_path / "t.parquet", compression="zstd", store_schema=False)
+    with pytest.raises(LimitError, match="GRAPHSIM_MAX_PACKING_RATIO"):
+        read_table(tmp_path / "t.parquet")
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(st.text(' a1,"\n', max_size=3), min_size=2, max_size=2), max_size=4))
+def test_the_quick_reader_of_csv_agrees_with_the_standard_one(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", newline="") as stream:
+        csv.writer(stream).writerows([["a", "b"], ["1", "2"], *rows])
+    table = read_table(path, expect=["a", "b"])
+    cells = {number: [cell.strip() for cell in row] for number, row in enumerate([["1", "2"], *rows], 2)}
+    assert table.T.to_dict("list") == {number: row for number, row in cells.items() if any(row)}

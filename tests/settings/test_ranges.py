@@ -11,7 +11,10 @@ from graphsim import settings
 from graphsim.settings.base import Settings, as_stored
 
 # These take text as well, and are checked where it is known which they hold. `no_data` is a mark, and no amount.
-PENDING = ("economy", "transport", "routing", "model")
+PENDING = (
+    "transport",
+    "routing",
+)
 NUMBER_OR_TEXT = {"return_period", "at_least", "weighted", "attributes", "Property.value"}
 
 

@@ -1,0 +1,64 @@
+"""Rows and columns that are the sum of others, whatever they are called."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from graphsim.arrays import Floats
+from graphsim.findings import refusal
+from graphsim.loaders.io_tables.roles import Label
+
+_ROUNDING = 0.002
+
+
+def sums_of_neighbours(lines: Floats, labels: Sequence[Label], suspects: Sequence[Label]) -> list[Label]:
+    """The suspects whose line equals the sum of two or more that stand just before it in the file, or just after."""
+    order = np.argsort([label.position for label in labels])
+    place = {labels[at].position: rank for rank, at in enumerate(order)}
+    totals = lines.sum(axis=1)
+
+    def is_sum(rank: int) -> bool:
+        line, total = lines[order[rank]], totals[order[rank]]
+        for side in order[:rank][::-1], order[rank + 1 :]:
+            for last in np.flatnonzero(np.abs(np.cumsum(totals[side]) - total) < _ROUNDING * abs(total))[:3]:
+                parts = lines[side[: last + 1]]
+                if parts.any(axis=1).sum() > 1 and np.abs(parts.sum(axis=0) - line).sum() < _ROUNDING * abs(total):
+                    return True
+        return False
+
+    return [label for label in suspects if is_sum(place[label.position])]
+
+
+def refuse_subtotals(values: Floats, rows: list[Label], columns: list[Label], file: Path) -> None:
+    """`manufacturing` beside its industries, or `final_demand` beside its parts, would count them twice."""
+    busy = np.count_nonzero(values, axis=1) > 1
+    sectors = [
+        row for row, sells in zip(rows, busy, strict=True) if sells and row.role == "sector" and not row.declared
+    ]
+    keys = {row.key for row in sums_of_neighbours(values, rows, sectors)}
+    for label in sums_of_neighbours(values.T, columns, [column for column in columns if column.key in keys]):
+        raise refusal(
+            f"The row and the column '{label.text}' equal the sum of those beside them.",
+            file=file,
+            remedy="Declare it under `io_table.roles`: as `ignore` if it is a subtotal, else under `sectors`.",
+        )
+    flows = values[[label.role != "output" for label in rows]]
+    groups: dict[tuple[str, str], list[int]] = {}
+    for at, label in enumerate(columns):
+        if label.role == "final_demand":
+            groups.setdefault((label.region, label.role), []).append(at)
+    for group in groups.values():
+        parts = flows[:, group]
+        if parts.any(axis=0).sum() < 3:
+            continue
+        for at in group:
+            label = columns[at]
+            # In a single row, any other column may equal the sum of the rest by chance.
+            suspect = parts.any(axis=1).sum() > 1 or "final" in label.text.casefold()
+            if suspect and not label.declared and np.allclose(2 * flows[:, at], parts.sum(axis=1), rtol=1e-4):
+                raise refusal(
+                    f"The column '{label.text}' equals the sum of the other columns of final demand.",
+                    file=file,
+                    remedy="Declare it under `io_table.roles`: as `ignore` if it is a total, else as `final_demand`.",
+                )

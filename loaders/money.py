@@ -1,0 +1,46 @@
+"""Totals of money that cannot be true, which betray a wrong unit."""
+
+import numpy as np
+
+from graphsim.arrays import sum_by
+from graphsim.findings import refusal
+from graphsim.loaders.inputs import EconomyInputs
+from graphsim.settings.economy import EconomySettings
+from graphsim.units import money_name
+
+_MOST_FINAL_SALES_USD = 1.5e14  # The world's product is about 1.1e14.
+_MOST_SALES_USD = 1e15
+_LEAST_SALES_USD = 0.01
+_MOST_OF_A_FIRM_USD = 2e12  # The largest companies sell about a third of this.
+
+
+def check_money(economy: EconomyInputs, settings: EconomySettings) -> None:
+    source = settings.io_table or settings.transactions or settings.flows
+    assert source
+    largest = 0.0
+    if (table := economy.table) is not None:
+        final = table.final_demand.sum() + table.exports.sum()
+        sales = final + table.intermediate.sum()
+    else:
+        assert economy.links is not None
+        seller, buyer, value = (economy.links[name].to_numpy() for name in ("seller", "buyer", "value"))
+        firm = (economy.agents["kind"] == "firm").to_numpy()
+        final = value[~firm[buyer]].sum()
+        sales = value.sum()
+        # A stated unit is believed, since one row may stand for a whole industry.
+        if "money_unit" not in settings.model_fields_set:
+            largest = np.max(sum_by(seller, value, len(firm))[firm], initial=0)
+    unit = settings.money_unit if economy.valued else 1.0
+    remedy = f"Figures were read as {money_name(unit)}. Set `economy.money_unit` to the USD per unit: 1 for dollars."
+    for impossible, what, amount in (
+        (final * unit > _MOST_FINAL_SALES_USD, "Sales to final buyers are more than the world's product", final),
+        (sales * unit > _MOST_SALES_USD, "Sales are more than the world's", sales),
+        (largest * unit > _MOST_OF_A_FIRM_USD, "One firm sells more than any company does", largest),
+        (sales * unit < _LEAST_SALES_USD, "All sales together are next to nothing", sales),
+    ):
+        if impossible:
+            raise refusal(
+                f"{what}: {amount * unit:.3g} USD a year.",
+                file=source.path,
+                remedy="Check the units of tons and usd_per_ton." if settings.flows else remedy,
+            )
