@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from graphsim.settings.base import Settings
+from graphsim.settings.columns import Columns, Number, Text
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.facilities import FacilitiesSettings
 from graphsim.settings.hazard import Hazard
@@ -96,12 +97,22 @@ def default(field: FieldInfo) -> str:
     return "" if value in (None, {}, [], "") else code(value)
 
 
+def column(declared: Text) -> str:
+    words = "a required column" if declared.required else "a column"
+    if not isinstance(declared, Number):
+        return f"{words} of text"
+    span = f", from {declared.least or declared.low:g} to {declared.high:g}" if declared.low >= 0 else ""
+    return f"{words} in {declared.unit}{span}"
+
+
 def section(group: type[Settings]) -> str:
     base, rows = shared_base(group), []
     for key, field in group.model_fields.items():
         if not (base and key in base.model_fields):
             limits = [(sign, getattr(rule, name, None)) for rule in field.metadata for name, sign in BOUNDS.items()]
             takes = kind(field.annotation) + "".join(f", {sign} {n:g}" for sign, n in limits if n is not None)
+            if issubclass(group, Columns):
+                takes = f"the name of {column(group.declared(key))}"
             rows.append(f"| `{key}` | {takes} | {default(field)} | {' '.join((field.description or '').split())} |")
     opening = " ".join(str(group.__doc__).partition("Parameters\n")[0].split()) + (
         f" It also takes the keys of {link(base)}." if base else ""
