@@ -14,6 +14,7 @@ LIMITS = {
     "unzipped_mb": 4_000,
     "packing_ratio": 1_000,
     "place_pairs": 250_000_000,
+    "extract_mb": 1_000,
     "json_depth": 50,
     "raster_cells": 200_000_000,
     "segments_in_reach": 500,

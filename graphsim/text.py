@@ -1,6 +1,7 @@
 """The one way from a value to text, so that a code reads the same in a table, a layer, a selector and an export."""
 
 import json
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,11 @@ _LARGEST_EXACT = 2**53
 def as_text(value: object) -> str:
     """A value as a person would type it: 7.0 is `7`, True is `true`, and what is missing is empty.
 
-    Text stays as it was written, but for spaces around it. A list or a mapping becomes JSON.
+    Text stays as it was written, but for spaces around it, and for accents, which Unicode can store in two ways
+    and which get the composed one. A list or a mapping becomes JSON.
     """
     if isinstance(value, str):
-        return value.strip()
+        return unicodedata.normalize("NFC", value.strip())
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, np.ndarray | list | tuple | dict):
@@ -29,7 +31,12 @@ def as_text(value: object) -> str:
 def column_text(column: pd.Series) -> pd.Series:
     """`as_text` of each cell of a column of any type."""
     if isinstance(column.dtype, pd.StringDtype):
-        return column.fillna("").str.strip().astype("str")
+        text = column.fillna("").str.strip().astype("str")
+        accented = ~text.str.isascii().to_numpy(np.bool_)
+        changed = {
+            word: as_text(word) for word in text[accented].unique() if not unicodedata.is_normalized("NFC", word)
+        }
+        return text.mask(text.isin(changed), text.map(changed)) if changed else text
     if isinstance(column.dtype, pd.CategoricalDtype):
         names = column_text(column.cat.categories.to_series()).array
         return pd.Series(names.take(column.array.codes, allow_fill=True, fill_value=""), column.index, name=column.name)

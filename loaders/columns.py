@@ -7,13 +7,14 @@ from pathlib import Path
 
 from graphsim.errors import listing, suggest
 from graphsim.findings import refusal
+from graphsim.text import as_text
 
 _SHAPEFILE_NAME_LENGTH = 10
 _SHAPEFILE_SUFFIXES = (".shp", ".dbf", ".zip")
 
 
 def _folded(name: object) -> str:
-    return str(name).strip().casefold()
+    return as_text(str(name)).casefold()
 
 
 def find_column(columns: Iterable[str], wanted: str, *, file: Path | str, required: bool = True) -> str | None:

@@ -1,6 +1,5 @@
 """Picking rows of a table by their values and by where they are."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,17 +10,18 @@ from graphsim.arrays import Flags, Ints
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.areas import read_area
+from graphsim.loaders.where import having
 from graphsim.network.duplicates import with_copies
 from graphsim.network.geodesy import distance_km, touching
 from graphsim.settings.disruptions import Selector
-from graphsim.text import as_text, column_text
+from graphsim.text import as_text
 
 
 def column_named(table: pd.DataFrame, name: str, label: str) -> str:
     """The column of that name, in any letter case."""
     columns = [str(column) for column in table.columns if column != "geometry"]
     for column in sorted(columns, key=lambda column: column != name):
-        if column.casefold() == name.casefold():
+        if as_text(column).casefold() == as_text(name).casefold():
             return column
     raise InputError(
         f"{label}: there is no column '{name}'.{suggest(name, columns) or f' Known: {listing(columns, 30)}.'}"
@@ -38,15 +38,6 @@ def _names(table: pd.DataFrame, column: str) -> pd.Series:
     return table[column].reset_index(drop=True)
 
 
-def _spellings(value: Any, numeric: bool) -> list[str]:
-    """How a wanted value may read in a column, the closest first. Among numbers 1.10 is 1.1; among codes it is not."""
-    if numeric and isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value.strip()):
-        return [as_text(int(value) if value.isdecimal() else float(value))]
-    if isinstance(value, bool):
-        return [as_text(value), str(value), str(value).upper()]
-    return [str(value), as_text(value)] if isinstance(value, float) else [as_text(value)]
-
-
 def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags:
     """The rows that have one of the given values in every given column. Each value must occur."""
     count = len(table)
@@ -54,17 +45,7 @@ def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags
     picked = np.ones(len(table), np.bool_)
     for name, given in where.items():
         names = _names(table, column_named(table, name, label))
-        codes, values = pd.factorize(names, use_na_sentinel=False)
-        present = column_text(pd.Series(values)).tolist()
-        known = set(present)
-        wanted = set()
-        for value in given if isinstance(given, list | tuple | set) else [given]:
-            spellings = [text for text in _spellings(value, names.dtype.kind in "iuf") if text in known]
-            if not spellings:
-                hint = suggest(value, known - {""}) or f" Its values: {listing(sorted(known - {''}))}."
-                raise InputError(f"{label}: nothing has the {name} '{value}', so the selector matches nothing.{hint}")
-            wanted.add(spellings[0])
-        picked &= np.isin(np.arange(len(table)), names.index[pd.Index(present).isin(wanted)[codes]])
+        picked &= np.isin(np.arange(len(table)), names.index[having(names, name, given, label)])
     return np.bincount(row[picked], minlength=count) > 0
 
 

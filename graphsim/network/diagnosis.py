@@ -22,6 +22,8 @@ def log_near_misses(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
     end_points = paths.point[np.column_stack([paths.first, paths.last])]
     component = edges["component"].to_numpy()
     km = sum_by(component, edges["km"].to_numpy(), 0)
+    # Such a line ends where it does on the ground. Only a part that is cut off is worth a look.
+    is_dead[inputs.lines["exact"].to_numpy()[paths.line] & (component == 0)] = False
     for mode, rows in edges.groupby("mode").indices.items():
         if mode == "transfer" or not is_dead[rows].any():
             continue

@@ -11,11 +11,14 @@ from graphsim.network.repairs import RepairLog
 _SAME_SPOT_M = 2.0
 
 
-def close_gaps(mesh: Mesh, snap_m: float, pinned: Ints, log: RepairLog) -> Mesh:
-    """Join ends to the nodes near them, and then to the segments near them. The `pinned` points stay where they are."""
+def close_gaps(mesh: Mesh, snap_m: float, pinned: Ints, exact: Flags, log: RepairLog) -> Mesh:
+    """Join ends to the nodes near them, and then to the segments near them. The `pinned` points stay where they are.
+
+    The end of a line that is `exact` joins only what it cannot otherwise reach.
+    """
     is_pinned = np.isin(mesh.points, pinned)
     loose = (mesh.degree == 1) & ~is_pinned
-    gaps = _open_gaps(mesh, snap_m, loose)
+    gaps = _open_gaps(mesh, snap_m, loose, exact)
     moved, target, metres = _moves_to_nodes(mesh, gaps, snap_m, loose, is_pinned)
     log.add("snap", mesh.points[target], mesh.line_at[moved], mesh.line_at[target], metres)
     if len(moved):
@@ -24,14 +27,20 @@ def close_gaps(mesh: Mesh, snap_m: float, pinned: Ints, log: RepairLog) -> Mesh:
         mesh = mesh.changed(moves=(moved, mesh.points[target]))
         if not len(mesh.points):
             return mesh
-        gaps = _open_gaps(mesh, snap_m, np.isin(mesh.points, loose_points))
+        gaps = _open_gaps(mesh, snap_m, np.isin(mesh.points, loose_points), exact)
     return _join_to_segments(mesh, gaps.nearest(), pinned, log)
 
 
-def _open_gaps(mesh: Mesh, snap_m: float, loose: Flags) -> Near:
-    gaps = mesh.gaps(np.flatnonzero(mesh.is_end), snap_m)
+def _open_gaps(mesh: Mesh, snap_m: float, loose: Flags, exact: Flags) -> Near:
+    ends = np.flatnonzero(mesh.is_end)
+    sure = exact[mesh.line_at]
+    if sure.any():
+        # A gap between the largest part and a scrap is found from the scrap's side, which saves most of the search.
+        ends = ends[~sure[ends] | loose[ends] | (mesh.component[ends] != np.bincount(mesh.component).argmax())]
+    gaps = mesh.gaps(ends, snap_m)
     unreachable = mesh.component[gaps.query] != mesh.component[mesh.segments[gaps.segment, 0]]
-    return gaps.take(loose[gaps.query] | unreachable | (gaps.metres <= _SAME_SPOT_M))
+    meant = sure[gaps.query] & exact[mesh.line_of[gaps.segment]]
+    return gaps.take(unreachable | (~meant & (loose[gaps.query] | (gaps.metres <= _SAME_SPOT_M))))
 
 
 def _moves_to_nodes(mesh: Mesh, gaps: Near, snap_m: float, loose: Flags, pinned: Flags) -> tuple[Ints, Ints, Floats]:

@@ -38,7 +38,7 @@ def join_lines(inputs: TransportInputs, repair: bool, log: RepairLog, findings: 
         if repair and settings.split_crossings and len(mesh.points):
             mesh = split_crossings(mesh, level, log)
         if repair and len(mesh.points):
-            mesh = close_gaps(mesh, settings.snap_m, pinned, log)
+            mesh = close_gaps(mesh, settings.snap_m, pinned, lines["exact"].to_numpy(), log)
         lost = paths.take(np.flatnonzero(~np.isin(paths.line, mesh.paths.line)))
         log.add("collapsed", lost.point[lost.first], lost.line, metres=1000 * lost.km)
         if len(mesh.points):

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.disruptions import Where
 
 Mode = Literal["road", "rail", "waterway", "sea", "pipeline", "air", "transfer"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -43,7 +44,7 @@ class LineColumns(Settings):
 
 class _Source(Settings):
     path: InputPath
-    """A shapefile, zip, GeoPackage, GeoJSON, FlatGeobuf or GeoParquet file."""
+    """A geographic file, such as a shapefile, a GeoPackage or, for lines, an OpenStreetMap extract."""
     name: str | None = Field(default=None, min_length=1)
     """What its edges' ids start with. By default `layer`, or else the file's name up to its suffix."""
     layer: str | None = None
@@ -52,12 +53,14 @@ class _Source(Settings):
     """The coordinate system, such as EPSG:32648, in place of any that the file states."""
     encoding: str | None = None
     """The encoding of its text, such as cp1252, in place of any that the file states."""
+    where: Where = Field(default_factory=dict)
+    """A value or a list of values per column, to take only some of the rows."""
 
     @property
     def label(self) -> str:
         """What the ids of its edges start with."""
         stem = self.path.stem
-        return self.name or self.layer or (stem[:-4] if stem.lower().endswith(".shp") else stem)
+        return self.name or self.layer or (stem[:-4] if stem.lower().endswith((".shp", ".osm", ".gdb")) else stem)
 
 
 class LayerSettings(_Source):
@@ -69,6 +72,10 @@ class LayerSettings(_Source):
     """Our name for a column, and the file's."""
     unpaved: tuple[str, ...] | None = None
     """The values of the surface column that mean unpaved. By default: unpaved, gravel, dirt, earth and the like."""
+    osm: bool = True
+    """Follow OpenStreetMap's tags where it has them. If false, its lines are taken whatever their class or access."""
+    arctic: bool = False
+    """Open the Northeast and Northwest Passages, which its column `pass`, `passage` or `name` marks."""
 
 
 class TerminalColumns(Settings):

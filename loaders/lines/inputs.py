@@ -40,6 +40,8 @@ class TransportInputs:
     | `line`, `layer`, `mode`, `name`, `surface` | text, as in `EDGE_COLUMNS`; a terminal's mode is `transfer` |
     | `row` | its row in its file |
     | `oneway`, `unpaved` | flags; a one-way line is drawn in the direction of travel |
+    | `ferry`, `detour_only` | flags |
+    | `exact` | whether it is known to meet other lines exactly where it should, so that no gap makes a short cut |
     | `km`, `speed_kmh`, `reliability` | NaN where the file states none |
     | `capacity` | infinite where the file states none |
     | `fee`, `delay_hours` | 0 where the file states none |

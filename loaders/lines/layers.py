@@ -8,19 +8,23 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, FindingsError
 from graphsim.limits import check_limit
 from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoparts import source_files
+from graphsim.loaders.lines.features import Features, read_line_features
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
-from graphsim.loaders.lines.values import Column
+from graphsim.loaders.lines.values import Column, words_of
+from graphsim.loaders.where import rows_where
 from graphsim.settings.transport import LayerSettings, TerminalSettings, TransportSettings
 from graphsim.text import column_text
 
 _MOST_FEE = 1e6
 _MOST_HOURS = 8760
+_SLOW_UNPAVED_KMH = 20
 _LARGEST_EXACT = 2**53
 _FOUND_BY_NAME = ("mode", "id", "name", "oneway", "surface", "speed_kmh")
 _UNSTATED = {
@@ -29,6 +33,10 @@ _UNSTATED = {
     "level": "",
     "oneway": False,
     "unpaved": False,
+    "ferry": False,
+    "detour_only": False,
+    "exact": False,
+    "class_kmh": np.nan,
     "km": np.nan,
     "speed_kmh": np.nan,
     "reliability": np.nan,
@@ -42,17 +50,11 @@ _CUSTOMS_FEE, _CUSTOMS_HOURS = 30.0, 1.5  # DisruptSC's, for an edge whose `spec
 class _Layer:
     """A file as it was read, and its `lines` as `TransportInputs` describes them."""
 
-    def __init__(self, source: LayerSettings | TerminalSettings, findings: Findings, *, to_scale: bool) -> None:
+    def __init__(
+        self, source: LayerSettings | TerminalSettings, found: Features, findings: Findings, *, to_scale: bool
+    ) -> None:
         self.path, self.findings = source.path, findings
-        features = read_features(
-            source.path,
-            geometry="line" if isinstance(source, LayerSettings) else "place",
-            findings=findings,
-            layer=source.layer,
-            crs=source.crs,
-            encoding=source.encoding,
-            key=source.columns.id or "id",
-        )
+        features = found.table
         self.attributes = pd.DataFrame(features.drop(columns="geometry"))
         self.columns: dict[str, Column] = {}
         for ours, theirs in source.columns:
@@ -64,7 +66,7 @@ class _Layer:
             {
                 "line": f"{source.label}:" + self._ids(named=bool(source.columns.id)),
                 "layer": source.label,
-                "mode": source.mode if isinstance(source, LayerSettings) else "transfer",
+                "mode": (found.mode or source.mode) if isinstance(source, LayerSettings) else "transfer",
                 "row": features.index,
                 **_UNSTATED,
                 "geometry": features.geometry.to_numpy(),
@@ -73,6 +75,8 @@ class _Layer:
         )
         if isinstance(source, LayerSettings) and "mode" in self.columns:
             self._take_modes(source)
+        if isinstance(source, LayerSettings) and found.implied is not None:
+            self._take_tags(source, found.implied.set_axis(features.index), published=found.published)
         self._fill(to_scale)
 
     def column(self, wanted: str, *, required: bool = False) -> Column | None:
@@ -86,7 +90,8 @@ class _Layer:
         column = self.columns["id"]
         ids = column.text()
         empty = (ids == "").to_numpy()
-        repeated = ids.duplicated(keep=False).to_numpy() & ~empty
+        first = ~ids.index.duplicated()  # The stretches of one row are pieces of its line.
+        repeated = ids.isin(ids[first][ids[first].duplicated()]).to_numpy() & ~empty
         if not (empty | repeated).any():
             return ids
         if named:
@@ -115,12 +120,28 @@ class _Layer:
             column.report("repair", others, "says {values}, so lines were given that mode: {count}.")
         self.lines["mode"] = modes
 
+    def _take_tags(self, source: LayerSettings, implied: pd.DataFrame, *, published: bool) -> None:
+        """What a column that the user has mapped says comes first. A file made by hand is checked like any other."""
+        for name in "unpaved", "ferry", "detour_only", "delay_hours", "class_kmh":
+            self.lines[name] = implied[name]
+        self.lines["speed_kmh"] = implied["limit_kmh"].mask(~implied["ferry"] & (source.columns.speed_kmh is False))
+        self.lines["exact"] = published
+        if source.columns.surface is False:
+            self.lines["unpaved"] = False
+        directions = implied["oneway"].map({1: "yes", 0: "no", -1: "-1"}).rename("oneway")
+        if (stated := self.columns.get("oneway")) and (source.columns.oneway or not published):
+            directions = stated.text().mask(words_of(stated.values) == "", directions)
+        self.columns["oneway"] = Column(directions, self.path, self.findings)
+        if published and not source.columns.name and (ref := self.column("ref")):
+            names = self.columns.get("name", ref).text()
+            self.columns["name"] = replace(ref, values=names.mask(names == "", ref.text()))
+
     def _fill(self, to_scale: bool) -> None:
         readers: dict[str, Callable[[Column], object]] = {
             "name": Column.text,
             "surface": Column.text,
             "km": lambda column: column.lengths(self.lines["geometry"].to_numpy() if to_scale else None),
-            "speed_kmh": lambda column: column.speeds(self.lines["mode"]),
+            "speed_kmh": lambda column: _stated_first(column.speeds(self.lines["mode"]), self.lines["speed_kmh"]),
             "capacity": Column.capacities,
             "reliability": Column.chances,
             "fee": lambda column: np.nan_to_num(column.amounts("USD per ton", _MOST_FEE)),
@@ -135,13 +156,33 @@ class _Layer:
             self.lines["oneway"], self.lines["geometry"] = directions != 0, shapes
 
 
+def _stated_first(stated: Floats, implied: pd.Series) -> Floats:
+    return np.where(np.isnan(stated), implied, stated)
+
+
+def _set_speeds_by_class(lines: pd.DataFrame, settings: TransportSettings) -> None:
+    """A speed that the user sets for roads comes before that of a class. Unpaved roads go no faster than their rate."""
+    own_rate = "road" in settings.rates and settings.rates["road"].speed_kmh is not None
+    assumed = lines.pop("class_kmh")
+    by_rate = (assumed > _SLOW_UNPAVED_KMH) | (
+        "unpaved" in settings.rates and settings.rates["unpaved"].speed_kmh is not None
+    )
+    by_rate = by_rate.where(lines["unpaved"], own_rate) & ~lines["ferry"]
+    lines["speed_kmh"] = lines["speed_kmh"].fillna(assumed.mask(by_rate))
+
+
 def _read_lines(source: LayerSettings, settings: TransportSettings, findings: Findings) -> _Layer:
-    layer = _Layer(source, findings, to_scale=settings.conventions == "graphsim" and source.mode != "transfer")
-    is_road = layer.lines["mode"] == "road"
-    if is_road.any() and (surface := layer.columns.get("surface")):
-        layer.lines.loc[is_road, "unpaved"] = replace(surface, values=surface.values[is_road]).unpaved(source.unpaved)
+    as_it_is = settings.conventions == "disruptsc" or source.mode == "transfer"
+    found = read_line_features(source, findings, as_it_is=as_it_is)
+    layer = _Layer(source, found, findings, to_scale=not as_it_is)
+    is_road = (layer.lines["mode"] == "road").to_numpy()
+    by_tags = found.published and not (source.unpaved or source.columns.surface)
+    if is_road.any() and (surface := layer.columns.get("surface")) and not by_tags:
+        stated = is_road & (words_of(surface.values) != "").to_numpy() | (is_road & bool(source.unpaved))
+        layer.lines.loc[stated, "unpaved"] = replace(surface, values=surface.values[stated]).unpaved(source.unpaved)
     elif source.unpaved:
         findings.add("error", "`unpaved` needs mode road and a surface column.", file=source.path)
+    _set_speeds_by_class(layer.lines, settings)
     if settings.split_crossings:
         layer.lines["level"] = _levels(layer)
     if settings.conventions == "disruptsc" and (special := layer.column("special")):
@@ -164,7 +205,10 @@ def _levels(layer: _Layer) -> pd.Series:
 
 
 def _read_terminals(source: TerminalSettings, modes: Sequence[str], findings: Findings) -> _Layer:
-    layer = _Layer(source, findings, to_scale=False)
+    keys = {"layer": source.layer, "crs": source.crs, "encoding": source.encoding, "key": source.columns.id or "id"}
+    features = read_features(source.path, geometry="place", findings=findings, **keys)
+    layer = _Layer(source, Features(rows_where(features, source.where, source.path)), findings, to_scale=False)
+    del layer.lines["class_kmh"]
     layer.lines["geometry"] = shapely.point_on_surface(layer.lines["geometry"].to_numpy())
     stated = {str(mode): served for mode, served in source.serves.items()}
     if absent := [mode for mode, served in stated.items() if served and mode not in modes]:
@@ -230,8 +274,9 @@ def read_transport(settings: TransportSettings, findings: Findings) -> Transport
         findings.add(item.level, item.message, file=item.file, rows=item.rows, remedy=item.remedy)
     if own.errors:
         raise FindingsError(own.errors)
-    tables = [layer.lines.sort_values("line", kind="stable") for layer in layers]
-    attributes = _source_columns([layer.attributes.loc[rows.index] for layer, rows in zip(layers, tables, strict=True)])
+    orders = [layer.lines["line"].argsort(kind="stable") for layer in layers]
+    tables = [layer.lines.iloc[order] for layer, order in zip(layers, orders, strict=True)]
+    attributes = _source_columns([layer.attributes.iloc[order] for layer, order in zip(layers, orders, strict=True)])
     lines = pd.concat(tables, ignore_index=True)
     terminals = {mode: lines.index[lines.pop(f"serves_{mode}").eq(True)] for mode in modes if settings.terminals}
     files: dict[Path, None] = dict.fromkeys(file for layer in layers for file in source_files(layer.path))

@@ -14,18 +14,19 @@ from graphsim.arrays import Flags, Floats
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, Level
 from graphsim.loaders.numbers import parse_column
+from graphsim.loaders.osm.tags import by_value, is_speed_limit, limit_kmh
 from graphsim.settings.transport import MODES
 from graphsim.text import column_text
 
 _BLANK = ("", "nan", "null", "none", "na", "n/a")
 _YES = dict.fromkeys(("yes", "y", "true", "1"), 1.0)
-_NO = dict.fromkeys(("no", "n", "false", "0"), 0.0)
-_DIRECTIONS = _YES | _NO | {"f": 1.0, "ft": 1.0, "-1": -1.0, "t": -1.0, "tf": -1.0, "reverse": -1.0, "b": 0.0}
+NO = dict.fromkeys(("no", "n", "false", "0"), 0.0)
+DIRECTIONS = _YES | NO | {"f": 1.0, "ft": 1.0, "-1": -1.0, "t": -1.0, "tf": -1.0, "reverse": -1.0, "b": 0.0}
 # OpenStreetMap's streets whose direction changes by the hour or by signal are open both ways in any one step.
-_DIRECTIONS |= dict.fromkeys(("both", "reversible", "alternating"), 0.0)
+DIRECTIONS |= dict.fromkeys(("both", "reversible", "alternating"), 0.0)
 _SPEED_UNITS = {"mph": 1.609344, "knots": 1.852, "knot": 1.852, "kn": 1.852, "kt": 1.852, "kts": 1.852}
 _SPEED_UNITS |= dict.fromkeys(("", "km/h", "kmh", "kph", "km/hr", "kmph"), 1.0)
-_UNPAVED = (
+UNPAVED = (
     *("unpaved", "unsealed", "gravel", "fine_gravel", "compacted", "pebblestone", "laterite", "murram"),
     *("dirt", "earth", "earthen", "ground", "clay", "grass", "mud", "sand", "rock"),
     *("soil", "gravel_road", "shells", "salt", "ice", "snow", "woodchips", "grass_paver", "stepping_stones"),
@@ -53,7 +54,8 @@ _SCHEMATIC = 3.0
 _LINES_TO_MEASURE = 1000
 
 
-def _words(values: pd.Series) -> pd.Series:
+def words_of(values: pd.Series) -> pd.Series:
+    """In lower case, with an empty text for each way to leave a cell blank."""
     words = column_text(values).str.lower()
     return words.mask(words.isin(_BLANK), "")
 
@@ -79,7 +81,7 @@ class Column:
 
     def _parsed(self, values: pd.Series) -> tuple[Floats, Flags]:
         """The numbers, and where there is something else."""
-        parsed = parse_column(values if values.dtype.kind in "iuf" else _words(values))
+        parsed = parse_column(values if values.dtype.kind in "iuf" else words_of(values))
         message = "holds {values}, where the mark could be for decimals or thousands."
         self.report("error", parsed.ambiguous, message, "Remove the thousands marks, or use a decimal point.")
         return parsed.values, parsed.wrong
@@ -119,7 +121,7 @@ class Column:
         return km
 
     def capacities(self) -> Floats:
-        unlimited = _words(self.values).isin(("inf", "infinity"))
+        unlimited = words_of(self.values).isin(("inf", "infinity"))
         tons = replace(self, values=self.values.mask(unlimited)).amounts("tons a day", _MOST_TONS_A_DAY)
         remedy = "Leave it empty for no limit. Delete a line that carries nothing, or close it in a scenario."
         self.report("error", tons == 0, "is 0, which could mean closed or not known.", remedy)
@@ -131,10 +133,13 @@ class Column:
         if self.values.dtype.kind in "iuf":
             speeds, wrong = self._parsed(self.values)
         else:
-            parts = _words(self.values).str.extract(r"^([\d.,]*)\s*(.*)$").fillna("")
+            parts = words_of(self.values).str.extract(r"^([\d.,]*)\s*(.*)$").fillna("")
             factor = parts[1].map(_SPEED_UNITS).to_numpy(np.float64)
             speeds, wrong = self._parsed(parts[0])
             speeds, wrong = speeds * factor, wrong | np.isnan(factor)
+            tagged = wrong & by_value(words_of(self.values), is_speed_limit)
+            speeds = np.where(tagged, by_value(words_of(self.values), limit_kmh), speeds)
+            factor, wrong = np.where(tagged, 1.0, factor), wrong & ~tagged
         self.report("error", wrong, "holds {values}.", "Give a speed such as 80, 50 mph or 12 knots.")
         fastest = modes.map(_FASTEST_KMH).fillna(_FASTEST_OF_ANY_KMH).to_numpy(np.float64)
         impossible = (speeds > fastest) | ((speeds < _SLOWEST_KMH) & (speeds != 0))
@@ -147,7 +152,7 @@ class Column:
 
     def modes(self, *, strict: bool) -> pd.Series:
         """The mode that each row names; missing where it names none."""
-        words = _words(self.values)
+        words = words_of(self.values)
         modes = words.map(_MODE_WORDS)
         if strict or modes.notna().any():
             remedy = f"Use one of {listing(MODES)}, or ignore it with `columns: {{mode: false}}`."
@@ -155,7 +160,7 @@ class Column:
         return modes
 
     def _coded(self, codes: Mapping[str, float], remedy: str) -> Floats:
-        values = _words(self.values).map({"": 0.0, **codes}).to_numpy(np.float64)
+        values = words_of(self.values).map({"": 0.0, **codes}).to_numpy(np.float64)
         self.report("error", np.isnan(values), "holds {values}.", remedy)
         result: Floats = np.nan_to_num(values)
         return result
@@ -163,23 +168,23 @@ class Column:
     def directions(self) -> Floats:
         """1 as drawn, -1 against that, 0 both ways."""
         remedy = "Use yes/no, true/false, 1/0/-1, F/T/B or FT/TF, or ignore it with `columns: {oneway: false}`."
-        directions = self._coded(_DIRECTIONS, remedy)
-        if set(_words(self.values).unique()) <= {"", "t", "f"}:
+        directions = self._coded(DIRECTIONS, remedy)
+        if set(words_of(self.values).unique()) <= {"", "t", "f"}:
             message = "holds only {values}, which could be true and false, or the directions to and from."
             remedy = "For oneway, write yes and no, or FT (as drawn) and TF (against that)."
             self.report("error", directions != 0, message, remedy)
         return directions
 
     def flags(self) -> Flags:
-        return self._coded(_YES | _NO | {"t": 1.0, "f": 0.0}, "Use yes/no, true/false or 1/0.") > 0
+        return self._coded(_YES | NO | {"t": 1.0, "f": 0.0}, "Use yes/no, true/false or 1/0.") > 0
 
     def marks(self) -> pd.Series:
         """The values, with an empty text for each way to say no."""
-        words = _words(self.values)
-        return words.mask(words.isin([*_NO, "f"]), "")
+        words = words_of(self.values)
+        return words.mask(words.isin([*NO, "f"]), "")
 
     def unpaved(self, stated: tuple[str, ...] | None) -> Flags:
-        words = _words(self.values)
+        words = words_of(self.values)
         if stated is not None:
             listed = [word.strip().lower() for word in stated]
             for word in sorted(set(listed) - set(words)):
@@ -189,10 +194,10 @@ class Column:
             return np.asarray(words.isin(listed))
         # OpenStreetMap writes a road of two surfaces as `asphalt;gravel`. The worse one sets the pace.
         kinds = {word: {part.strip().replace(" ", "_") for part in re.split("[;/]", word)} for word in words.unique()}
-        unknown = [word for word, parts in kinds.items() if not parts <= {"", "unknown", *_PAVED, *_UNPAVED}]
+        unknown = [word for word, parts in kinds.items() if not parts <= {"", "unknown", *_PAVED, *UNPAVED}]
         remedy = "List the values that mean unpaved under the layer's `unpaved`, or use `columns: {surface: false}`."
         self.report("error", words.isin(unknown).to_numpy(), "holds {values}, which may be paved or not.", remedy)
-        return np.asarray(words.isin([word for word, parts in kinds.items() if parts.intersection(_UNPAVED)]))
+        return np.asarray(words.isin([word for word, parts in kinds.items() if parts.intersection(UNPAVED)]))
 
 
 def _ratios(km: Floats, shapes: Geometries) -> Floats:
