@@ -13,6 +13,7 @@ from graphsim.data import DATA_FOLDER
 from graphsim.errors import InputError, suggest
 from graphsim.facilities.agent import CLASSES
 from graphsim.facilities.paths import offer
+from graphsim.facilities.simoc import from_simoc, is_simoc
 from graphsim.findings import Findings
 from graphsim.loaders.yaml_files import read_keys
 from graphsim.settings.base import error_unless_stored
@@ -147,6 +148,8 @@ def _report_empty_agents(settings: FacilitiesSettings, file: str, findings: Find
 
 def complete(config: Mapping[str, Any], file: str, findings: Findings) -> FacilitiesSettings:
     """The checked configuration, with each agent merged and with the library's currencies that they use."""
+    if is_simoc(config):
+        config = from_simoc(config, file, findings)
     if isinstance(config.get("agents"), Mapping):
         config = {**config, "agents": _merged_agents(config, file)}
     settings = FacilitiesSettings.parse(config, file=file)

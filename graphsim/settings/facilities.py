@@ -287,4 +287,4 @@ class FacilitiesSettings(ClockSettings):
     prototypes: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Entries of your own for the library: parts of agents, which do not step themselves."""
     library: bool = True
-    """Whether the bundled library is used."""
+    """Whether the bundled library is used. For a configuration of SIMOC, the path of its `agent_desc.json`."""
