@@ -22,15 +22,27 @@ from graphsim.errors import GraphsimError, LimitError, listing
 from graphsim.findings import refusal
 from graphsim.limits import check_limit
 from graphsim.loaders.formats.typed import read_parquet
-from graphsim.loaders.geoparts import LAYER_SUFFIXES, SAVE_AGAIN, Part, Source
+from graphsim.loaders.geoparts import LAYER_SUFFIXES, SAVE_AGAIN, ZIP_SUFFIXES, Part, Source
+from graphsim.loaders.osm.extracts import extract_format
 from graphsim.loaders.paths import require_file
 
 _PARQUET_SUFFIXES = frozenset({".parquet", ".geoparquet"})
-GEO_SUFFIXES = LAYER_SUFFIXES | _PARQUET_SUFFIXES | {".zip"}
+GEO_SUFFIXES = LAYER_SUFFIXES | _PARQUET_SUFFIXES | {*ZIP_SUFFIXES}
 _LARGEST_EXACT = 2**53
 _LEAST_BYTES_A_VERTEX = 6  # "[0,0]," in GeoJSON
 _BATCH_ROWS = 4096
 _CATCHING = threading.RLock()  # Python has one set of warning filters for all threads.
+# No reader may fetch anything, open the source of a virtual table, or take a code in GML for a number.
+_OFFLINE = {
+    "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
+    "GML_DOWNLOAD_SCHEMA": "NO",
+    "GML_DOWNLOAD_WFS_SCHEMA": "NO",
+    "GML_SKIP_RESOLVE_ELEMS": "ALL",
+    "GML_FIELDTYPES": "ALWAYS_STRING",
+    "LIBKML_EXTERNAL_STYLE": "NO",
+    "OGR_SQLITE_STATIC_VIRTUAL_OGR": "NO",
+}
+_KML_DISPLAY = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon", "timestamp", "begin", "end"]
 # Notices of the reader that say nothing about the features as graphsim uses them.
 _HARMLESS = (
     *("user_version", "application_id", "Measured (M)", "Several features with id", "winding order", "Non closed ring"),
@@ -46,6 +58,11 @@ class _Layer:
     name: str
     label: str
     geometry_type: str
+
+
+def is_map_file(path: Path) -> bool:
+    """Whether its name is that of a geographic file or an OpenStreetMap extract, rather than a model's."""
+    return path.suffix.lower() in GEO_SUFFIXES or extract_format(path) is not None
 
 
 def layer_names(path: Path) -> list[str]:
@@ -66,7 +83,7 @@ def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: 
 
     A `key` of `id` makes a column of a GeoJSON file's feature ids, and one of `fid` that of a GeoPackage's.
     """
-    require_file(path)
+    require_file(path, or_folder=path.suffix.lower() == ".gdb")
     if path.suffix.lower() not in GEO_SUFFIXES:
         raise refusal(
             "This is not a geographic file that graphsim reads.",
@@ -79,16 +96,30 @@ def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: 
                 raise refusal("GeoParquet has no layers and one encoding.", file=path, remedy="Leave out those keys.")
             return _read_parquet(path)
         source = Source(path)
-        chosen = _choose(_layers(source, encoding), layer, kinds, path)
-        info = pyogrio.read_info(chosen.part.source, force_feature_count=True, layer=chosen.name, encoding=encoding)
-        _check_size(chosen, info, source)
-        return _read_features(chosen, info, encoding, key.casefold(), path)
+        layers = _layers(source, encoding)
+        if layers and all(one.part.member.lower().endswith(".kml") for one in layers):
+            return _read_folders(layers if layer is None else [_choose(layers, layer, kinds, path)], kinds, source)
+        return _read_checked(_choose(layers, layer, kinds, path), source, encoding, key)
+
+
+def _read_checked(layer: _Layer, source: Source, encoding: str | None = None, key: str = "") -> Any:
+    info = pyogrio.read_info(layer.part.source, force_feature_count=True, layer=layer.name, encoding=encoding)
+    _check_size(layer, info, source)
+    return _read_features(layer, info, encoding, key.casefold(), source.path)
+
+
+def _read_folders(layers: list[_Layer], kinds: tuple[str, ...], source: Source) -> Any:
+    """The folders of a KML file only sort its contents, so all those with the wanted geometry make one layer."""
+    frames = [_read_checked(layer, source).assign(folder=layer.name) for layer in layers]
+    wanted = [frame for frame in frames if frame.geom_type.astype("str").str.contains("|".join([*kinds, "Coll"])).any()]
+    joined = pd.concat(wanted or frames, ignore_index=True).drop(columns=_KML_DISPLAY, errors="ignore")
+    return joined.loc[:, joined.notna().any() | (joined.columns == "geometry")]
 
 
 def _check_size(layer: _Layer, info: dict[str, Any], source: Source) -> None:
     _check_rows(info["features"], len(info["fields"]), source.path)
     try:
-        check_limit("vertices", source.sizes[layer.part.member] / _LEAST_BYTES_A_VERTEX, source.path)
+        check_limit("vertices", source.size_of(layer.part) / _LEAST_BYTES_A_VERTEX, source.path)
     except LimitError:
         # Only a file that is large enough to pass the limit is worth reading twice.
         with pyogrio.open_arrow(
@@ -108,8 +139,9 @@ def _read_features(layer: _Layer, info: dict[str, Any], encoding: str | None, ke
         source, force_2d=True, on_invalid="fix", datetime_as_string=True, fid_as_index=True, **options
     )
     # A GeoPackage keeps its key apart from the other columns, though users see it as one of them.
-    own_key = info["fid_column"] if info["driver"] == "GPKG" and info["fid_column"] not in info["fields"] else ""
-    if own_key and (own_key != "fid" or key == "fid"):
+    has_key = info["driver"] in ("GPKG", "SQLite", "OpenFileGDB") and info["fid_column"] not in info["fields"]
+    own_key = info["fid_column"] if has_key else ""
+    if own_key and (own_key not in ("fid", "ogc_fid") or key == own_key):
         frame.insert(0, own_key, frame.index)
     frame = frame.reset_index(drop=True)
     outline = outline if outline and outline.features else None
@@ -146,6 +178,8 @@ def _reading(path: Path) -> Iterator[None]:
     """Turn what the reading libraries raise and warn of into refusals."""
     with _CATCHING, warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always")
+        before = {option: pyogrio.get_gdal_config_option(option) for option in _OFFLINE}
+        pyogrio.set_gdal_config_options(_OFFLINE)
         try:
             yield
         except GraphsimError:
@@ -159,6 +193,8 @@ def _reading(path: Path) -> Iterator[None]:
         except (DataSourceError, DataLayerError, zipfile.BadZipFile, pa.ArrowException, OSError, ValueError) as error:
             reason = str(error).split("; It might help")[0].strip().rstrip(".")
             raise refusal(f"It could not be read: {reason}.", file=path, remedy=SAVE_AGAIN) from None
+        finally:
+            pyogrio.set_gdal_config_options(before)
     messages = [str(notice.message) for notice in notices if issubclass(notice.category, RuntimeWarning | UserWarning)]
     messages = [text for text in dict.fromkeys(messages) if not any(part in text for part in _HARMLESS)]
     if messages:
@@ -187,6 +223,10 @@ def _choose(layers: list[_Layer], wanted: str | None, kinds: tuple[str, ...], pa
         return layers[0]
     else:
         matches = [layer for layer in layers if any(kind in layer.geometry_type for kind in (*kinds, "Unknown"))]
+        if len(matches) > 1:
+            # GPX, for one, always has layers for both routes and tracks.
+            sizes = (pyogrio.read_info(one.part.source, layer=one.name, force_feature_count=True) for one in matches)
+            matches = [one for one, info in zip(matches, sizes, strict=True) if info["features"]] or matches
         problem = f"It has {len(matches) or 'no'} layers of type {' or '.join(kinds)}."
     if len(matches) != 1:
         choices = listing((f"{layer.label} ({layer.geometry_type})" for layer in matches or layers), 30)

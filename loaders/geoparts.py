@@ -4,6 +4,7 @@ GDAL picks a reader by content, and some readers fetch what a file points to. So
 bytes are those of its format, or together with the name of the one reader that may open it.
 """
 
+import codecs
 import re
 import struct
 import zipfile
@@ -17,10 +18,29 @@ from graphsim.findings import refusal
 from graphsim.limits import check_limit
 from graphsim.loaders.geojson import Outline, read_outline
 
-_SIGNATURES = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3\0", ".fgb": b"fgb\x03fgb"}
-LAYER_SUFFIXES = frozenset({*_SIGNATURES, ".geojson", ".json"})
-_SIDECARS = (".shx", ".dbf", ".prj", ".cpg")
-_HEAD_BYTES = 1024
+_TEXT = rb"(\xef\xbb\xbf)?\s*"
+_SIGNATURES = {
+    ".shp": rb"\0\0\x27\x0a",
+    **dict.fromkeys((".gpkg", ".sqlite", ".spatialite"), rb"SQLite format 3\0"),
+    ".fgb": rb"fgb\x03fgb",
+    ".kml": _TEXT + rb"(?=<).*<(\w+:)?kml\b",
+    ".gml": _TEXT + rb"(?=<).*opengis\.net/gml",
+    ".gpx": _TEXT + rb"(?=<).*<gpx\b",
+    ".jml": _TEXT + rb"(?=<).*<JCSDataFile\b",
+    ".tab": _TEXT + rb"!table.*Type NATIVE",
+    ".mif": _TEXT + rb"Version\s+\d",
+    ".dxf": _TEXT + rb"(999\s[^\n]*\n[^\n]*\s+)?0\s+SECTION",
+    ".gmt": _TEXT + rb"# @VGMT",
+}
+# How a virtual layer, a description of a service and a MapInfo view make themselves known.
+_POINTS_ELSEWHERE = rb"OGRVRTDataSource|OGRWFSDataSource|WFS_Capabilities|gdal_streamed_alg|\n\s*open table|IsSeamless"
+_JSON_LINES = (".geojsonl", ".geojsons", ".geojsonseq")
+_GEODATABASE, _CATALOGUE = ".gdb", "a00000001.gdbtable"
+ZIP_SUFFIXES = (".zip", ".kmz")
+LAYER_SUFFIXES = frozenset({*_SIGNATURES, *_JSON_LINES, ".geojson", ".topojson", ".json", _GEODATABASE})
+_SIDECARS = {".shp": (".shx", ".dbf", ".prj", ".cpg"), ".tab": (".dat", ".map", ".id"), ".mif": (".mid",)}
+_WORKING_FORMATS = (".shp", ".gpkg", ".fgb", ".geojson")
+_HEAD_BYTES = 65_536
 _SHAPE_HEADER_BYTES = 100
 SAVE_AGAIN = "Get a whole copy, or save it again from a GIS, as a GeoPackage."
 
@@ -28,17 +48,19 @@ SAVE_AGAIN = "Get a whole copy, or save it again from a GIS, as a GeoPackage."
 @dataclass(frozen=True)
 class Part:
     member: str
-    source: str
+    source: str | bytes
     """What to give to GDAL."""
     outline: Outline | None
 
 
 def source_files(path: Path) -> list[Path]:
-    """The files that hold the data of `path`: itself, and a shapefile's sidecars."""
-    if path.suffix.lower() != ".shp":
+    """The files that hold the data of `path`: itself and its sidecars, or those in a geodatabase."""
+    if path.suffix.lower() == _GEODATABASE and path.is_dir():
+        return sorted(path.glob("*.gdbtable"))
+    if path.suffix.lower() not in _SIDECARS:
         return [path]
     beside = {file.suffix.lower(): file for file in sorted(path.parent.iterdir()) if file.stem == path.stem}
-    return [path, *(beside[suffix] for suffix in _SIDECARS if suffix in beside)]
+    return [path, *(beside[suffix] for suffix in _SIDECARS[path.suffix.lower()] if suffix in beside)]
 
 
 class Source:
@@ -46,7 +68,7 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._zipped = path.suffix.lower() == ".zip"
+        self._zipped = path.suffix.lower() in ZIP_SUFFIXES
         if self._zipped:
             with zipfile.ZipFile(path) as archive:
                 self.sizes = {member.filename: member.file_size for member in archive.infolist()}
@@ -57,10 +79,17 @@ class Source:
     def parts(self, encoding: str | None) -> list[Part]:
         members = [PurePosixPath(name) for name in sorted(self.sizes)]
         members = [member for member in members if not (self._zipped and member.name.startswith("."))]
-        members = [member for member in members if member.suffix.lower() in LAYER_SUFFIXES]
+        catalogues = [member.parent for member in members if member.name == _CATALOGUE]
+        if self.path.suffix.lower() == _GEODATABASE and not catalogues:
+            remedy = "Give the whole folder that ends in .gdb, or a zip of it."
+            raise refusal("It is no file geodatabase.", file=self.path, remedy=remedy)
+        if catalogues:
+            return [Part(str(folder), self._for_gdal(str(folder)), None) for folder in catalogues]
+        members = [member for member in members if member.suffix.lower() in LAYER_SUFFIXES - {_GEODATABASE}]
+        # Publishers add a preview or a table to the formats that a GIS works in.
+        members = [member for member in members if member.suffix.lower() in _WORKING_FORMATS] or members
         # A JSON file beside a layer of another format describes it.
-        if any(member.suffix.lower() != ".json" for member in members):
-            members = [member for member in members if member.suffix.lower() != ".json"]
+        members = [member for member in members if member.suffix.lower() != ".json"] or members
         return [self._part(member, encoding) for member in members]
 
     @contextmanager
@@ -76,19 +105,36 @@ class Source:
         with self._open(name) as file:
             return file.read(size)
 
+    def size_of(self, part: Part) -> int:
+        return self.sizes.get(part.member) or sum(self.sizes.values())
+
+    def _for_gdal(self, name: str) -> str:
+        return f"/vsizip/{{{self.path.absolute()}}}/{name}" if self._zipped else str(self.path.absolute())
+
     def _part(self, member: PurePosixPath, encoding: str | None) -> Part:
         name, suffix = str(member), member.suffix.lower()
-        source = f"/vsizip/{{{self.path.absolute()}}}/{name}" if self._zipped else str(self.path.absolute())
+        source = self._for_gdal(name)
+        if suffix in _JSON_LINES:
+            rows = self._read(name).replace(b"\x1e", b"\n").removeprefix(codecs.BOM_UTF8).splitlines()
+            content = b'{"type": "FeatureCollection", "features": [%s]}' % b",".join(filter(bytes.strip, rows))
+            return Part(name, f"GeoJSONSeq:{source}", read_outline(content, encoding, self.path))
         if suffix not in _SIGNATURES:
             outline = read_outline(self._read(name), encoding, self.path)
             return Part(name, f"{outline.driver}:{source}", outline)
         head = self._read(name, _HEAD_BYTES)
-        if not head.startswith(_SIGNATURES[suffix]) or re.search(rb"<\w{3}", head.partition(b"\0")[0]):
+        text = head.partition(b"\0")[0]
+        hides_a_tag = text != head and re.search(rb"<\w{3}", text)
+        points_elsewhere = re.search(_POINTS_ELSEWHERE, text, re.IGNORECASE)
+        if not re.match(_SIGNATURES[suffix], head, re.DOTALL | re.IGNORECASE) or hides_a_tag or points_elsewhere:
             raise refusal(
                 f"It could not be read: {member.name} is no {suffix} file.", file=self.path, remedy=SAVE_AGAIN
             )
         if suffix == ".shp":
             self._require_whole_shapefile(member)
+        if suffix == ".gml":
+            # Given a path, the reader follows the schema beside the file wherever it leads, and writes one of its own.
+            check_limit("unzipped_mb", self.sizes[name] / 1e6, self.path)
+            return Part(name, self._read(name), None)
         return Part(name, source, None)
 
     def _require_whole_shapefile(self, shapefile: PurePosixPath) -> None:

@@ -1,6 +1,7 @@
 """The maps of a hazard, as events from frequent to rare."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphsim.arrays import Floats
+from graphsim.arrays import Floats, Ints
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, FindingsError, refusal
 from graphsim.loaders.columns import find_column
@@ -16,7 +17,7 @@ from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.numbers import parse_column
-from graphsim.loaders.rasters import Raster, as_typed
+from graphsim.loaders.rasters import Raster, as_typed, is_value
 from graphsim.loaders.tables import column_numbers
 from graphsim.settings.hazard import Hazard, HazardMap
 from graphsim.text import as_text, column_text
@@ -24,7 +25,14 @@ from graphsim.text import as_text, column_text
 # DN and gridcode are what QGIS and ArcGIS call the value of a raster that they turn into polygons.
 _A_DEPTH = re.compile(r"depth|^dn$|^gridcode$", re.IGNORECASE)
 _NOT_A_DEPTH = re.compile(r"^(object|f|g)?id(_\d+)?$|_f?id$|^index$|area|leng|perim", re.IGNORECASE)
-_MARKS_OF_NO_DATA = (9999, 32767, 65535, 99999, 999999)
+_FILLERS = (9999, 32767, 65535, 99999, 999999, 9999999, -999, -9999, -32767, -32768, -99999, -999999)
+_METRES = {
+    "dm|decimet(er|re)s?": 0.1,
+    "cms?|centimet(er|re)s?": 0.01,
+    "mm|millimet(er|re)s?": 0.001,
+    "ft|feet|foot|us survey f(oo|ee)t|ftus": 0.3048,
+    "in|inch|inches": 0.0254,
+}
 _LARGEST_VALUE = 1e9
 
 
@@ -46,7 +54,9 @@ class Event:
 def is_polygon_map(source: HazardMap) -> bool:
     """Whether a map is a file of polygons rather than a raster. Keys that belong to the other kind are refused."""
     polygons = source.path.suffix.lower() in GEO_SUFFIXES
-    foreign = [key for key in (("band",) if polygons else ("column", "where", "layer")) if getattr(source, key)]
+    foreign = [
+        key for key in (("band", "variable") if polygons else ("column", "where", "layer")) if getattr(source, key)
+    ]
     if not polygons and isinstance(source.return_period, str):
         raise refusal("A raster has no columns.", file=source.path, remedy="Give its return_period in years.")
     if foreign:
@@ -96,14 +106,14 @@ def _values(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings:
     except FindingsError as error:
         hint = "Or, if these are classes, give each a number under `classes`, such as {dry: 0, low: 1, high: 2}."
         raise FindingsError(replace(item, remedy=f"{item.remedy} {hint}") for item in error.findings) from None
-    return recoded(np.where(values == source.no_data, np.nan, values), hazard, source.path)
+    return _recoded(_without_fillers(values, _FILLERS, source, hazard), source, "", hazard)
 
 
 def _wet_or_dry(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findings: Findings) -> Floats:
     """The values of a map for which no column is named."""
     others = [str(name) for name in features.columns if name != "geometry"]
     graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in hazard.effects)
-    if graded or source.no_data is not None or source.no_data_is_dry:
+    if graded or source.unit or source.no_data is not None or source.no_data_is_dry:
         remedy = f"Give the `column` that holds it. There are: {listing(others, 30) or 'none'}."
         raise refusal("The hazard's settings need a depth or class for each polygon.", file=source.path, remedy=remedy)
     telling = [name for name in others if name.casefold() not in map(str.casefold, source.where)]
@@ -140,16 +150,44 @@ def class_values(text: pd.Series, hazard: Hazard, path: Path) -> Floats:
     return values
 
 
-def recoded(values: Floats, hazard: Hazard, path: Path) -> Floats:
-    """A map's numbers, or with `classes` the numbers that its codes stand for."""
+def raster_event(source: HazardMap, hazard: Hazard, findings: Findings) -> Event:
+    assert not isinstance(source.return_period, str)
+    raster = Raster(source.path, source.band, source.crs, findings, source.variable)
+    if _metres_per_unit(source, raster.unit, hazard) != 1 and not source.unit:
+        findings.add("repair", f"Its values are in {raster.unit}, and were converted to metres.", file=source.path)
+    return event_of(source, raster, source.return_period)
+
+
+def raster_values(raster: Raster, cells: Ints, source: HazardMap, hazard: Hazard) -> Floats:
+    """The depth or class at rows of column and row; NaN where it is not known."""
+    stored = raster.stored(cells)
+    fine_steps = _metres_per_unit(source, raster.unit, hazard) < 1 or raster.scaled(np.ones(1))[0] < 1
+    fillers = _FILLERS if fine_steps else (*_FILLERS, 999, *[255] * (raster.dtype == np.uint8))
+    return _recoded(raster.scaled(_without_fillers(stored, fillers, source, hazard)), source, raster.unit, hazard)
+
+
+def _metres_per_unit(source: HazardMap, stated: str, hazard: Hazard) -> float:
+    if source.unit and hazard.classes:
+        raise refusal("`unit` has no effect on classes.", file=source.path, remedy="Leave it out.")
+    unit = "" if hazard.classes else source.unit or stated.strip("[]() .")
+    return next((metres for spellings, metres in _METRES.items() if re.fullmatch(spellings, unit)), 1.0)
+
+
+def _without_fillers(stored: Floats, fillers: Sequence[float], source: HazardMap, hazard: Hazard) -> Floats:
+    """Programs fill what they know nothing of with a number that is no depth, and often do not say so."""
+    fillers = [filler for filler in fillers if str(filler) not in hazard.classes]
+    unknown = np.isin(stored, fillers) | (np.abs(stored) > _LARGEST_VALUE) | is_value(stored, source.no_data)
+    return np.where(unknown, np.nan, stored)
+
+
+def _recoded(values: Floats, source: HazardMap, unit: str, hazard: Hazard) -> Floats:
+    """A map's numbers in metres, or with `classes` the numbers that its codes stand for."""
+    metres = _metres_per_unit(source, unit, hazard)
     if not hazard.classes:
-        if len(marks := values[np.isin(values, _MARKS_OF_NO_DATA) | (values > _LARGEST_VALUE)]):
-            remedy = f"If it means that nothing is known, give `no_data: {marks[0]:.9g}`."
-            raise refusal(f"It holds {marks[0]:.9g}, which is no depth.", file=path, remedy=remedy)
-        return values
+        return values if metres == 1 else np.round(values * metres, 9)
     distinct, position = np.unique(values, return_inverse=True)
     codes = pd.Series(["" if np.isnan(code) else f"{code:.10g}" for code in distinct], dtype="str")
-    return class_values(codes, hazard, path)[position]
+    return class_values(codes, hazard, source.path)[position]
 
 
 def in_order(events: list[Event]) -> list[Event]:

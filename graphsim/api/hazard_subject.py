@@ -6,7 +6,7 @@ from pathlib import Path
 from graphsim.api.loading import load_case
 from graphsim.api.network import read_network
 from graphsim.errors import InputError
-from graphsim.loaders.geoformats import GEO_SUFFIXES
+from graphsim.loaders.geoformats import is_map_file
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import split_overrides
 from graphsim.model.built import BuiltModel
@@ -16,7 +16,7 @@ from graphsim.store.folder import is_store
 
 
 def _is_network_alone(path: Path, overrides: Mapping[str, object]) -> bool:
-    if path.suffix.lower() in GEO_SUFFIXES:
+    if is_map_file(path):
         return True
     return not is_store(path) and read_model_settings(path, split_overrides(overrides)[0]).economy is None
 

@@ -14,7 +14,7 @@ from graphsim.api.stores import open_network, open_store
 from graphsim.errors import InputError, listing
 from graphsim.export.folder import Destination
 from graphsim.findings import Findings, log_findings, portable
-from graphsim.loaders.geoformats import GEO_SUFFIXES
+from graphsim.loaders.geoformats import is_map_file
 from graphsim.loaders.model import load_inputs, read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.loaders.scenario import read_scenario
@@ -70,7 +70,7 @@ def load_network(
 ) -> tuple[TransportNetwork, RoutingSettings]:
     """The network of a model or of a file of lines, without building an economy."""
     of_routing = {key: value for key, value in overrides.items() if key.partition(".")[0] == "routing"}
-    if path.suffix.lower() in GEO_SUFFIXES:
+    if is_map_file(path):
         routing = RoutingSettings.parse(apply_overrides({"routing": {}}, of_routing)["routing"], file="--set routing")
     elif is_store(path):
         stored = {"routing": open_network(path, {})[1].routing.model_dump()}

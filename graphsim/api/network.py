@@ -8,7 +8,7 @@ from typing import Any
 from graphsim.api.stores import open_network
 from graphsim.errors import InputError
 from graphsim.findings import Findings, portable
-from graphsim.loaders.geoformats import GEO_SUFFIXES
+from graphsim.loaders.geoformats import GEO_SUFFIXES, is_map_file
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import read_model_settings
 from graphsim.loaders.overrides import apply_overrides
@@ -45,7 +45,9 @@ def read_network(
         "transport.terminals.path": terminals and Path(terminals).absolute(),
     }
     changes = {key: value for key, value in options.items() if value is not None} | dict(overrides or {})
-    if len(paths) == 1 and (paths[0].is_dir() or paths[0].suffix.lower() in (".yaml", ".yml")):
+    if len(paths) == 1 and (
+        (paths[0].is_dir() and not is_map_file(paths[0])) or paths[0].suffix.lower() in (".yaml", ".yml")
+    ):
         if given := [name for name, value in {**per_file, "columns": columns}.items() if value]:
             raise InputError(f"`{given[0]}` is for line files. In {paths[0]}, set it under `transport.layers`.")
         settings = None if is_store(paths[0]) else read_model_settings(paths[0], changes, collected).transport
@@ -64,7 +66,7 @@ def _settings_of_files(
     paths: Sequence[Path], per_file: Mapping[str, Any], columns: Mapping[str, Any] | None, changes: Mapping[str, object]
 ) -> TransportSettings:
     if not paths:
-        raise InputError(f"Give at least one file of lines: {', '.join(sorted(GEO_SUFFIXES))}.")
+        raise InputError(f"Give at least one file of lines: {', '.join(sorted(GEO_SUFFIXES))} or .osm.pbf.")
     if foreign := [key for key in changes if key.partition(".")[0] != "transport"]:
         raise InputError(f"'{foreign[0]}' is no setting of a network. Their keys start with `transport.`.")
     layers: list[dict[str, Any]] = [{"path": path, "columns": dict(columns or {})} for path in paths]

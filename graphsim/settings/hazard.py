@@ -1,6 +1,6 @@
 """A hazard: its maps, and what their depths or classes do to edges and firms."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -24,10 +24,14 @@ class HazardMap(InputFile):
     """The layer of polygons, where the file has several."""
     band: int | None = Field(None, ge=1, le=65_535)
     """The band of a raster, from 1, where it has several."""
+    variable: str | None = None
+    """The variable of a NetCDF or HDF5 file, where it has several."""
+    unit: Literal["m", "dm", "cm", "mm", "ft", "in"] | None = None
+    """The unit of its depths, which are converted to metres. By default the one that a raster states, or else m."""
     crs: str | None = None
     """The coordinate system, in place of any that the file states."""
     no_data: float | None = None
-    """A value that means "not known", besides the one that a raster declares and a polygon's empty cell."""
+    """A value that means "not known", besides a raster's own, the usual fillers and a polygon's empty cell."""
     no_data_is_dry: bool = False
     """For maps that leave dry land empty. Otherwise what lies on no data is reported as not covered."""
 
@@ -70,7 +74,7 @@ class Hazard(Settings):
     maps: Annotated[tuple[HazardMap, ...], BeforeValidator(as_list)]
     """One for each event."""
     threshold: float = Field(0.0, ge=-MAX_AMOUNT, le=MAX_AMOUNT)
-    """What touches a value above this is exposed."""
+    """What touches a value above this is exposed. Depths are in metres."""
     classes: dict[str, Annotated[float, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]] = Field(default_factory=dict)
     """A number for each class of the maps, higher for worse, such as `{dry: 0, low: 1, high: 2}`."""
     modes: Annotated[tuple[Mode, ...] | None, BeforeValidator(as_list)] = None

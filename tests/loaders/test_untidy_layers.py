@@ -1,10 +1,8 @@
 """Line layers and maps that could give a wrong number, or reach for another machine."""
 
 import json
-import threading
 import tracemalloc
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import geopandas as gpd
 import numpy as np
@@ -29,27 +27,6 @@ def roads(tmp_path):
         return build({"path": write_lines(tmp_path / "roads.geojson", lines, **values), **(layer or {})})[0]
 
     return make
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """The address of a loopback server, which must get no request."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append(self.path)
-            self.send_error(404)
-
-        do_HEAD = do_GET
-
-    for name in "no_proxy", "NO_PROXY":
-        monkeypatch.setenv(name, "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as http:
-        threading.Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{http.server_port}"
-        http.shutdown()
-    assert not requests
 
 
 def changed(path, change):
@@ -273,9 +250,3 @@ def test_the_cells_under_lines_are_read_in_batches_and_limited(roads, tmp_path, 
     monkeypatch.setenv("GRAPHSIM_MAX_RASTER_CELLS", "90000")
     with pytest.raises(LimitError, match="raster cells"):
         gs.exposure(network, path)
-
-
-def test_a_mark_for_no_data_is_no_depth(roads, tmp_path):
-    path = write_raster(tmp_path / "depth.tif", [0, 9999], (0.1, 0, 10, 0, -0.1, 0.05))
-    with pytest.raises(InputError, match="no_data: 9999"):
-        gs.exposure(roads(*TWO), path)

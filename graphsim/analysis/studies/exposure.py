@@ -37,9 +37,7 @@ def read_events(hazard: Hazard, findings: Findings) -> list[Event]:
     for source in hazard.maps:
         with findings.collecting():
             if not hazard_maps.is_polygon_map(source):
-                assert not isinstance(source.return_period, str)
-                raster = Raster(source.path, source.band, source.crs, findings)
-                events.append(hazard_maps.event_of(source, raster, source.return_period))
+                events.append(hazard_maps.raster_event(source, hazard, findings))
                 continue
             features = hazard_maps.read_polygons(source, findings)
             features = features[matching(features, source.where, str(source.path))]
@@ -144,7 +142,7 @@ def _on_raster(shapes: Any, raster: Raster, event: Event, hazard: Hazard) -> Exp
     weight = ratio(km, sum_by(owner, km, count)[owner], 1.0)
     intensity, exposed, covered = np.full(count, -np.inf), np.zeros(count), np.zeros(count)
     for segment, cell, share in _crossed_cells(start, end, raster):
-        values = hazard_maps.recoded(raster.values(cell, event.source.no_data), hazard, raster.path)
+        values = hazard_maps.raster_values(raster, cell, event.source, hazard)
         shape, share, wet = owner[segment], share * weight[segment], values > hazard.threshold
         np.maximum.at(intensity, shape[wet], values[wet])
         exposed += sum_by(shape, share * wet, count)
