@@ -81,6 +81,13 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         _tidy([draft])
 
 
+def duplicate(path: Path, twin: Path) -> None:
+    try:
+        twin.hardlink_to(path)
+    except OSError:  # Some disks have no links.
+        shutil.copy2(path, twin)
+
+
 def replace_together(folder: Path, changes: dict[str, Path | None], spare: Path) -> None:
     """Put new files in the place of those named, and remove those with None: all, or none if one of them fails.
 
@@ -91,10 +98,7 @@ def replace_together(folder: Path, changes: dict[str, Path | None], spare: Path)
             path, earlier = folder / name, spare / f"earlier-{number}"
             with writing_to(path):
                 if existed := path.exists():
-                    try:
-                        earlier.hardlink_to(path)
-                    except OSError:  # Some disks have no links.
-                        shutil.copy2(path, earlier)
+                    duplicate(path, earlier)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 new.replace(path) if new else path.unlink()
             undo.callback(earlier.replace, path) if existed else undo.callback(path.unlink)

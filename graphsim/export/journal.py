@@ -1,5 +1,6 @@
 """The finished tasks of a sweep, in a file that survives being killed."""
 
+import hashlib
 import io
 import json
 import logging
@@ -39,7 +40,7 @@ class SweepJournal:
             raise OutputError(f"Could not use {self._path}: {error}. If it is damaged, delete it.") from error
 
     def open(self, sweep: dict[str, Any]) -> None:
-        identity = json.dumps({"format": _FORMAT, **sweep}, sort_keys=True)
+        identity = hashlib.sha256(json.dumps({"format": _FORMAT, **sweep}, sort_keys=True).encode()).hexdigest()
         with self._writing() as database:
             database.execute("CREATE TABLE IF NOT EXISTS answers (sweep TEXT, task TEXT PRIMARY KEY, answer BLOB)")
             earlier = database.execute("SELECT sweep FROM answers WHERE task = ''").fetchone()

@@ -16,7 +16,7 @@ from graphsim.export.checkpoints import STEP_PATTERN, checkpoint_files, latest_c
 from graphsim.export.folder import Destination
 from graphsim.export.run_files import run_files, run_inputs, write_records, write_run
 from graphsim.export.run_maps import RunMaps
-from graphsim.export.step_tables import DETAIL, has_steps, join_steps, write_step
+from graphsim.export.step_tables import DETAIL, StepTables
 from graphsim.files import in_use, writing_to
 
 START_AGAIN = "To start again, choose another folder, or delete checkpoints/ in this one."
@@ -31,7 +31,7 @@ class RunFolder:
     def __init__(self, folder: Path, setup: Setup, *, detail: bool, resume: bool) -> None:
         self.folder = folder
         self._key = folder.resolve()
-        self._detail = detail
+        self._tables = StepTables(folder, durable=bool(setup.scenario.checkpoint_every)) if detail else None
         self._resume = resume
         self._results = Destination(folder, "run", run_inputs(setup))
         self._unfinished = Destination(folder / "partial", "unfinished run")
@@ -42,6 +42,8 @@ class RunFolder:
         """The working files as this run last saw them. None for a run that has none yet."""
         self._results.check([*run_files(setup.scenario), *(f"{name}.parquet" for name in DETAIL if detail)])
         self._spare_unfinished_run()
+        if resume and (interrupted := _holders.get(self._key)) and not interrupted._busy:
+            interrupted._release()
 
     def _spare_unfinished_run(self) -> None:
         checkpoints, record = checkpoint_files(self.folder), self.folder / "run.json"
@@ -71,10 +73,8 @@ class RunFolder:
     def _take(self) -> None:
         if self._key in _holders:
             gc.collect()  # A simulation that its script has dropped holds nothing.
-        if other := _holders.get(self._key):
-            if other._busy or not self._resume:
-                raise in_use(self.folder)
-            other._release()
+        if self._key in _holders:
+            raise in_use(self.folder)
         with ExitStack() as lock:
             lock.enter_context(self._results.reserved())
             if self._left is None:
@@ -87,6 +87,8 @@ class RunFolder:
 
     def _release(self) -> None:
         if _holders.get(self._key) is self:
+            with suppress(OSError):  # A failure is on its way already, or nothing is left to write.
+                self._tables.end_part() if self._tables else None
             self._left = self._work_files()
             del _holders[self._key]
             self._lock.close()
@@ -106,16 +108,18 @@ class RunFolder:
                 self._release()
 
     def record(self, engine: Engine) -> None:
-        if self._detail:
-            write_step(engine, self.folder)
+        if self._tables:
+            self._tables.record(engine)
 
     def checkpoint(self, snapshot: Snapshot) -> None:
+        if self._tables:
+            self._tables.end_part()
         write_checkpoint(snapshot, self.folder)
 
     def latest(self) -> tuple[Path, Snapshot] | None:
         """The checkpoint from which the run goes on."""
         found = latest_checkpoint(self.folder)
-        if found and (not self._detail or has_steps(self.folder, found[1].notes["step"])):
+        if found and (not self._tables or self._tables.has_steps(found[1].notes["step"])):
             _log.info("Resuming after step %d.", found[1].notes["step"])
             self._left = self._work_files()
             return found
@@ -136,8 +140,8 @@ class RunFolder:
         with self._results.staged() as staging:
             write_run(history, staging)
             maps.write(history, staging)
-            if self._detail:
-                join_steps(self.folder, history.steps, staging)
+            if self._tables:
+                self._tables.join(history.steps, staging)
         self._unfinished.remove()
         self._clear(checkpoints=False)
         self._release()

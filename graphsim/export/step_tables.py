@@ -1,18 +1,24 @@
-"""The tables of every step, which `--detail` writes."""
+"""The tables of every step, which `--detail` writes.
+
+Each table grows in a part, `partial/<table>/step-<first>.parquet`, until a checkpoint or the end of the run.
+"""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from graphsim.engine import tables
 from graphsim.engine.engine import Engine
-from graphsim.files import replacing, writing_to
+from graphsim.errors import OutputError
+from graphsim.files import duplicate, replacing, writing_to
 
-DETAIL: dict[str, Callable[[Engine], pd.DataFrame]] = {
+DETAIL: dict[str, Callable[[Engine], Any]] = {
     "firms": tables.firms,
     "stocks": tables.stocks,
     "households": tables.households,
@@ -20,35 +26,104 @@ DETAIL: dict[str, Callable[[Engine], pd.DataFrame]] = {
     "shipments": tables.shipments,
     "edge_flows": tables.edge_flows,
 }
+# Steps are written together, since each group of rows repeats the names of all agents and routes.
+_ROWS_AT_ONCE = 500_000
+_LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
-def _part(name: str, step: int) -> str:
-    return f"partial/{name}/step-{step:07}.parquet"
-
-
-def _arrow(table: pd.DataFrame, step: int) -> pa.Table:
+def _typed(columns: Any, step: int) -> pa.Table:
     """With the same types in every step, however many labels it has."""
-    columns = {"step": pa.array(np.full(len(table), step, np.int32))}
-    for name, values in table.items():
-        labels = isinstance(values.dtype, pd.CategoricalDtype)
-        columns[name] = pa.array(values).cast(pa.dictionary(pa.int32(), pa.string())) if labels else pa.array(values)
-    return pa.table(columns)
+    table = pa.table({name: pa.array(values) for name, values in columns.items()})
+    kinds = [(field.name, _LABELS if pa.types.is_dictionary(field.type) else field.type) for field in table.schema]
+    return table.cast(pa.schema(kinds)).add_column(0, "step", pa.array(np.full(len(table), step, np.int32)))
 
 
-def write_step(engine: Engine, folder: Path) -> None:
-    for name, table_of in DETAIL.items():
-        part = _part(name, engine.step)
-        with writing_to(part), replacing(folder / part) as draft:
-            pq.write_table(_arrow(table_of(engine), engine.step), draft)
+def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """Looking for repeated numbers, and for each column's extremes, would take longer than all the rest."""
+    labels = [field.name for field in schema if not pa.types.is_primitive(field.type)]
+    return pq.ParquetWriter(
+        path, schema, use_dictionary=labels, write_statistics=["step"], dictionary_pagesize_limit=2**30
+    )
 
 
-def has_steps(folder: Path, last: int) -> bool:
-    return all((folder / _part(name, step)).exists() for name in DETAIL for step in range(last + 1))
+class StepTables:
+    def __init__(self, folder: Path, *, durable: bool) -> None:
+        """Only `durable` parts are sure to outlast a power cut, which matters to a run with checkpoints."""
+        self._folder = folder
+        self._durable = durable
+        self._waiting: dict[str, list[pa.Table]] = {name: [] for name in DETAIL}
+        self._writers: dict[str, pq.ParquetWriter] = {}
+        self._open_parts = ExitStack()
+        self._steps = range(0)
+        """Those of the part that is growing."""
 
+    def _parts(self, name: str) -> dict[int, Path]:
+        return {int(path.stem[5:]): path for path in sorted(self._folder.glob(f"partial/{name}/step-*[0-9].parquet"))}
 
-def join_steps(folder: Path, last: int, into: Path) -> None:
-    """One file per table, with a row group per step."""
-    for name in DETAIL:
-        with pq.ParquetWriter(into / f"{name}.parquet", pq.read_schema(folder / _part(name, 0))) as writer:
-            for step in range(last + 1):
-                writer.write_table(pq.read_table(folder / _part(name, step)))
+    def record(self, engine: Engine) -> None:
+        if not self._steps or engine.step != self._steps.stop:  # A run that went back writes those steps again.
+            self.end_part()
+            for later in (p for name in DETAIL for first, p in self._parts(name).items() if first >= engine.step):
+                later.unlink()
+            self._steps = range(engine.step, engine.step)
+        for name, table_of in DETAIL.items():
+            self._waiting[name].append(_typed(table_of(engine), engine.step))
+        self._steps = range(self._steps.start, engine.step + 1)
+        if sum(len(table) for steps in self._waiting.values() for table in steps) >= _ROWS_AT_ONCE:
+            self._write()
+
+    def _write(self) -> None:
+        try:
+            for name, steps in self._waiting.items():
+                part = f"partial/{name}/step-{self._steps.start:07}.parquet"
+                with writing_to(part):
+                    if steps and name not in self._writers:
+                        draft = self._open_parts.enter_context(replacing(self._folder / part, durable=self._durable))
+                        self._writers[name] = self._open_parts.enter_context(_writer(draft, steps[0].schema))
+                    if steps:
+                        self._writers[name].write_table(pa.concat_tables(steps).combine_chunks(), 2**26)
+                steps.clear()
+        except BaseException:
+            with self._start_anew():  # Leaving with an error drops the drafts.
+                raise
+
+    def _start_anew(self) -> ExitStack:
+        self._waiting, self._writers, self._steps = {name: [] for name in DETAIL}, {}, range(0)
+        return self._open_parts.pop_all()
+
+    def end_part(self) -> None:
+        """Make all that was recorded readable."""
+        self._write()
+        last = {"last_step": str(self._steps.stop - 1)}
+        writers = self._writers.values()
+        with writing_to("the tables in partial/"), self._start_anew():
+            for writer in writers:
+                writer.add_key_value_metadata(last)
+
+    def _spans(self, name: str, last: int) -> dict[Path, int]:
+        """The parts with the steps up to `last`, and the last step that counts in each. Empty if a step is missing."""
+        parts = {first: path for first, path in self._parts(name).items() if first <= last}
+        ends = dict(zip(parts.values(), [*(first - 1 for first in list(parts)[1:]), last], strict=False))
+        # The first release wrote a part for each step.
+        held = (int(pq.read_metadata(path).metadata.get(b"last_step", first)) for first, path in parts.items())
+        return ends if 0 in parts and all(map(int.__ge__, held, ends.values())) else {}
+
+    def has_steps(self, last: int) -> bool:
+        return all(self._spans(name, last) for name in DETAIL)
+
+    def join(self, last: int, into: Path) -> None:
+        """One file per table. A step that was recorded, and then undone by a retry, is left out."""
+        whole = self._steps == range(last + 1)
+        self.end_part()
+        for name in DETAIL:
+            if not (spans := self._spans(name, last)):
+                raise OutputError(f"Some steps are missing from {self._folder / 'partial' / name}. Run again.")
+            if whole:
+                duplicate(next(iter(spans)), into / f"{name}.parquet")
+                continue
+            schema = pq.read_schema(list(spans)[-1])
+            with _writer(into / f"{name}.parquet", schema) as writer:
+                for path, end in spans.items():
+                    with pq.ParquetFile(path) as part:
+                        for rows in map(part.read_row_group, range(part.num_row_groups)):
+                            writer.write_table(rows.filter(pc.less_equal(rows["step"], end)).cast(schema), 2**26)

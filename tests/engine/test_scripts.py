@@ -126,7 +126,7 @@ def test_the_tables_of_a_run_agree(tmp_path):
     for table in result.losses, result.sectors:
         assert table["total_loss"].sum() == pytest.approx(result.summary["total_loss"])
         assert table["value_added_loss"].sum() == pytest.approx(result.summary["value_added_loss"])
-    assert pq.read_metadata(tmp_path / "shipments.parquet").num_row_groups == 31
+    assert pq.read_table(tmp_path / "shipments.parquet")["step"].unique().to_pylist() == list(range(31))
     assert len(list((tmp_path / "checkpoints").iterdir())) == 10
     assert not (tmp_path / "partial").exists()
 
@@ -207,7 +207,7 @@ def test_a_full_disk_is_named_and_loses_nothing(model, tmp_path, monkeypatch):
         simulation.run()
     monkeypatch.undo()
     assert outputs(tmp_path) == earlier
-    assert pd.read_parquet(tmp_path / "partial" / "firms")["step"].max() == 5
+    assert pd.read_parquet(tmp_path / "partial" / "firms")["step"].max() == 4  # The last checkpoint.
     simulation = gs.Simulation(model, scenario, out=tmp_path, detail=True, resume=True)
     simulation.schedule(print, at=6, name="<lambda>")
     assert simulation.run().timeseries.equals(model.run(scenario | {"checkpoint_every": None}).timeseries)
