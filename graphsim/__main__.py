@@ -1,6 +1,6 @@
 """`python -m graphsim` is the same as the `graphsim` command."""
 
-from graphsim.cli import main
+from graphsim.cli import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -90,4 +90,4 @@ def load_case(
     findings.log()
     loaded = load(model, of_model)
     met = portable(findings.items, loaded._built.folder)
-    return Model(replace(loaded._built, findings=(*loaded.findings, *met)), loaded._home), settings
+    return Model(replace(loaded._built, findings=(*loaded.findings, *met)), loaded._store), settings

@@ -18,7 +18,7 @@ from graphsim.api.result import Result
 from graphsim.api.routes import Closure, Point, RouteFinder
 from graphsim.api.scenarios import ScenarioLike, as_scenario
 from graphsim.api.simulation import Simulation
-from graphsim.api.stores import Home
+from graphsim.api.stores import StoreHandle
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.api.suppliers import SupplierNetwork
 from graphsim.export.graph_files import export_graph
@@ -33,8 +33,9 @@ from graphsim.store.query import Question
 class Model:
     """A transport network and the economy on it, from `graphsim.load`. Runs never change it."""
 
-    def __init__(self, built: BuiltModel, home: Home | None = None) -> None:
-        self._built, self._home = built, home or Home()
+    def __init__(self, built: BuiltModel, store: StoreHandle | None = None) -> None:
+        self._built = built
+        self._store = store or StoreHandle()
 
     def __repr__(self) -> str:
         return f"<Model: {', '.join(f'{count:,} {name}' for name, count in counts(self._built).items())}>"
@@ -84,7 +85,7 @@ class Model:
         progress: Callable[[int, int], None] | None = None,
     ) -> Result:
         """Run a scenario to its end. `save_as` keeps it in the model's store; the other options are `Simulation`'s."""
-        keep = self._home.keeper(save_as, "run")
+        keep = self._store.keeper(save_as, "run")
         result = Simulation(self, scenario, out=out, detail=detail, resume=resume).run(progress=progress)
         keep(result._history)
         return result
@@ -114,7 +115,7 @@ class Model:
         """
         options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
         sweep = as_sweep({"of": of, "duration": duration, **options})
-        folder, keep = None if out is None else Path(out), self._home.keeper(save_as, "ranking")
+        folder, keep = None if out is None else Path(out), self._store.keeper(save_as, "ranking")
         ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
         keep(ranking)
         return ranking.table
@@ -138,7 +139,7 @@ class Model:
 
         Parameters can also come as a dict, which is the way to give one called `timeout` or `memory_mb`.
         """
-        return self._home.query(self._built, Question.of(cypher, {**(values or {}), **parameters}, timeout, memory_mb))
+        return self._store.query(self._built, Question.of(cypher, {**(values or {}), **parameters}, timeout, memory_mb))
 
     def depends(
         self,
@@ -158,7 +159,7 @@ class Model:
 
     def export(self, folder: str | PathLike[str], *, format: str = "graphml") -> list[Path]:
         """Write the two graphs as `graphml`, or the whole graph database as CSV files for `neo4j`."""
-        return export_graph(self._built, self._home.results(), format, Path(folder))
+        return export_graph(self._built, self._store.results(), format, Path(folder))
 
     def hazard(
         self,

@@ -106,9 +106,9 @@ class Result:
 
     def plot(self) -> "Figure":
         """Loss, production and prices over time, as a matplotlib figure."""
-        from graphsim.export.figures import plot_course
+        from graphsim.export.figures import plot_timeseries
 
-        return plot_course(self._history)
+        return plot_timeseries(self._history)
 
     def plot_flows(
         self,

@@ -56,13 +56,13 @@ def open_network(
     return network, settings, findings
 
 
-def open_store(store: Path, overrides: Mapping[str, object]) -> tuple[BuiltModel, "Home"]:
+def open_store(store: Path, overrides: Mapping[str, object]) -> tuple[BuiltModel, "StoreHandle"]:
     built, part = reading(store, lambda manifest: (read_model(store, manifest.model), manifest.model))
     _check_unchanged(store, built.settings, overrides)
-    return built, Home(store.absolute(), part)
+    return built, StoreHandle(store.absolute(), part)
 
 
-class Home:
+class StoreHandle:
     """Where a model's graph database and saved results are: in its store, or else in a temporary folder."""
 
     def __init__(self, store: Path | None = None, part: Part | None = None) -> None:
@@ -70,8 +70,8 @@ class Home:
         self._temporary: Path | None = None
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["Home"], tuple[Path | None, Part | None]]:
-        return Home, (self._store, self._part)
+    def __reduce__(self) -> tuple[type["StoreHandle"], tuple[Path | None, Part | None]]:
+        return StoreHandle, (self._store, self._part)
 
     def _check_same(self, store: Path, manifest: Manifest) -> None:
         if self._part and manifest.model.files != self._part.files:

@@ -1,10 +1,10 @@
 """The supplier network as users see it."""
 
 from dataclasses import replace
+from typing import Any
 
 import geopandas as gpd
 import igraph
-import networkx
 import pandas as pd
 
 from graphsim.network import suppliers
@@ -61,6 +61,8 @@ class SupplierNetwork:
         """A directed graph whose vertices follow `nodes` and whose edges follow `edges`."""
         return self._source.graph
 
-    def to_networkx(self) -> networkx.MultiDiGraph:
+    def to_networkx(self) -> Any:
         """The same graph, keyed by the agents' ids."""
+        import networkx  # It takes a quarter of a second, which no command should wait for.
+
         return self.graph.to_networkx(networkx.MultiDiGraph, vertex_attr_hashable="name")

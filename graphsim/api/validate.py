@@ -91,11 +91,11 @@ def _start(built: BuiltModel, scenario: Scenario, file: str, findings: Findings)
 
 
 def _opened(store: Path, overrides: Mapping[str, object], findings: Findings, counts: dict[str, int]) -> BuiltModel:
-    built, home = open_store(store, overrides)
+    built, handle = open_store(store, overrides)
     findings.items += built.findings
     counts.update(nodes=len(built.transport.nodes), edges=len(built.transport.edges))
     counts.update(firms=built.suppliers.count("firm"), households=built.suppliers.count("household"))
-    home.results()  # Reading them checks them.
+    handle.results()  # Reading them checks them.
     return built
 
 

@@ -1,5 +1,6 @@
 """The command line: a thin layer over the Python API. Commands import it late, so that `--help` is instant."""
 
+import gc
 import io
 import signal
 import sys
@@ -36,9 +37,25 @@ class _Command(TyperCommand):
                 raise InputError(f"{option.opts[0]} takes one value, and was given {given.count(option)}.{remedy}")
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: Any) -> Any:
+        """igraph would import pyplot, a quarter of a command's start, for drawings that no command asks of it."""
+        if sys.modules.setdefault("matplotlib", None) is None:  # type: ignore[arg-type]
+            import_module("igraph")
+            del sys.modules["matplotlib"]
+        return super().invoke(ctx)
+
 
 for _name in COMMANDS:
     app.command(_name, cls=_Command)(getattr(import_module(f"graphsim.cli.{_name}"), _name))
+
+
+def start() -> None:
+    """The command as a process of its own, which need not search what it has imported for garbage again and again."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

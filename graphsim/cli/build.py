@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption
+import graphsim as gs
+from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption, overrides_of
 
 
 def build(
@@ -24,16 +25,14 @@ def build(
     Example: graphsim build model.yaml --out store --set seed=3
     """
     from graphsim.analysis.results import counts
-    from graphsim.api.loading import load
-    from graphsim.errors import InputError
-    from graphsim.loaders.overrides import parse_overrides, split_overrides
+    from graphsim.loaders.overrides import split_overrides
     from graphsim.store.folder import FORMAT, check_writable
 
-    console, (of_model, of_scenario) = Console(as_json, quiet), split_overrides(parse_overrides(settings or []))
+    console, (of_model, of_scenario) = Console(as_json, quiet), split_overrides(overrides_of(settings))
     for key in of_scenario:
-        raise InputError(f"--set {key}: a store holds no scenario. Give this key to `graphsim run`.")
+        raise gs.InputError(f"--set {key}: a store holds no scenario. Give this key to `graphsim run`.")
     check_writable(out)
-    loaded, started = load(model, of_model), time.perf_counter()
+    loaded, started = gs.load(model, of_model), time.perf_counter()
     loaded.save(out, discard_results=discard_results)
     sizes, seconds = (
         counts(loaded._built),

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+import graphsim as gs
 from graphsim.cli.console import (
     Console,
     JobsOption,
@@ -15,9 +16,9 @@ from graphsim.cli.console import (
     ScenarioArgument,
     SchedulerOption,
     SetOption,
+    overrides_of,
 )
 from graphsim.cli.study_console import cell, finish, take_section
-from graphsim.errors import InputError
 from graphsim.yardstick import yardstick_of
 
 
@@ -65,22 +66,20 @@ def compare(
     Example: graphsim compare model.yaml scenario.yaml --interventions interventions.yaml --out comparison
     """
     from graphsim.analysis.studies.batch import Parallelism
-    from graphsim.api.loading import load_case
     from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
     from graphsim.export.folder import Destination
     from graphsim.export.study_files import COMPARISON_FILES
-    from graphsim.loaders.overrides import parse_overrides
 
-    console, overrides = Console(as_json, quiet), parse_overrides(settings or [])
+    console, overrides = Console(as_json, quiet), overrides_of(settings)
     comparison, of_hazard = (
         as_comparison(interventions, take_section(overrides, "compare")),
         take_section(overrides, "hazard"),
     )
     if of_hazard and hazard is None:
-        raise InputError(f"--set hazard.{next(iter(of_hazard))} has no effect without --hazard.")
+        raise gs.InputError(f"--set hazard.{next(iter(of_hazard))} has no effect without --hazard.")
     peril = None if hazard is None else as_hazard(hazard, of_hazard)
     with Destination(out, "compare").reserved(COMPARISON_FILES):
-        loaded, case = load_case(model, scenario, overrides)
+        loaded, case = gs.load_case(model, scenario, overrides)
         with console.progress("Simulating") as progress:
             result = compare_interventions(
                 loaded._built, comparison, case, peril, draws, Parallelism(jobs, scheduler, progress)

@@ -35,6 +35,12 @@ SetOption = Annotated[
 ]
 
 
+def overrides_of(settings: list[str] | None) -> dict[str, object]:
+    from graphsim.loaders.overrides import parse_overrides
+
+    return parse_overrides(settings or [])
+
+
 @dataclass(frozen=True)
 class Console:
     """Results go to standard output; logs and progress go to standard error."""
@@ -67,23 +73,25 @@ class Console:
         """A table for people. The first `text_columns` are aligned left, and the numbers after them right."""
         if self.as_json or self.quiet:
             return
-        import rich.box
-        import rich.console
+        from rich import box, console
         from rich.table import Table
         from rich.text import Text
 
-        table = Table(box=rich.box.SIMPLE_HEAD)
+        table = Table(box=box.SIMPLE_HEAD)
         for position, title in enumerate(header):
             table.add_column(
                 Text(printable(title)), justify="left" if position < text_columns else "right", overflow="fold"
             )
         for row in rows:
             table.add_row(*(Text(printable(cell)) for cell in row))
-        rich.console.Console(width=None if sys.stdout.isatty() else 160).print(table)
+        console.Console(width=None if sys.stdout.isatty() else 160).print(table)
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
         """Yield a function of (done, total) that moves a bar, which is drawn only on a terminal."""
+        if self.quiet or not sys.stderr.isatty():
+            yield lambda done, total: None
+            return
         import rich.console
         from rich.progress import MofNCompleteColumn, Progress
 
@@ -92,7 +100,6 @@ class Console:
             MofNCompleteColumn(),
             console=rich.console.Console(stderr=True),
             transient=True,
-            disable=self.quiet or not sys.stderr.isatty(),
         ) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import graphsim as gs
 from graphsim.cli.console import (
     Console,
     JobsOption,
@@ -17,9 +18,9 @@ from graphsim.cli.console import (
     ScenarioArgument,
     SchedulerOption,
     SetOption,
+    overrides_of,
 )
 from graphsim.cli.selection import sweep_options
-from graphsim.errors import SimulationError
 
 if TYPE_CHECKING:
     from graphsim.analysis.sweep.ranking import Ranking
@@ -81,23 +82,21 @@ def criticality(
     Example: graphsim criticality model.yaml --out ranking --where mode=road --duration 2
     """
     from graphsim.api.criticality import as_sweep, rank_and_save
-    from graphsim.api.loading import load_case
     from graphsim.export.folder import Destination
     from graphsim.export.ranking_files import RANKING_FILES
-    from graphsim.loaders.overrides import parse_overrides
-    from graphsim.plain import plain
+    from graphsim.jsonable import jsonable
 
     console = Console(as_json, quiet)
     sweep = as_sweep({"of": of, **sweep_options(duration, where, within, near, by, rank_by)})
     with Destination(out, "criticality").reserved(RANKING_FILES):
-        loaded, case = load_case(model, scenario, parse_overrides(settings or []))
-        keep = loaded._home.keeper(save_as, "ranking")
+        loaded, case = gs.load_case(model, scenario, overrides_of(settings))
+        keep = loaded._store.keeper(save_as, "ranking")
         with console.progress("Ranking") as progress:
             ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)
     keep(ranking)
     _show(console, ranking)
     console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")
     if as_json:
-        console.result(plain(ranking.table))
+        console.result(jsonable(ranking.table))
     if failed := int(ranking.table["error"].notna().sum()):
-        raise SimulationError(f"{failed:,} rows failed; see the column `error` in {out / 'criticality.csv'}.")
+        raise gs.SimulationError(f"{failed:,} rows failed; see the column `error` in {out / 'criticality.csv'}.")

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption
+import graphsim as gs
+from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption, overrides_of
 from graphsim.cli.selection import id_or_column
-from graphsim.errors import InputError
-from graphsim.plain import plain
+from graphsim.jsonable import jsonable
+from graphsim.units import figure, money_name, percent
 
 _SHOWN = 5
 _REPEATABLE = "Repeatable; COLUMN=VALUE selects by any column."
@@ -19,13 +20,11 @@ def _choice(items: list[str] | None, option: str) -> list[str] | dict[str, list[
     for column, value in map(id_or_column, items or []):
         where.setdefault(column, []).append(value)
     if "" in where and len(where) > 1:
-        raise InputError(f"{option}: give ids or COLUMN=VALUE, not both.")
+        raise gs.InputError(f"{option}: give ids or COLUMN=VALUE, not both.")
     return where.get("") or where or None
 
 
 def _show(console: Console, table: Any, upstream: bool, unit: str) -> None:
-    from graphsim.units import figure, percent
-
     amount = "value" if table["value"].notna().all() else "tons"
     heading = f"{unit if amount == 'value' else 't'} a year"
     for tier, rows in table.groupby("tier"):
@@ -79,29 +78,26 @@ def depends(
       graphsim depends store --edge "name=Port of Houston" --tiers 2 --out port.geojson
       graphsim depends store --place Denver --upstream
     """
-    from graphsim.api.loading import load
     from graphsim.export.folder import single_file
     from graphsim.export.geojson import write_geojson
     from graphsim.export.tables import write_csv
-    from graphsim.loaders.overrides import parse_overrides
     from graphsim.portable import named_files
-    from graphsim.units import money_name
 
     console, given = Console(as_json, quiet), {"edge": edge, "node": node, "firm": firm, "place": place}
     if sum(map(bool, given.values())) != 1:
-        raise InputError("Give one of --edge, --node, --firm and --place.")
+        raise gs.InputError("Give one of --edge, --node, --firm and --place.")
     if out:
         if out.suffix.lower() not in (".geojson", ".csv"):
-            raise InputError(f"--out {out}: the name must end in .geojson or .csv.")
+            raise gs.InputError(f"--out {out}: the name must end in .geojson or .csv.")
         single_file(out, "depends")
     choices = {name: _choice(items, f"--{name}") for name, items in given.items()}
-    loaded = load(model, parse_overrides(settings or []))
+    loaded = gs.load(model, overrides_of(settings))
     table = loaded.depends(**choices, tiers=tiers, upstream=upstream)
     if out:
         with single_file(out, "depends", named_files(loaded._built.settings)).staged() as staging:
             (write_csv if out.suffix.lower() == ".csv" else write_geojson)(table, staging / out.name)
     if as_json:
-        console.result(plain(table))
+        console.result(jsonable(table))
     _show(console, table, upstream, money_name(loaded.suppliers.money_unit))
     if not len(table):
         console.say("At baseline, no supplier link leads there." if upstream else "Nobody depends on it at baseline.")

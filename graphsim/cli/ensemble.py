@@ -1,10 +1,11 @@
 """`graphsim ensemble`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import graphsim as gs
 from graphsim.cli.console import (
     Console,
     JobsOption,
@@ -15,15 +16,12 @@ from graphsim.cli.console import (
     ScenarioArgument,
     SchedulerOption,
     SetOption,
+    overrides_of,
 )
 from graphsim.cli.selection import sweep_options
 from graphsim.cli.study_console import cell, finish
-from graphsim.errors import InputError
-from graphsim.plain import plain
+from graphsim.jsonable import jsonable
 from graphsim.yardstick import yardstick_of
-
-if TYPE_CHECKING:
-    from graphsim.api.study_results import EnsembleResult
 
 _SPREAD = {"min": "lowest", "p05": "5%", "median": "median", "p95": "95%", "max": "highest", "mean": "mean"}
 _RANKS = {
@@ -42,14 +40,14 @@ def _grid(items: list[str]) -> dict[str, Any]:
     for item in items:
         key, equals, values = (part.strip() for part in item.partition("="))
         if not equals or not all(key.split(".")) or key in grid:
-            raise InputError(f"--vary {item}: give each key once, with its values, as in behaviour.stock_days=7,14,30.")
+            raise gs.InputError(f"--vary {item}: give each key once, with values, as in behaviour.stock_days=7,14,30.")
         listed = parse_yaml(f"[{values}]", f"--vary {key}")
         assert isinstance(listed, list)
         grid[key] = listed[0] if len(listed) == 1 and isinstance(listed[0], list) else listed
     return grid
 
 
-def _show_losses(console: Console, result: "EnsembleResult") -> None:
+def _show_losses(console: Console, result: "gs.EnsembleResult") -> None:
     summary, varied = result.summary, result.summary["varied"]
     yardstick = yardstick_of(summary["valued"])
     titles = {"total_loss": f"{yardstick.words['total_loss']}, in {summary['unit']}:"}
@@ -59,7 +57,7 @@ def _show_losses(console: Console, result: "EnsembleResult") -> None:
     for name, title in titles.items():
         rows = [
             [*(str(row[key]) for key in varied), cell(row["runs"]), *(cell(row[key]) for key in _SPREAD)]
-            for row in plain(result.quantiles[result.quantiles["figure"] == name])
+            for row in jsonable(result.quantiles[result.quantiles["figure"] == name])
         ]
         console.say(title)
         console.table([*varied, "runs", *_SPREAD.values()], rows, text_columns=len(varied))
@@ -109,21 +107,19 @@ def ensemble(
     """
     from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.criticality import as_sweep
-    from graphsim.api.loading import load_case
     from graphsim.api.studies import as_ensemble, run_ensemble
     from graphsim.export.folder import Destination
     from graphsim.export.study_files import ENSEMBLE_FILES
-    from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
     options = sweep_options(duration, where, within, near, by, rank_by)
     if options and sweep is None:
-        raise InputError(
+        raise gs.InputError(
             f"--{next(iter(options)).replace('_', '-')} belongs to a sweep. Add one, as in --sweep sections."
         )
     plan, ranked = as_ensemble(draws, shocks, _grid(vary or [])), as_sweep({"of": sweep, **options}) if sweep else None
     with Destination(out, "ensemble").reserved(ENSEMBLE_FILES):
-        loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+        loaded, case = gs.load_case(model, scenario, overrides_of(settings))
         with console.progress("Simulating") as progress:
             result = run_ensemble(loaded._built, case, plan, ranked, Parallelism(jobs, scheduler, progress))
         result.save(out)

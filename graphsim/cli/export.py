@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, ModelArgument, OutOption, QuietOption, SetOption
+import graphsim as gs
+from graphsim.cli.console import Console, JsonOption, ModelArgument, OutOption, QuietOption, SetOption, overrides_of
 
 
 def export(
@@ -19,13 +20,11 @@ def export(
 
     Example: graphsim export store --format neo4j --out for-neo4j
     """
-    from graphsim.api.loading import load
     from graphsim.export.graph_files import check_format
-    from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
     check_format(to)
-    files = load(model, parse_overrides(settings or [])).export(out, format=to)
+    files = gs.load(model, overrides_of(settings)).export(out, format=to)
     console.result({"format": to, "files": list(map(str, files))})
     console.say(f"Wrote {len(files)} files in {out}.")
     if to == "neo4j":

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, OutOption, QuietOption, SetOption
+from graphsim.cli.console import Console, JsonOption, OutOption, QuietOption, SetOption, overrides_of
 from graphsim.errors import InputError, suggest
 
 _MOST_ROWS = 30
@@ -40,10 +40,10 @@ def facilities(
     from graphsim.export.folder import Destination
     from graphsim.facilities.agent_model import AgentModel
     from graphsim.facilities.library import read_config_or_preset
-    from graphsim.loaders.overrides import apply_overrides, parse_overrides
+    from graphsim.loaders.overrides import apply_overrides
 
     console, plotted = Console(as_json, quiet), plot or []
-    values = apply_overrides(read_config_or_preset(config), parse_overrides(overrides or []))
+    values = apply_overrides(read_config_or_preset(config), overrides_of(overrides))
     model = AgentModel._parse(values, file=str(config))
     for name in plotted:
         if name not in model.agents:

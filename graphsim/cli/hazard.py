@@ -14,6 +14,7 @@ from graphsim.cli.console import (
     ScenarioArgument,
     SchedulerOption,
     SetOption,
+    overrides_of,
 )
 from graphsim.cli.study_console import cell, finish, take_section
 from graphsim.errors import InputError
@@ -84,9 +85,8 @@ def hazard(
     from graphsim.api.studies import as_hazard, assess_hazard
     from graphsim.export.folder import Destination
     from graphsim.export.study_files import HAZARD_FILES
-    from graphsim.loaders.overrides import parse_overrides
 
-    console, overrides = Console(as_json, quiet), parse_overrides(settings or [])
+    console, overrides = Console(as_json, quiet), overrides_of(settings)
     if maps.suffix.lower() in (".yaml", ".yml") and (column or return_period):
         raise InputError(f"--column and --return-period are for one map. In {maps}, give them under `maps`.")
     options = {"maps.0.column": column, "maps.0.return_period": return_period}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, OutOption, QuietOption, SetOption
+from graphsim.cli.console import Console, JsonOption, OutOption, QuietOption, SetOption, overrides_of
 from graphsim.errors import InputError
 
 _MOST_NEAR_MISSES = 5
@@ -52,9 +52,8 @@ def network(
     from graphsim.api.network import read_network
     from graphsim.export.folder import Destination
     from graphsim.export.network import NETWORK_FILES, network_summary, write_network
-    from graphsim.loaders.overrides import parse_overrides
 
-    console, changes = Console(as_json, quiet), parse_overrides(overrides or [])
+    console, changes = Console(as_json, quiet), overrides_of(overrides)
     destination = Destination(out, "network", files_of([*files, *filter(None, [terminals])], changes))
     with destination.reserved(NETWORK_FILES):
         built = read_network(

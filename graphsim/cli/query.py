@@ -4,16 +4,15 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from graphsim.cli.console import Console, JsonOption, QuietOption
 from graphsim.errors import InputError
-from graphsim.plain import plain
-
-if TYPE_CHECKING:
-    from graphsim.store.query import Answer
+from graphsim.export.folder import single_file
+from graphsim.jsonable import jsonable
+from graphsim.store.query import Answer, Question, ask_store
 
 _SHOWN = 50
 
@@ -34,14 +33,14 @@ def _parameters(items: list[str]) -> dict[str, object]:
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(plain(value), ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(jsonable(value), ensure_ascii=False)
 
 
-def _records(answer: "Answer") -> list[dict[str, Any]]:
-    return [dict(zip(answer.columns, plain(row), strict=True)) for row in answer.rows]
+def _records(answer: Answer) -> list[dict[str, Any]]:
+    return [dict(zip(answer.columns, jsonable(row), strict=True)) for row in answer.rows]
 
 
-def _write_csv(answer: "Answer", path: Path) -> None:
+def _write_csv(answer: Answer, path: Path) -> None:
     import pandas as pd
 
     from graphsim.export.tables import write_csv
@@ -51,8 +50,7 @@ def _write_csv(answer: "Answer", path: Path) -> None:
     write_csv(table.rename(columns={"geometry": "source_geometry"}), path)
 
 
-def _save(answer: "Answer", out: Path) -> None:
-    from graphsim.export.folder import single_file
+def _save(answer: Answer, out: Path) -> None:
     from graphsim.export.tables import write_json
 
     with single_file(out, "query").staged() as staging:
@@ -60,7 +58,7 @@ def _save(answer: "Answer", out: Path) -> None:
         _write_csv(answer, draft) if out.suffix.lower() == ".csv" else write_json(_records(answer), draft)
 
 
-def _show(console: Console, answer: "Answer") -> None:
+def _show(console: Console, answer: Answer) -> None:
     def cell(value: Any) -> str:
         if isinstance(value, float):
             return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
@@ -93,9 +91,6 @@ def query(
     Example:
       graphsim query store 'MATCH (f:Firm {sector: $s}) RETURN f.id, f.output' --param s=324
     """
-    from graphsim.export.folder import single_file
-    from graphsim.store.query import Question, ask_store
-
     console = Console(as_json, quiet or as_csv)
     if as_csv and as_json:
         raise InputError("Give --csv or --json, not both.")

@@ -1,23 +1,20 @@
 """`graphsim route`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from graphsim.cli.console import Console, JsonOption, QuietOption, SetOption
+import graphsim as gs
+from graphsim.cli.console import Console, JsonOption, QuietOption, SetOption, overrides_of
 from graphsim.cli.selection import id_or_column
-from graphsim.errors import InputError
-
-if TYPE_CHECKING:
-    from graphsim.routing.query import Route
 
 
 def _point(text: str, option: str) -> tuple[float, float]:
     try:
         lon, lat = map(float, text.split(","))
     except ValueError:
-        raise InputError(f"{option} {text}: write a longitude and a latitude, such as -87.6,41.9.") from None
+        raise gs.InputError(f"{option} {text}: write a longitude and a latitude, such as -87.6,41.9.") from None
     return lon, lat
 
 
@@ -25,7 +22,7 @@ def _weights(text: str) -> dict[str, float]:
     try:
         return {name.strip(): float(weight) for name, weight in (part.split("=") for part in text.split(","))}
     except ValueError:
-        raise InputError(f"--prefer {text}: write it as cost=1,time=0.5,reliability=0.") from None
+        raise gs.InputError(f"--prefer {text}: write it as cost=1,time=0.5,reliability=0.") from None
 
 
 def _closure(text: str) -> str | dict[str, str]:
@@ -33,7 +30,7 @@ def _closure(text: str) -> str | dict[str, str]:
     return {column: value} if column else value
 
 
-def _figures(way: "Route") -> dict[str, Any]:
+def _figures(way: "gs.Route") -> dict[str, Any]:
     figures = {name: getattr(way, name) for name in ("km", "hours", "cost", "reliability", "score")}
     return figures | {"edges": list(way.edges), "best_for": list(way.best_for)}
 
@@ -62,11 +59,10 @@ def route(
     from graphsim.api.loading import files_of, load_network
     from graphsim.api.routes import RouteFinder
     from graphsim.export.routes import write_route
-    from graphsim.loaders.overrides import parse_overrides
 
     console, points = Console(as_json, quiet), [_point(origin, "--from"), _point(destination, "--to")]
     weights = None if prefer is None else _weights(prefer)
-    overrides = parse_overrides(settings or [])
+    overrides = overrides_of(settings)
     finder = RouteFinder(*load_network(source, overrides, mode, crs))
     best = finder.find(points, [_closure(text) for text in close or []], weights, cargo, alternatives)
     if out:

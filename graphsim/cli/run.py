@@ -1,10 +1,11 @@
 """`graphsim run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import graphsim as gs
 from graphsim.cli.console import (
     Console,
     JsonOption,
@@ -14,12 +15,10 @@ from graphsim.cli.console import (
     SaveAsOption,
     ScenarioArgument,
     SetOption,
+    overrides_of,
 )
 from graphsim.units import figure
 from graphsim.yardstick import yardstick_of
-
-if TYPE_CHECKING:
-    from graphsim.api.result import Result
 
 _OTHER_LINES = {
     "undelivered_tons": ("Not delivered to final buyers", "t"),
@@ -28,7 +27,7 @@ _OTHER_LINES = {
 }
 
 
-def _show(console: Console, result: "Result", out: Path) -> None:
+def _show(console: Console, result: "gs.Result", out: Path) -> None:
     summary = result.summary
     lines = yardstick_of(summary["valued"]).money_figures
     rows = [(label, figure(summary[key]), summary["unit"]) for key, label in lines.items()]
@@ -72,20 +71,17 @@ def run(
 
     Example: graphsim run model.yaml scenario.yaml --out results --set behaviour.stock_days=14
     """
-    from graphsim.api.loading import load_case
-    from graphsim.api.simulation import Simulation
     from graphsim.export.folder import Destination
     from graphsim.export.run_maps import RunMaps
-    from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
     maps = RunMaps(flows or None, product or None, cargo or None, links, map_format)
     destination = Destination(out, "run")
     with destination.reserved():
-        loaded, case = load_case(model, scenario, parse_overrides(settings or []))
+        loaded, case = gs.load_case(model, scenario, overrides_of(settings))
         destination.check(maps.check(loaded._built, case))
-        keep = loaded._home.keeper(save_as, "run")
-        simulation = Simulation(loaded, case, out=out, detail=detail, resume=resume)
+        keep = loaded._store.keeper(save_as, "run")
+        simulation = gs.Simulation(loaded, case, out=out, detail=detail, resume=resume)
         with console.progress("Simulating") as progress:
             result = simulation._run(progress, maps)
     keep(result._history)

@@ -1,13 +1,11 @@
 """What the commands hazard, compare and ensemble share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import graphsim as gs
 from graphsim.cli.console import Console
-from graphsim.errors import SimulationError
-
-if TYPE_CHECKING:
-    from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
+from graphsim.units import figure
 
 
 def take_section(overrides: dict[str, object], section: str) -> dict[str, object]:
@@ -18,14 +16,12 @@ def take_section(overrides: dict[str, object], section: str) -> dict[str, object
 
 def cell(value: Any, missing: str = "failed") -> str:
     """A value of a summary's table, for people."""
-    from graphsim.units import figure
-
     if value is None or isinstance(value, str):
         return missing if value is None else value
     return f"{value:,}" if isinstance(value, int) else figure(value)
 
 
-def finish(console: Console, result: "HazardResult | ComparisonResult | EnsembleResult", out: Path) -> None:
+def finish(console: Console, result: "gs.HazardResult | gs.ComparisonResult | gs.EnsembleResult", out: Path) -> None:
     """Say where the results are. A study in which a run failed ends as a failure, with its files written."""
     summary = result.summary
     if summary["runs"]:
@@ -36,7 +32,7 @@ def finish(console: Console, result: "HazardResult | ComparisonResult | Ensemble
     console.result(summary)
     if summary["failed_runs"]:
         first = result.runs["error"].dropna().iloc[0]
-        raise SimulationError(
+        raise gs.SimulationError(
             f"{summary['failed_runs']:,} of {summary['runs']:,} runs failed, and the figures that need them are empty. "
             f"See the column `error` in {out / 'runs.csv'}. The first: {first}"
         )

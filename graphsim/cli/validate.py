@@ -2,7 +2,15 @@
 
 from dataclasses import asdict
 
-from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, ScenarioArgument, SetOption
+from graphsim.cli.console import (
+    Console,
+    JsonOption,
+    ModelArgument,
+    QuietOption,
+    ScenarioArgument,
+    SetOption,
+    overrides_of,
+)
 from graphsim.errors import InputError
 from graphsim.findings import FindingsError
 
@@ -23,10 +31,9 @@ def validate(
       graphsim validate model.yaml scenario.yaml
     """
     from graphsim.api.validate import validate as check
-    from graphsim.loaders.overrides import parse_overrides
 
     console = Console(as_json, quiet)
-    report = check(model, scenario, overrides=parse_overrides(overrides or []))
+    report = check(model, scenario, overrides=overrides_of(overrides))
     console.result({"valid": report.valid, **asdict(report)})
     for title, findings in ("Repairs", report.repairs), ("Warnings", report.warnings), ("Errors", report.errors):
         if findings:

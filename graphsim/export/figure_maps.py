@@ -22,8 +22,8 @@ from graphsim.engine.history import History
 from graphsim.errors import InputError, listing, suggest
 from graphsim.export import palette
 from graphsim.export.backdrop import Box, box_around, home_box, land
-from graphsim.export.course import Course
 from graphsim.export.figures import NotebookFigure
+from graphsim.export.timeseries import Timeseries
 from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels
 from graphsim.network.transport import TransportNetwork
 from graphsim.units import rounded
@@ -143,16 +143,16 @@ def _mark_disruptions(sheet: _Sheet, flows: gpd.GeoDataFrame) -> list[Line2D]:
     return keys
 
 
-def _mark_losses(sheet: _Sheet, places: gpd.GeoDataFrame, course: Course) -> list[Line2D]:
-    places = places[places.geometry.notna()].sort_values(course.loss_column, ascending=False, kind="stable")
-    spots, losses = sheet.spots(places.geometry.to_numpy()), places[course.loss_column].clip(lower=0).to_numpy()
+def _mark_losses(sheet: _Sheet, places: gpd.GeoDataFrame, timeseries: Timeseries) -> list[Line2D]:
+    places = places[places.geometry.notna()].sort_values(timeseries.loss_column, ascending=False, kind="stable")
+    spots, losses = sheet.spots(places.geometry.to_numpy()), places[timeseries.loss_column].clip(lower=0).to_numpy()
     sheet.label(place_labels(places, "id"), spots, 12)
     most, fill = losses.max(initial=0), to_rgba(palette.LOSS, 0.2)
     areas = _LARGEST**2 * losses / (most or 1)
     sheet.ax.scatter(spots[:, 0], spots[:, 1], areas, color=fill, edgecolors=palette.LOSS, linewidths=0.6, zorder=3)
     style: dict[str, Any] = {"marker": "o", "markerfacecolor": fill, "markeredgewidth": 0.6, "linestyle": ""}
     return [
-        _key(course.lost(size), palette.LOSS, markersize=_LARGEST * np.sqrt(size / most), **style)
+        _key(timeseries.lost(size), palette.LOSS, markersize=_LARGEST * np.sqrt(size / most), **style)
         for size in _round_sizes(most / 2)
     ]
 
@@ -167,9 +167,9 @@ def plot_flows(
 ) -> Figure:
     engine = history.engine_at(history.first_disrupted_step or 0 if step is None else step)
     products, cargoes = ([names] if isinstance(names, str) else list(names or ()) for names in (product, cargo))
-    flows, course = results.flows(engine, products or None, cargoes or None), Course(history, engine)
+    flows, timeseries = results.flows(engine, products or None, cargoes or None), Timeseries(history, engine)
     goods = f" ({listing([*products, *cargoes], 4)})" if products or cargoes else ""
-    title = f"Freight{goods} in {course.step_name} {engine.step}"
+    title = f"Freight{goods} in {timeseries.step_name} {engine.step}"
     sheet = _Sheet(title, _with_margin(home_box(engine.built)) if bounds is None else bounds, ax)
     shapes, now, normal = (flows[name].to_numpy() for name in ("geometry", "tons", "baseline_tons"))
     tons = np.maximum(now, normal)
@@ -187,8 +187,8 @@ def plot_flows(
     sheet.legend(
         {
             "Against normal": changes + _mark_disruptions(sheet, flows),
-            f"Tons a {course.step_name}": sizes,
-            "Loss over the whole run": _mark_losses(sheet, results.places(history), course),
+            f"Tons a {timeseries.step_name}": sizes,
+            "Loss over the whole run": _mark_losses(sheet, results.places(history), timeseries),
         }
     )
     return sheet.figure

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from graphsim.engine.history import History
 from graphsim.export import palette
-from graphsim.export.course import Course
+from graphsim.export.timeseries import Timeseries
 
 
 class NotebookFigure(Figure):
@@ -20,12 +20,12 @@ class NotebookFigure(Figure):
         return picture.getvalue()
 
 
-def plot_course(history: History) -> Figure:
-    course = Course(history, next(history.replay()))
-    panels, steps = course.panels(), np.arange(course.horizon + 1)
+def plot_timeseries(history: History) -> Figure:
+    timeseries = Timeseries(history, next(history.replay()))
+    panels, steps = timeseries.panels(), np.arange(timeseries.horizon + 1)
     figure = NotebookFigure(figsize=(7, 0.4 + 2.1 * len(panels)), layout="constrained")
     for ax, panel in zip(figure.subplots(len(panels), sharex=True), panels, strict=True):
-        for first, last in course.disrupted:
+        for first, last in timeseries.disrupted:
             ax.axvspan(first - 0.5, last + 0.5, color=palette.INK, alpha=0.06, linewidth=0)
         for (label, values), top, colour in zip(panel.series.items(), panel.tops, palette.SERIES, strict=False):
             if panel.stacked:
@@ -39,7 +39,7 @@ def plot_course(history: History) -> Figure:
         ax.spines[["top", "right"]].set_visible(False)
         if len(panel.series) > 1:
             ax.legend(frameon=False, fontsize="small")
-    ax.set(xlabel=f"{course.step_name}{' (shaded while disrupted)' * bool(course.disrupted)}")
-    ax.set_xlim(-0.5, course.horizon + 0.5)
+    ax.set(xlabel=f"{timeseries.step_name}{' (shaded while disrupted)' * bool(timeseries.disrupted)}")
+    ax.set_xlim(-0.5, timeseries.horizon + 0.5)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure

@@ -3,7 +3,7 @@
 It is put together from Arrow columns, because GDAL's driver takes several times as long over a large network.
 """
 
-import json
+from json.encoder import JSONEncoder, encode_basestring
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 import shapely
 
 from graphsim.antimeridian import split_at_antimeridian
-from graphsim.plain import plain
+from graphsim.export.tables import ROWS_AT_ONCE, as_texts
+from graphsim.jsonable import jsonable
 
 _DECIMALS = 7  # About a centimetre.
-_ROWS_AT_ONCE = 20_000
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_ENCODER = JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def write_geojson(frame: gpd.GeoDataFrame, path: Path) -> None:
@@ -29,8 +29,8 @@ def write_geojson(frame: gpd.GeoDataFrame, path: Path) -> None:
     shapes, table = frame.geometry.to_numpy(), frame.loc[:, frame.dtypes != "geometry"]
     with Path(path).open("w", encoding="utf-8", newline="\n") as file:
         file.write('{"type":"FeatureCollection","features":[')
-        for start in range(0, len(frame), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
+        for start in range(0, len(frame), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
             file.write(("," if start else "") + "\n" + ",\n".join(_features(table.iloc[rows], shapes[rows])))
         file.write("\n]}\n")
 
@@ -38,10 +38,9 @@ def write_geojson(frame: gpd.GeoDataFrame, path: Path) -> None:
 def _features(table: pd.DataFrame, shapes: Any) -> list[str]:
     parts = ['{"type":"Feature","properties":{']
     for position, (name, values) in enumerate(table.items()):
-        parts += ["," * bool(position) + _encoded(str(name)) + ":", _values(values)]
+        parts += ["," * bool(position) + _encoded(str(name)) + ":", as_texts(values, _encoded, "null")]
     parts += ['},"geometry":', _geometries(shapes), "}"]
-    texts = (part if isinstance(part, str) else pc.fill_null(part.cast(pa.string()), "null") for part in parts)
-    features: list[str] = pc.binary_join_element_wise(*texts, "").to_pylist()
+    features: list[str] = pc.binary_join_element_wise(*parts, "").to_pylist()
     return features
 
 
@@ -61,27 +60,8 @@ def _geometries(shapes: Any) -> Any:
     shapes = valid_shapes(shapes, _DECIMALS)
     areas = shapely.get_dimensions(shapes) == 2
     shapes[areas] = shapely.orient_polygons(shapes[areas])
-    return pa.array(shapely.to_geojson(shapes), pa.string())
-
-
-def _values(values: pd.Series) -> Any:
-    """An Arrow array whose values, cast to text, are JSON."""
-    if values.dtype.kind == "f":
-        numbers = values.to_numpy(np.float64, na_value=np.nan) + 0.0
-        text = pa.array(numbers, mask=~np.isfinite(numbers)).cast(pa.string())
-        # Readers take a column's type from its spelling, which must not change from one run to the next.
-        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
-    if values.dtype.kind in "biu":
-        return pa.array(values)
-    if isinstance(values.dtype, pd.StringDtype | pd.CategoricalDtype):
-        codes, distinct = pd.factorize(values)
-        texts = pa.array([_encoded(text) for text in distinct.tolist()], pa.string())
-        return texts.take(pa.array(codes, mask=codes < 0))
-    cells = values.tolist()
-    # Long columns of lists are mostly one empty list, over and over.
-    encoded = {key: _encoded(cell) for key, cell in {id(cell): cell for cell in cells}.items()}
-    return pa.array([encoded[id(cell)] for cell in cells], pa.string())
+    return pa.array(shapely.to_geojson(shapes), pa.string()).fill_null("null")
 
 
 def _encoded(value: object) -> str:
-    return _ENCODER.encode(value if isinstance(value, str) else plain(value))
+    return encode_basestring(value) if isinstance(value, str) else _ENCODER.encode(jsonable(value))

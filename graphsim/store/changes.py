@@ -16,12 +16,12 @@ from graphsim.store.folder import (
     check_writable,
     read_manifest,
     reading,
+    sound_database,
     writing,
 )
 from graphsim.store.graph import PropertyGraph, property_graph
 from graphsim.store.ladybug_file import NoEngineError, database_maker, engine
 from graphsim.store.model_tables import read_model, write_model
-from graphsim.store.query import sound_database
 from graphsim.store.saved_results import SavedResult, read_kind, read_result, write_result
 
 _log = logging.getLogger("graphsim")

@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 from graphsim.errors import InputError, listing
 from graphsim.files import flush, locked, replacing, writing_to
 from graphsim.loaders.hashes import file_hash
+from graphsim.store.ladybug_file import DATABASE_FILE, database_maker
 
 FORMAT = 1
 MANIFEST = "graphsim-store.json"
@@ -108,6 +109,15 @@ def reading(store: Path, read: Callable[[Manifest], _Value]) -> _Value:
             earlier, manifest = manifest, read_manifest(store)
             if manifest == earlier:
                 raise
+
+
+def sound_database(store: Path, manifest: Manifest) -> Path | None:
+    """The store's database, unless it must be rebuilt."""
+    if manifest.database and manifest.database_made_by == database_maker():
+        path = store / manifest.database.folder / DATABASE_FILE
+        with suppress(OSError):
+            return path if file_hash(path) == manifest.database.files.get(DATABASE_FILE) else None
+    return None
 
 
 def check_writable(store: Path) -> None:

@@ -20,10 +20,9 @@ from typing import Any, NamedTuple
 import psutil
 
 from graphsim.errors import GraphsimError, InputError, LimitError, OutputError
-from graphsim.loaders.hashes import file_hash
-from graphsim.store.folder import Manifest, damaged, reading
+from graphsim.store.folder import Manifest, damaged, reading, sound_database
 from graphsim.store.guard import reading_only
-from graphsim.store.ladybug_file import DATABASE_FILE, database_maker
+from graphsim.store.ladybug_file import DATABASE_FILE
 
 _WATCH_SECONDS = 0.02
 _START_SECONDS = 3.0  # For Python to start, which the time limit does not count.
@@ -111,27 +110,14 @@ def ask(database: Path, question: Question) -> Answer:
     if "unavailable" in answer:
         raise GraphsimError(answer["unavailable"])
     if (error := answer.get("error")) is None:
-        return Answer(_distinct(answer["columns"]), answer["rows"])
+        for name in (name for name in answer["columns"] if answer["columns"].count(name) > 1):
+            raise InputError(f"The query returns two columns called {name}. Name one of them with AS.")
+        return Answer(**answer)
     if error.startswith("Interrupted"):
         raise question.too_slow()
     if "Unable to allocate memory" in error or "bad_alloc" in error:
         raise question.too_large()
     raise InputError(f"The query failed. {error}")
-
-
-def _distinct(columns: list[str]) -> list[str]:
-    if twice := sorted({name for name in columns if columns.count(name) > 1}):
-        raise InputError(f"The query returns two columns called {twice[0]}. Name one of them with AS.")
-    return columns
-
-
-def sound_database(store: Path, manifest: Manifest) -> Path | None:
-    """The store's database, unless it must be rebuilt."""
-    if manifest.database and manifest.database_made_by == database_maker():
-        path = store / manifest.database.folder / DATABASE_FILE
-        with suppress(OSError):
-            return path if file_hash(path) == manifest.database.files.get(DATABASE_FILE) else None
-    return None
 
 
 def ask_store(store: Path, question: Question) -> Answer:

@@ -160,4 +160,4 @@ def test_help_imports_nothing_heavy():
 
 
 def test_every_public_name_exists():
-    assert [getattr(gs, name).__name__ for name in gs.__all__] == gs.__all__
+    assert [getattr(gs, name).__name__.removeprefix("graphsim.") for name in gs.__all__] == gs.__all__

@@ -10,11 +10,11 @@ from small_models import REFERENCE
 from studies import CUT, detour_model, drawn_model, fail_runs, over, write_shapes
 
 import graphsim as gs
-from graphsim.export.course import Panel
 from graphsim.export.palette import RankScale
 from graphsim.export.report import shapes
 from graphsim.export.report.charts import Axis
 from graphsim.export.report.frames import chosen_steps
+from graphsim.export.timeseries import Panel
 from graphsim.export.words import Measure
 from graphsim.units import percent
 

@@ -16,7 +16,7 @@ from stored_models import AWKWARD, CLOSURE, copy_of_store, source_model
 
 import graphsim as gs
 from graphsim.store import changes, folder
-from graphsim.store.query import sound_database
+from graphsim.store.folder import sound_database
 
 
 @pytest.fixture

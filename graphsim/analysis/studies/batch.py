@@ -19,9 +19,9 @@ from graphsim.engine.history import history_of
 from graphsim.engine.setup import Setup
 from graphsim.errors import InputError, listing
 from graphsim.findings import Finding, Findings
+from graphsim.jsonable import jsonable
 from graphsim.limits import check_limit
 from graphsim.model.built import BuiltModel
-from graphsim.plain import plain
 from graphsim.settings.disruptions import Disruption
 from graphsim.settings.scenario import Scenario
 from graphsim.units import money_name
@@ -204,5 +204,5 @@ def summary_of(
         "seconds": {"build": built.build_seconds if built else None, "study": time.perf_counter() - started},
         "findings": findings_as_data(findings),
     }
-    summary: dict[str, Any] = plain({"format": FILES_FORMAT} | headline | common)
+    summary: dict[str, Any] = jsonable({"format": FILES_FORMAT} | headline | common)
     return summary

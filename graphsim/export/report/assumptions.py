@@ -6,7 +6,7 @@ from typing import Any
 
 from graphsim.analysis.results import counts
 from graphsim.disruptions.schedule import Entry
-from graphsim.export.course import spells
+from graphsim.export.timeseries import spells
 from graphsim.export.words import Measure, counted, money, names_of
 from graphsim.findings import Finding, portable
 from graphsim.model.built import BuiltModel

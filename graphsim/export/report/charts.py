@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphsim.arrays import Floats
-from graphsim.export.course import Panel
 from graphsim.export.palette import SERIES
+from graphsim.export.timeseries import Panel
 from graphsim.units import rounded
 
 _MOST_READINGS = 400

@@ -10,7 +10,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.engine import tables
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
-from graphsim.export.course import Course
+from graphsim.export.timeseries import Timeseries
 
 _MOST_FRAMES = 24
 _FEWEST_FRAMES = 10
@@ -42,28 +42,28 @@ def chosen_steps(last: int, musts: list[int], turns: list[int], most: int) -> li
 class Frames:
     """Watches a replay, from step 0."""
 
-    course: Course
+    timeseries: Timeseries
 
     def __init__(self, history: History) -> None:
         self._history = history
         self.items: list[Frame] = []
 
     def _plan(self, engine: Engine) -> None:
-        self.course = course = Course(self._history, engine)
-        musts = [self._history.first_disrupted_step or 0, int(course.losses[: course.horizon + 1].argmax())]
+        self.timeseries = timeseries = Timeseries(self._history, engine)
+        musts = [self._history.first_disrupted_step or 0, int(timeseries.losses[: timeseries.horizon + 1].argmax())]
         turns = sorted(
             int(step) + 1
-            for entry in course.disruptions
-            for step in np.flatnonzero(np.diff(entry.timing.level[: course.horizon + 1] > 0))
+            for entry in timeseries.disruptions
+            for step in np.flatnonzero(np.diff(entry.timing.level[: timeseries.horizon + 1] > 0))
         )
         room = np.clip(_MOST_EDGE_FRAMES // len(engine.built.transport.edges), _FEWEST_FRAMES, _MOST_FRAMES)
-        self._steps = chosen_steps(course.horizon, musts, turns, int(room))
+        self._steps = chosen_steps(timeseries.horizon, musts, turns, int(room))
 
     def observe(self, engine: Engine) -> None:
         if engine.step == 0:
             self._plan(engine)
         if engine.step in self._steps:
-            so_far = results.places(replace(self._history, ledger=engine.ledger))[self.course.loss_column]
-            acting = [entry for entry in self.course.disruptions if entry.timing.level[engine.step]]
+            so_far = results.places(replace(self._history, ledger=engine.ledger))[self.timeseries.loss_column]
+            acting = [entry for entry in self.timeseries.disruptions if entry.timing.level[engine.step]]
             firms = [np.empty(0, np.int64), *(entry.rows for entry in acting if entry.disruption.type == "firms")]
             self.items.append(Frame(engine.step, tables.edge_flows(engine), so_far.to_numpy(), np.concatenate(firms)))

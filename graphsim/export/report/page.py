@@ -29,6 +29,7 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Each template is filled once.
     )
     templates.filters |= {"rounded": rounded, "percent": percent, "counted": counted, "median": statistics.median}
     templates.globals |= {"palette": palette, "percent": percent, "version": version("graphsim-sc")}

@@ -12,14 +12,14 @@ from graphsim.analysis import results
 from graphsim.engine.history import History
 from graphsim.export import palette
 from graphsim.export.backdrop import box_around
-from graphsim.export.course import last_notable
 from graphsim.export.report import shapes
 from graphsim.export.report.assumptions import assumptions, disruption_in_words
 from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import write_page
+from graphsim.export.timeseries import last_notable
 from graphsim.export.words import TONS, names_of
-from graphsim.plain import plain
+from graphsim.jsonable import jsonable
 from graphsim.units import LOSS_LABELS
 
 _FACTS = LOSS_LABELS | {"production_loss": "Firms' production lost"}
@@ -34,12 +34,12 @@ def _worst(table: pd.DataFrame, column: str, key: str) -> list[tuple[str, float]
 
 
 def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str, Any]:
-    built, column = history.setup.built, frames.course.loss_column
+    built, column = history.setup.built, frames.timeseries.loss_column
     edges, agents, baseline = built.transport.edges, built.suppliers.agents, frames.items[0].flows
     status = np.array([frame.flows["status"].cat.codes for frame in frames.items])
     most_tons = np.max([frame.flows["tons"] for frame in frames.items], axis=0)
     rows = shapes.foremost(status.any(axis=0), most_tons, edges["km"])
-    usd, loss_size = built.suppliers.money_unit, frames.course.lost.size
+    usd, loss_size = built.suppliers.money_unit, frames.timeseries.lost.size
     normal_tons = shapes.rounded(baseline["baseline_tons"].to_numpy()[rows])
     normal_usd = shapes.rounded(baseline["baseline_value"].to_numpy()[rows] * usd)
     drawn = places[places.geometry.notna() & (places[column] > 0)].nlargest(_MOST_PLACES, column)
@@ -62,7 +62,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
             .drop_duplicates()
             .values.tolist(),
             "lossSoFar": shapes.numbers(frame.losses_so_far[drawn.index] * loss_size, 3),
-            "loss": float(frames.course.losses[frame.step] * loss_size),
+            "loss": float(frames.timeseries.losses[frame.step] * loss_size),
         }
 
     packed = [packed_frame(position) for position in range(len(frames.items))]
@@ -71,7 +71,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
     return shapes.setting(built, built.transport) | {
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,
-        "lossUnit": frames.course.lost.name,
+        "lossUnit": frames.timeseries.lost.name,
         "openModes": palette.OPEN_MODES,
         "changeBreaks": palette.CHANGE_BREAKS,
         "changeColours": list(palette.CHANGE_CLASSES.values()),
@@ -90,9 +90,9 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
 
 
 def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[str, Any]], folder: Path) -> None:
-    built, scenario, course = history.setup.built, history.setup.scenario, frames.course
+    built, scenario, timeseries = history.setup.built, history.setup.scenario, frames.timeseries
     places, sectors = results.places(history), results.sectors(history)
-    money, losses, column = course.money, course.losses, course.loss_column
+    money, losses, column = timeseries.money, timeseries.losses, timeseries.loss_column
     data = _map_data(history, frames, places)
     write_page(
         folder,
@@ -103,20 +103,22 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         yardstick=built.suppliers.yardstick,
         money=money,
         tons=TONS,
-        lost=course.lost,
+        lost=timeseries.lost,
         loss=float(losses.sum()),
         peak=(int(losses.argmax()), float(losses.max())),
         last_loss_step=last_notable(losses),
-        horizon=course.horizon,
-        disruptions=[disruption_in_words(entry, built, scenario.step, history.steps) for entry in course.disruptions],
+        horizon=timeseries.horizon,
+        disruptions=[
+            disruption_in_words(entry, built, scenario.step, history.steps) for entry in timeseries.disruptions
+        ],
         modes=sorted(set(data["edges"]["mode"])),
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],
-        charts=[over_time(panel, scenario.step, course.disrupted) for panel in course.panels()],
+        charts=[over_time(panel, scenario.step, timeseries.disrupted) for panel in timeseries.panels()],
         worst_goods=_worst(sectors, column, "sector"),
         worst_producers=_worst(sectors, "production_loss", "sector"),
         worst_places=_worst(places[places["kind"] == "place"], column, "id"),
         chains=chains,
-        facilities=plain(history.facilities.table) if history.facilities else [],
+        facilities=jsonable(history.facilities.table) if history.facilities else [],
         assumptions=assumptions(built, scenario, [*built.findings, *history.findings]),
     )

@@ -9,15 +9,15 @@ import pandas as pd
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.arrays import Ints
 from graphsim.export import palette
-from graphsim.export.course import Panel, last_notable
 from graphsim.export.report.assumptions import assumptions, planned_in_words
 from graphsim.export.report.charts import Axis, Chart, over_time
 from graphsim.export.report.explorer import Classes, Column, by_size, explorer
 from graphsim.export.report.page import write_page
 from graphsim.export.report.ranking import figure_name, noun_of
+from graphsim.export.timeseries import Panel, last_notable
 from graphsim.export.words import TONS, Measure, counted, measure_of, money, names_of
+from graphsim.jsonable import jsonable
 from graphsim.loaders.hashes import joined_hashes
-from graphsim.plain import plain
 from graphsim.settings.sweep import Sweep
 from graphsim.units import LOSS_LABELS, rounded
 from graphsim.yardstick import yardstick_of
@@ -87,13 +87,13 @@ def write_hazard_report(study: HazardTables, folder: Path) -> None:
         legend="Depth or class",
         first=len(events) - 1,
     )
-    rows = plain(events)
+    rows = jsonable(events)
     _write(study, folder, "hazard.html", mapped or None, events=rows, worst=rows[int(events["exposed_km"].argmax())])
 
 
 def write_comparison_report(study: ComparisonTables, folder: Path) -> None:
     basis, edges = study._basis, study.edges
-    baseline, *options = plain(study.interventions)
+    baseline, *options = jsonable(study.interventions)
     mapped = len(edges) and explorer(
         edges,
         basis.network,
@@ -137,7 +137,7 @@ def _write_sweep_report(study: EnsembleTables, table: pd.DataFrame, folder: Path
         legend=f"Mean {name.lower()} if it fails",
     )
     shares = table.loc[table["duration"] == durations[0], "top_ten_share"]
-    context = {"leader": plain(table.head(1))[0] | {"name": names_of(table.head(1))[0]}, "noun": noun_of(sweep)}
+    context = {"leader": jsonable(table.head(1))[0] | {"name": names_of(table.head(1))[0]}, "noun": noun_of(sweep)}
     counts = {"always": int((shares == 1).sum()), "sometimes": int((shares > 0).sum()), "ranked": len(shares)}
     _write(study, folder, "sweep_ensemble.html", mapped, measure=measure, figure=name.lower(), **context, **counts)
 
@@ -163,7 +163,7 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
     summary = study.summary
     column = yardstick_of(summary["valued"]).headline
     measure = measure_of(column, summary["money_unit"])
-    cases = plain(study.quantiles[study.quantiles["figure"] == column])
+    cases = jsonable(study.quantiles[study.quantiles["figure"] == column])
     labels = [", ".join(f"{key} = {case[key]}" for key in summary["varied"]) or "All runs" for case in cases]
     losses = study.runs[column]
     factor, unit = measure.scale(losses.abs().fillna(0).max())
@@ -182,5 +182,5 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
         cases=rows,
         scale={"axis": Axis.over(losses.fillna(0).to_numpy() * factor), "factor": factor, "unit": unit},
         chart=_spread_over_time(study, labels, measure) if column == "total_loss" else None,
-        parts_of_loss=plain(study.quantiles) if column == "total_loss" and len(cases) == 1 else [],
+        parts_of_loss=jsonable(study.quantiles) if column == "total_loss" and len(cases) == 1 else [],
     )

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """What is missing or infinite becomes None, and a table a list of objects without its geometry."""
     if hasattr(value, "columns"):
-        return plain(value.drop(columns="geometry", errors="ignore").to_dict("records"))
+        return jsonable(value.drop(columns="geometry", errors="ignore").to_dict("records"))
     if isinstance(value, Mapping) or hasattr(value, "to_dict"):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): jsonable(item) for key, item in value.items()}
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [jsonable(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):

@@ -48,7 +48,7 @@ def last_notable(values: Floats) -> int:
     return int(np.flatnonzero(size > max(_FADED * size.max(), 1e-12)).max(initial=0))
 
 
-class Course:
+class Timeseries:
     def __init__(self, history: History, replayed: Engine) -> None:
         """`replayed` is the run's engine at any step, which knows when its disruptions act."""
         suppliers, count = history.setup.built.suppliers, history.steps + 1
