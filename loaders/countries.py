@@ -28,10 +28,7 @@ def read_countries(source: CountryTable, findings: Findings) -> pd.DataFrame:
     return with_own_columns(sites, records, used).sort_values("id", ignore_index=True)
 
 
-def unplaced_countries(names: Sequence[str], findings: Findings) -> pd.DataFrame:
-    if names:
-        message = f"Trade with {listing(names)} moves off the network, where no transport disruption touches it."
-        findings.add("warning", message, remedy="Say where it enters and leaves, in `economy.countries`.")
+def unplaced_countries(names: Sequence[str]) -> pd.DataFrame:
     ids = pd.Series(names, dtype="str")
     return pd.DataFrame({"id": ids, "place": ids, "region": ids, "name": "", "lon": np.nan, "lat": np.nan, "file": ""})
 

@@ -6,29 +6,37 @@ from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.inputs import OFF_NETWORK_TYPES, EconomyInputs
+from graphsim.loaders.lines.values import MODE_WORDS
 from graphsim.loaders.links import add_up, in_order
 from graphsim.loaders.places import Places, read_places
 from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import Sectors, product_row, read_sectors
 from graphsim.loaders.totals import drop_totals, refuse_second_copy
 from graphsim.settings.economy import EconomySettings, FreightTable
+from graphsim.settings.transport import MODES
+
+_KEYS = ["sector", "usd_per_ton", "origin", "destination", "mode"]
 
 
-def read_freight_economy(settings: EconomySettings, source: FreightTable, findings: Findings) -> EconomyInputs:
+def read_freight_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs:
     """A source at each origin serves the fixed demand of households at each destination."""
     assert settings.places
     problems = Findings()
     places = problems.attempt(read_places, settings.places, findings)
     sectors = problems.attempt(read_sectors, settings.sectors)
-    flows = problems.attempt(_read_flows, source, places, sectors, findings)
+    tables = [problems.attempt(_read_flows, source, places, sectors, findings) for source in settings.flow_tables]
     problems.raise_errors()
-    assert places and sectors and flows is not None
+    assert places and sectors
 
-    keys = ["sector", "usd_per_ton", "origin", "destination"]
-    flows = flows[flows["tons"] > 0]
-    flows = add_up(flows, flows.groupby(keys).ngroup(), "tons", source.path, findings)
-    if flows.empty:
-        raise refusal("No flow has any tons.", file=source.path, remedy="Check the column of tons.")
+    flows, keys = pd.concat(tables, ignore_index=True), _KEYS
+    for source, table in zip(settings.flow_tables, tables, strict=True):
+        if table is not None and flows["usd_per_ton"].any() and not table["usd_per_ton"].any():
+            remedy = "Give them a `usd_per_ton` too."
+            raise refusal(
+                "These flows have no value, though those of another table do.", file=source.path, remedy=remedy
+            )
+    if len({(source.path, source.sheet, source.columns) for source in settings.flow_tables}) < len(tables):
+        raise refusal("`economy.flows` lists one table twice.", remedy="List each once.")
     for end in "origin", "destination":
         flows[end] = flows[end].map(places.merged_into)
     flows = flows.groupby(keys, as_index=False)["tons"].sum()
@@ -45,6 +53,8 @@ def read_freight_economy(settings: EconomySettings, source: FreightTable, findin
             "value": flows["tons"] * (flows["usd_per_ton"] / settings.money_unit),
         }
     )
+    if (flows["mode"] != "").any():
+        links["mode"] = flows["mode"]
     products = _products(flows[keys[:2]].drop_duplicates(), sectors)
     return EconomyInputs(products, agents, links=in_order(links), valued=valued)
 
@@ -54,8 +64,8 @@ def _read_flows(
 ) -> pd.DataFrame:
     """`usd_per_ton` is the row's, else its sector's, else the one for all flows; or 0 throughout."""
     records = read_records(source, source.columns)
-    keys = [records.column(name) for name in ("sector", "origin", "destination")]
-    drop_totals(records, "tons", [keys[0], *records.others()], keys, findings)
+    keys = [records.column(name) for name in ("sector", "origin", "destination", "mode")]
+    drop_totals(records, "tons", [keys[0], keys[3], *records.others()], keys, findings)
     refuse_second_copy(records)
     flows = pd.DataFrame({name: records.read(name, filled=name == "sector") for name, _ in source.columns})
     flows["sector"] = flows["sector"].replace("", "freight")
@@ -78,8 +88,15 @@ def _read_flows(
             records.refuse(
                 (flows["usd_per_ton"] == 0) & (flows["tons"] > 0), "These flows have no usd_per_ton.", remedy
             )
+    words = flows["mode"].str.casefold().replace("", source.mode or "")
+    flows["mode"] = words.map(MODE_WORDS).fillna(words)
+    modes = [mode for mode in MODES if mode != "transfer"]
+    records.look_up(flows["mode"], modes, "mode", f"Use one of {', '.join(modes)}, or leave it empty for the cheapest.")
     records.check()
-    return flows
+    flows = flows[flows["tons"] > 0]
+    if flows.empty:
+        raise refusal("No flow has any tons.", file=source.path, remedy="Check the column of tons.")
+    return add_up(flows, flows.groupby(_KEYS).ngroup(), "tons", source.path, findings)
 
 
 def _products(kinds: pd.DataFrame, sectors: Sectors) -> pd.DataFrame:

@@ -61,6 +61,10 @@ class EconomyInputs:
     agents: pd.DataFrame
     table: FlowTable | None = None
     links: pd.DataFrame | None = None
-    """Given links: `seller` and `buyer` (rows of `agents`), `product`, and a positive yearly `value`; none twice."""
+    """Given links: `seller` and `buyer` (rows of `agents`), `product`, and a positive yearly `value`; none twice,
+    unless a column `mode` tells them apart."""
+    gateways: pd.DataFrame | None = None
+    """By `name`, and indexed by row: `lon`, `lat`, `file`, `within_km`, `import_share`, `export_share`, `capacity`, and
+    tuples of `countries`, `modes` and `types`."""
     valued: bool = True
     """False for flows without values per ton: `value` then holds tons, and `usd_per_ton` equals the money unit."""

@@ -8,6 +8,7 @@ from graphsim.errors import InputError
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.disruptsc.folder import folder_settings, is_disruptsc_folder
 from graphsim.loaders.freight import read_freight_economy
+from graphsim.loaders.gateways import read_gateways
 from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.lines.inputs import TransportInputs
@@ -18,7 +19,7 @@ from graphsim.loaders.paths import require_file
 from graphsim.loaders.table_economy import read_table_economy
 from graphsim.loaders.transactions import read_observed_economy
 from graphsim.loaders.yaml_files import read_keys
-from graphsim.settings.economy import EconomySettings, TableFile
+from graphsim.settings.economy import EconomySettings
 from graphsim.settings.model import ModelSettings
 
 
@@ -76,9 +77,10 @@ def read_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs
     elif settings.transactions:
         economy = read_observed_economy(settings, settings.transactions, findings)
     else:
-        assert settings.flows
-        economy = read_freight_economy(settings, settings.flows, findings)
+        economy = read_freight_economy(settings, findings)
     check_money(economy, settings)
+    if settings.gateways:
+        economy = replace(economy, gateways=read_gateways(settings.gateways, economy, findings))
     return economy
 
 
@@ -88,7 +90,7 @@ def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelIn
     economy = settings.economy and findings.attempt(read_economy, settings.economy, findings)
     findings.raise_errors()
     assert transport
-    tables = [table.path for _, table in settings.economy or () if isinstance(table, TableFile)]
+    tables = [table.path for table in settings.economy.tables] if settings.economy else []
     files = [*transport.files, *(file for table in tables for file in source_files(table))]
     return ModelInputs(settings, transport, economy, tuple(dict.fromkeys(files)))
 

@@ -15,7 +15,7 @@ _MOST_OF_A_FIRM_USD = 2e12  # The largest companies sell about a third of this.
 
 
 def check_money(economy: EconomyInputs, settings: EconomySettings) -> None:
-    source = settings.io_table or settings.transactions or settings.flows
+    source = settings.io_table or settings.transactions or settings.flow_tables[0]
     assert source
     largest = 0.0
     if (table := economy.table) is not None:

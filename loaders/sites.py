@@ -20,7 +20,7 @@ from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.records import Records, read_records
 from graphsim.loaders.tables import column_numbers
 from graphsim.loaders.totals import drop_totals
-from graphsim.settings.economy import CountryTable, FirmTable, PlaceTable
+from graphsim.settings.economy import CountryTable, FirmTable, GatewayTable, PlaceTable
 from graphsim.text import column_text
 from graphsim.units import EARTH_RADIUS_KM
 
@@ -28,7 +28,7 @@ AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "
 _ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")
 _GROUPS = ("region", "sector")
 _LABELS = ("id", "name", "country", *_GROUPS)
-_Source = PlaceTable | FirmTable | CountryTable
+_Source = PlaceTable | FirmTable | CountryTable | GatewayTable
 
 
 def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataFrame]:

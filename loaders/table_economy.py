@@ -28,7 +28,7 @@ def read_table_economy(settings: EconomySettings, source: InputOutputTable, find
     sectors = attempt(read_sectors, settings.sectors)
     listed = sectors.made if sectors else set()
     accounts = attempt(lambda: table_accounts(read_matrix(source, listed, findings), source.home, findings))
-    countries = attempt(read_countries, settings.countries, findings) if settings.countries else None
+    countries = attempt(read_countries, settings.country_table, findings) if settings.country_table else None
     if accounts and countries is not None:
         accounts, countries = attempt(match_partners, accounts, countries, findings) or (accounts, None)
     products = types = observed = None
@@ -47,7 +47,7 @@ def read_table_economy(settings: EconomySettings, source: InputOutputTable, find
     problems.raise_errors()
     assert accounts and homes and products is not None
     if countries is None:
-        countries = unplaced_countries(accounts.partners, findings)
+        countries = unplaced_countries(accounts.partners)
 
     table = _flow_table(accounts, products)
     products = products.reset_index(drop=True)

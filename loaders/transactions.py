@@ -30,7 +30,7 @@ def read_observed_economy(settings: EconomySettings, source: TransactionTable, f
     assert settings.firms
     problems = Findings()
     firms = problems.attempt(read_firms, settings.firms, findings)
-    countries = problems.attempt(_read_partners, settings.countries, findings)
+    countries = problems.attempt(_read_partners, settings.country_table, findings)
     ids = (
         pd.Series()
         if firms is None or countries is None

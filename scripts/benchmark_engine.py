@@ -59,9 +59,12 @@ def routing(name: str, model: gs.Model) -> None:
         for origin, destinations in ends.items():
             graph.get_shortest_paths(origin, destinations, weights="cost", output="epath")
 
+    def with_ours(threads: int) -> None:
+        Router(built.router.weights, built.plan, built.settings.routing, threads=threads).routes(trips)
+
     baseline = best_seconds(with_igraph)
     for threads in 1, 2:
-        ours = best_seconds(lambda: Router(built.router.weights, built.router.profiles, 0, threads).routes(trips))  # noqa: B023
+        ours = best_seconds(partial(with_ours, threads))
         show(f"{name}: all routes on {threads} thread(s), against igraph", baseline / ours, "x faster", at_least=4)
 
 

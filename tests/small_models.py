@@ -23,10 +23,10 @@ def write_roads(path, points, roads):
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
 
 
-def _load(folder, economy, overrides, prefer):
+def _load(folder, economy, overrides, routing):
     layer = {"path": "roads.geojson", "columns": {"km": "km", "capacity": "capacity"}}
     transport = {"layers": [layer], "snap_m": 0, "cost_of_time": 0}
-    settings = {"transport": transport, "economy": economy, "routing": {"prefer": prefer}}
+    settings = {"transport": transport, "economy": economy, "routing": routing | {"overloaded": "raise_capacity"}}
     (folder / "model.yaml").write_text(json.dumps(settings))
     return gs.load(folder, overrides)
 
@@ -51,7 +51,7 @@ def paper_model(roads, firms, sales, overrides=None):
         types = ["service" if sector == "S" else "manufacturing" for sector in sectors]
         pd.DataFrame({"sector": sectors, "type": types, "usd_per_ton": 100}).to_csv(folder / "sectors.csv", index=False)
         economy = {"money_unit": 100, "firms": "firms.csv", "transactions": "sales.csv", "sectors": "sectors.csv"}
-        return _load(folder, economy, overrides, {"cost": 1})
+        return _load(folder, economy, overrides, {"prefer": {"cost": 1}, "shippers": {"kinds": 1}})
 
 
 def write_flow_model(folder):
@@ -111,4 +111,4 @@ def random_model(seed, overrides=None, *, folder=None, **shape):
     prefer = {"cost": 0.4, "time": 0.4, "reliability": 0.2} if seed % 2 else {"cost": 1}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(folder or name)
-        return _load(folder, write_random_model(folder, seed, **shape), overrides, prefer)
+        return _load(folder, write_random_model(folder, seed, **shape), overrides, {"prefer": prefer})

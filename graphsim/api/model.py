@@ -65,14 +65,16 @@ class Model:
         prefer: Mapping[str, float] | None = None,
         cargo: str = "container",
         alternatives: int = 0,
+        usd_per_ton: float | None = None,
     ) -> Route:
         """The best route between two points, each a longitude and a latitude.
 
-        `close` takes edge ids, or values by column as in a selector's `where`. `prefer` weighs `cost`, `time` and
-        `reliability`. `alternatives` adds that many shortest paths to the candidates.
+        `close` takes edge ids, or values by column as in a selector's `where`. `prefer` weighs `cost`, `time`,
+        `reliability` and `distance`. `alternatives` adds that many shortest paths to the candidates. `usd_per_ton` is
+        the goods' value, which prices time and risk.
         """
         finder = RouteFinder(self._built.transport, self._built.settings.routing, self._built.router)
-        return finder.find([origin, destination], close, prefer, cargo, alternatives)
+        return finder.find([origin, destination], close, prefer, cargo, alternatives, usd_per_ton)
 
     def run(
         self,

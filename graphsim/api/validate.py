@@ -17,6 +17,7 @@ from graphsim.model.build import build_model
 from graphsim.model.built import BuiltModel
 from graphsim.network.build import build_network
 from graphsim.portable import model_folder
+from graphsim.routing.plan import Gateway
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 from graphsim.store.folder import is_store
@@ -31,6 +32,8 @@ class Validation:
     repairs: tuple[Finding, ...]
     counts: Mapping[str, int]
     """The size of what could be built."""
+    gateways: tuple[Gateway, ...] = ()
+    """Each with its `name`, the lines that it `joined`, and its `import_tons` and `export_tons` a year."""
 
     @property
     def valid(self) -> bool:
@@ -59,6 +62,7 @@ def validate(
     """
     findings, of_scenario = Findings(), Findings()  # An error in the scenario is no reason not to build the model.
     counts: dict[str, int] = {}
+    gateways: tuple[Gateway, ...] = ()
     try:
         with findings.collecting():
             case, (of_model, changes) = None, split_overrides(overrides or {})
@@ -69,6 +73,7 @@ def validate(
             else:
                 built = _build(read_model_settings(model, of_model, findings), findings, counts)
             if built:
+                gateways = built.plan.gateways
                 counts["links"] = len(built.suppliers.links)
                 if case and (scenario or changes):
                     _start(built, case, str(scenario or ""), of_scenario)
@@ -79,7 +84,7 @@ def validate(
         met = (finding for finding in findings.items + of_scenario.items if finding.level == level)
         return portable(met, model_folder(Path(model)))
 
-    return Validation(of_level("error"), of_level("warning"), of_level("repair"), counts)
+    return Validation(of_level("error"), of_level("warning"), of_level("repair"), counts, gateways)
 
 
 def _start(built: BuiltModel, scenario: Scenario, file: str, findings: Findings) -> None:

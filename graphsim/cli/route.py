@@ -31,7 +31,7 @@ def _closure(text: str) -> str | dict[str, str]:
 
 
 def _figures(way: "gs.Route") -> dict[str, Any]:
-    figures = {name: getattr(way, name) for name in ("km", "hours", "cost", "reliability", "score")}
+    figures = {name: getattr(way, name) for name in ("km", "hours", "cost", "reliability", "full_cost", "score")}
     return figures | {"edges": list(way.edges), "best_for": list(way.best_for)}
 
 
@@ -42,8 +42,11 @@ def route(
     close: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Close an edge, or all with COLUMN=VALUE. Repeatable.")
     ] = None,
-    prefer: Annotated[str | None, typer.Option(metavar="cost=1,time=0", help="Weights; also reliability.")] = None,
+    prefer: Annotated[str | None, typer.Option(metavar="cost=1,time=0", help="Also reliability, distance.")] = None,
     cargo: Annotated[str, typer.Option(metavar="CLASS", help="The class of cargo.")] = "container",
+    usd_per_ton: Annotated[
+        float | None, typer.Option(metavar="USD", help="The goods' value, which prices time and risk.")
+    ] = None,
     alternatives: Annotated[int, typer.Option(metavar="K", help="Also score the K shortest paths.")] = 0,
     mode: Annotated[str | None, typer.Option(metavar="M", help="The mode of a file of lines; road by default.")] = None,
     crs: Annotated[str | None, typer.Option("--crs", metavar="CRS", help="For a file of lines without one.")] = None,
@@ -64,7 +67,7 @@ def route(
     weights = None if prefer is None else _weights(prefer)
     overrides = overrides_of(settings)
     finder = RouteFinder(*load_network(source, overrides, mode, crs))
-    best = finder.find(points, [_closure(text) for text in close or []], weights, cargo, alternatives)
+    best = finder.find(points, [_closure(text) for text in close or []], weights, cargo, alternatives, usd_per_ton)
     if out:
         write_route(best, out, files_of([source], overrides))
     rivals = [_figures(way) for way in best.candidates]
@@ -74,12 +77,15 @@ def route(
             "chosen" if best.found and not rank else "rival",
             ", ".join(way.best_for),
             *(f"{way.km:,.1f}", f"{way.hours:,.1f}", f"{way.cost:,.2f}", f"{way.reliability:.3f}"),
+            f"{way.full_cost:,.2f}",
             "dropped" if way.score is None else f"{way.score:.4f}",
         ]
         for rank, way in enumerate(best.candidates)
     ]
     if rows:
-        console.table(["", "best for", "km", "hours", "USD/t", "reliability", "score"], rows, text_columns=2)
+        console.table(
+            ["", "best for", "km", "hours", "USD/t", "reliability", "full cost", "score"], rows, text_columns=2
+        )
     if not best.found:
         console.say("There is no route that this cargo may take.")
     console.say("The two points lie {:,.1f} km and {:,.1f} km from the network.".format(*best.attached_km))

@@ -38,6 +38,16 @@ def validate(
     for title, findings in ("Repairs", report.repairs), ("Warnings", report.warnings), ("Errors", report.errors):
         if findings:
             console.say(f"{title} ({len(findings)})\n" + "".join(f"  - {finding}\n" for finding in findings))
+    rows = [
+        [
+            gateway.name,
+            ", ".join(f"{way.mode} {way.line} ({way.km:,.1f} km)" for way in gateway.joined),
+            *(f"{tons:,.0f}" for tons in (gateway.import_tons, gateway.export_tons)),
+        ]
+        for gateway in report.gateways
+    ]
+    if rows:
+        console.table(["gateway", "joined", "imports, t a year", "exports, t a year"], rows, text_columns=2)
     if report.errors and (as_json or quiet):
         raise FindingsError(report.errors)
     if report.errors:

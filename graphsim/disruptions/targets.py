@@ -8,6 +8,7 @@ import pandas as pd
 from graphsim.arrays import Ints
 from graphsim.disruptions.selectors import select
 from graphsim.findings import Findings
+from graphsim.network.minor_roads import with_ways_round
 from graphsim.network.sections import with_sections
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
@@ -43,7 +44,8 @@ def targets(
     if kind == "edges" and not network.has_roles and any(name.casefold() == "id" for name in selector.where):
         network = _answering_to_sections(network, suppliers)
     table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
-    return select(table, table.geometry, selector, label, findings)
+    rows = select(table, table.geometry, selector, label, findings)
+    return with_ways_round(network, rows, bool(selector.within or selector.near)) if kind == "edges" else rows
 
 
 class Targets:

@@ -1,29 +1,31 @@
 """From checked inputs to a model: the two graphs, and a route for every link."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from graphsim.errors import InputError, listing
-from graphsim.findings import Findings
+from graphsim.findings import Findings, refusal
 from graphsim.loaders.columns import near_miss
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.model import ModelInputs
 from graphsim.model.attach import attach_agents
 from graphsim.model.built import BuiltModel
+from graphsim.model.gateways import JoinedGateways, gateways_like, join_gateways, with_approaches
+from graphsim.model.lanes import LaneBuilder
 from graphsim.network.build import build_network
 from graphsim.network.draw import draw_links
+from graphsim.network.minor_roads import with_minor_roads
 from graphsim.network.sections import with_sections
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
-from graphsim.routing.cargo import cargo_profiles, distinct_trips
 from graphsim.routing.profiles import BUILT_IN_CARGO
-from graphsim.routing.router import Router
-from graphsim.routing.routes import Routes, Trips
-from graphsim.routing.weights import EdgeWeights
 from graphsim.settings.model import ModelSettings
+
+_DRAWS_OVERLOADED = {"overloaded": "raise_capacity"}
 
 
 def build_model(
@@ -36,27 +38,63 @@ def build_model(
     started = time.perf_counter()
     if inputs.economy is None or inputs.settings.economy is None:
         raise InputError("This model has only a network. Add an economy section to simulate it.")
-    agents = inputs.economy.agents.copy()
+    economy, settings = inputs.economy, inputs.settings
     if like:
-        network = like.transport
-        agents = agents.join(like.suppliers.agents.set_index("id")[["node", "attached_km"]], on="id")
+        network, gateways = like.transport, gateways_like(like.plan, economy.gateways)
+        agents = economy.agents.join(like.suppliers.agents.set_index("id")[["node", "attached_km"]], on="id")
+        # The model has shown that its capacities can hold, so no draw of it is refused for them.
+        settings = settings.model_copy(update={"routing": settings.routing.model_copy(update=_DRAWS_OVERLOADED)})
     else:
         network = network or build_network(inputs.transport, findings)
         findings.raise_errors()
-        network, agents["node"], agents["attached_km"] = attach_agents(
-            agents, network, inputs.settings.transport, findings
-        )
-        network = with_sections(network, agents)
-    _warn_of_idle_cargo(inputs.economy.products, inputs.settings, findings)
-    links = _links(inputs.economy, inputs.settings)
-    links["lane"], lanes = _route(links, agents, inputs.economy.products, network, inputs.settings, findings)
+        network, agents, gateways = _joined(network, economy, inputs, findings)
+    _warn_of_idle_cargo(economy.products, settings, findings)
+    links = _links(economy, settings)
+    if not like and not network.edges.empty and inputs.settings.economy.countries != "off_network":
+        _refuse_trade_off_the_map(links, agents, economy.products)
+    builder = LaneBuilder(replace(economy, agents=agents), links, network, gateways, settings, findings)
+    links, lanes, plan, network = builder.build()
+    plan = replace(plan, loads_by_km=like.plan.loads_by_km) if like else plan
     suppliers = SupplierNetwork(
         inputs.economy.products, agents, links, inputs.settings.economy.money_unit, inputs.economy.valued
     )
     seconds = time.perf_counter() - started
     return BuiltModel(
-        inputs.settings, network, suppliers, lanes, tuple(findings.items), file_hashes(inputs.files), seconds
+        inputs.settings, network, suppliers, lanes, plan, tuple(findings.items), file_hashes(inputs.files), seconds
     )
+
+
+def _joined(
+    network: TransportNetwork, economy: EconomyInputs, inputs: ModelInputs, findings: Findings
+) -> tuple[TransportNetwork, pd.DataFrame, JoinedGateways | None]:
+    """The finished network, the agents with their nodes in it, and its gateways."""
+    settings, agents, gateways = inputs.settings.transport, economy.agents.copy(), None
+    abroad = (agents["kind"] == "country").to_numpy()
+    placed = agents if economy.gateways is None else agents.assign(lon=agents["lon"].mask(abroad))
+    network, node, agents["attached_km"] = attach_agents(placed, network, settings, findings)
+    partners, stops = node[abroad & (node >= 0)], node[~abroad]
+    if economy.gateways is not None:
+        network, gateways = join_gateways(network, economy.gateways, agents[abroad], settings, findings)
+        node[abroad] = [gateways.node_of(country) for country in agents["id"][abroad]]
+        partners = np.array([*gateways.partners.values()], np.int64)
+    agents.insert(agents.columns.get_loc("attached_km"), "node", node)
+    if settings.conventions != "disruptsc":
+        network = with_approaches(network, partners, stops)
+    return with_sections(with_minor_roads(network, node, inputs.transport), agents), agents, gateways
+
+
+def _refuse_trade_off_the_map(links: pd.DataFrame, agents: pd.DataFrame, products: pd.DataFrame) -> None:
+    nowhere = ((agents["kind"] == "country") & (agents["node"] < 0)).to_numpy()
+    if not nowhere.any():
+        return
+    goods = products["usd_per_ton"].notna().to_numpy()[links["product"]]
+    traders = np.union1d(links["seller"][goods], links["buyer"][goods])
+    if len(names := agents["id"].iloc[traders[nowhere[traders]]]):
+        raise refusal(
+            f"Goods are traded with {listing(names)}, but nothing says where they enter and leave the network.",
+            remedy="List the ports and border posts in `economy.gateways`, or give each partner a place in "
+            "`economy.countries`. With `countries: off_network` it needs no transport, so no closure stops it.",
+        )
 
 
 def _warn_of_idle_cargo(products: pd.DataFrame, settings: ModelSettings, findings: Findings) -> None:
@@ -74,48 +112,7 @@ def _links(economy: EconomyInputs, settings: ModelSettings) -> pd.DataFrame:
         decay, parts = settings.economy.distance_decay, settings.economy.suppliers_per_input
         links = draw_links(economy, economy.table, seed=settings.seed, decay=decay, parts=parts)
     assert links is not None
-    links = links[["seller", "buyer", "product", "value"]].astype(
+    links = links.filter(["seller", "buyer", "product", "value", "mode"]).astype(
         dict.fromkeys(["seller", "buyer", "product"], "int32")
     )
     return links.iloc[np.lexsort((links["seller"], links["product"], links["buyer"]))].reset_index(drop=True)
-
-
-def _route(
-    links: pd.DataFrame,
-    agents: pd.DataFrame,
-    products: pd.DataFrame,
-    network: TransportNetwork,
-    settings: ModelSettings,
-    findings: Findings,
-) -> tuple[np.typing.NDArray[np.int32], Routes]:
-    weights = EdgeWeights(network)
-    profiles, profile = cargo_profiles(products["cargo"], settings.routing, weights.modes)
-    router = Router(weights, profiles, cache_mb=0)
-    node, product = agents["node"].to_numpy(), links["product"].to_numpy()
-    origin = np.where(products["usd_per_ton"].notna().to_numpy()[product], node[links["seller"]], -1)
-    wanted = Trips(profile[product], origin, node[links["buyer"]])
-    trips, lane = distinct_trips(wanted)
-    lanes = router.routes(trips)
-    stranded = ~np.isfinite(lanes.cost)[lane]
-    if stranded.any():
-        _report_stranded(links[stranded], agents, products, settings, findings)
-        trips, lane = distinct_trips(wanted._replace(origin=np.where(stranded, -1, origin)))
-        lanes = router.routes(trips)
-    return lane.astype(np.int32), lanes
-
-
-def _report_stranded(
-    links: pd.DataFrame, agents: pd.DataFrame, products: pd.DataFrame, settings: ModelSettings, findings: Findings
-) -> None:
-    ids, cargo = agents["id"].to_numpy(), products["cargo"].to_numpy()
-    largest = links.nlargest(5, "value")
-    names = listing(f"{ids[s]} to {ids[b]} ({cargo[p]})" for s, b, p in largest[["seller", "buyer", "product"]].values)
-    message = (
-        f"{len(links):,} supplier links, worth {links['value'].sum():,.6g} a year, have no route that their cargo may "
-        f"take. The largest: {names}."
-    )
-    if settings.routing.unroutable == "error":
-        remedy = "Ease the cargo's modes, max_hours or min_reliability, or set routing.unroutable: off_network."
-        findings.add("error", message, remedy=remedy)
-        findings.raise_errors()
-    findings.add("repair", f"{message} They move off the network, where no closure touches them.")

@@ -12,7 +12,7 @@ from graphsim.arrays import Floats, Ints, digest, sum_by
 from graphsim.findings import Finding
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
-from graphsim.routing.cargo import cargo_profiles
+from graphsim.routing.plan import RoutingPlan
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes
 from graphsim.routing.weights import EdgeWeights
@@ -28,6 +28,7 @@ class BuiltModel:
     suppliers: SupplierNetwork
     lanes: Routes
     """The baseline route of each origin, destination and way of travelling. Lane 0 is off the network."""
+    plan: RoutingPlan
     findings: tuple[Finding, ...]
     """The warnings and repairs met on the way."""
     sources: dict[str, str]
@@ -42,14 +43,12 @@ class BuiltModel:
 
     @cached_property
     def router(self) -> Router:
-        weights = EdgeWeights(self.transport)
-        profiles, _ = cargo_profiles(self.suppliers.products["cargo"], self.settings.routing, weights.modes)
-        return Router(weights, profiles, self.settings.routing.cache_mb)
+        return Router(EdgeWeights(self.transport), self.plan, self.settings.routing, self.lanes.trips)
 
     @cached_property
     def profile_of_product(self) -> Ints:
-        """Each product's place in `router.profiles`."""
-        return cargo_profiles(self.suppliers.products["cargo"], self.settings.routing, self.router.weights.modes)[1]
+        """Each product's place in `plan.profiles`."""
+        return np.array(self.plan.profile_of_product, np.int32)
 
     @cached_property
     def lane_tons(self) -> Floats:
@@ -63,7 +62,9 @@ class BuiltModel:
         Checkpoints and stores hold it, so it must outlast new settings, and the last bits that differ between machines.
         """
         edges, products, agents = self.transport.edges, self.suppliers.products, self.suppliers.agents
-        routing = self.settings.routing.model_dump(mode="json", exclude_defaults=True, exclude={"cache_mb"})
+        routing = self.settings.routing.model_dump(mode="json", exclude_defaults=True, exclude={"cache_mb", "scoring"})
+        if self.settings.routing.scoring != "relative":
+            routing["scoring"] = self.settings.routing.scoring
         texts = [*edges["id"], *agents["id"], *products["id"], *products["type"], *products["cargo"]]
         texts += [json.dumps(routing, sort_keys=True), str(self.settings.seed)]
         figures = (

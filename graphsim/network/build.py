@@ -19,7 +19,7 @@ from graphsim.network.transfers import TRANSFER
 from graphsim.network.transport import TransportNetwork, arcs_of_edges
 from graphsim.settings.transport import MODES
 
-_FROM_THE_LINE = ["line", "layer", "mode", "name", "surface", "oneway", "capacity"]
+_FROM_THE_LINE = ["line", "layer", "mode", "name", "surface", "oneway", "capacity", "detour_only"]
 _EDGE_ORDER = ["layer", "source", "target", "shape", "oneway", "km", "cost", "hours", "reliability", "capacity", "name"]
 
 
@@ -136,6 +136,7 @@ def _ranked_components(edges: pd.DataFrame, nodes: int) -> Ints:
 
 def main_network(edges: pd.DataFrame, nodes: int) -> Flags:
     """The strongly connected component with the most road, since firms attach to roads; failing that, the most km."""
+    edges = edges[~edges["detour_only"]] if "detour_only" in edges else edges
     graph = igraph.Graph(nodes, arcs_of_edges(edges[edges["source"] != edges["target"]])[1], directed=True)
     # With no round trip anywhere, a single node would draw every place to it, and all freight would be free.
     label = np.array(graph.connected_components("weak" if graph.is_dag() else "strong").membership)

@@ -61,9 +61,20 @@ def edge_terms(lines: pd.DataFrame, share: Floats, measured_km: Floats, settings
     """`km`, `hours`, `cost` and `reliability` of pieces that each bear a share of the line in their row of `lines`."""
     table = _rates(settings)
     rates = table.iloc[table.index.get_indexer(lines["mode"].mask(lines["unpaved"], "unpaved"))].set_axis(lines.index)
+    if "usd_per_ton_km" in lines:
+        rates["usd_per_ton_km"] = lines["usd_per_ton_km"].fillna(rates["usd_per_ton_km"])
     km = (lines["km"] * share).where(lines["km"].notna(), measured_km)
     hours = km / lines["speed_kmh"].fillna(rates["speed_kmh"]) + share * (rates["delay_hours"] + lines["delay_hours"])
     cost = km * rates["usd_per_ton_km"] + share * (rates["fee"] + lines["fee"]) + cost_of_time(settings) * hours
     risk = km * rates["risk_per_1000_km"] / 1000 + share * rates["risk_per_line"]
     reliability = (lines["reliability"] ** share).fillna(np.exp(-risk)).clip(lower=np.finfo(np.float64).tiny)
     return pd.DataFrame({"km": km, "hours": hours, "cost": cost, "reliability": reliability})
+
+
+def added_edge_terms(
+    kind: str | pd.Series, km: Floats, settings: TransportSettings, speed_kmh: float | None = None
+) -> pd.DataFrame:
+    """The same for edges that are in no file, at the rates of a mode or of `unpaved` roads."""
+    unstated = {"km": np.nan, "reliability": np.nan, "speed_kmh": speed_kmh or np.nan, "fee": 0.0, "delay_hours": 0.0}
+    lines = pd.DataFrame({"mode": kind, "unpaved": False, **unstated}, range(len(km)))
+    return edge_terms(lines, np.ones(len(km)), km, settings)

@@ -86,6 +86,7 @@ def merge_duplicates(
     merged = merged.assign(
         oneway=np.r_[apart | ~both_ways, np.ones(apart.sum(), np.bool_)], capacity=np.r_[capacity, limit_back[apart]]
     )
+    merged["detour_only"] = edges["detour_only"].groupby(group).transform("all")
     pairs = pd.DataFrame({"kept": kept, "group": group[kept]}).merge(
         pd.DataFrame({"copy": np.arange(len(edges)), "group": group})
     )

@@ -41,15 +41,17 @@ def _stops(network: TransportNetwork, agents: pd.DataFrame) -> pd.DataFrame:
     An area meets them at its nearest point of each mode. Its other connectors end no section.
     """
     placed = agents[agents["node"] >= 0]
+    placed = placed[network.nodes["mode"].to_numpy()[placed["node"]] != "gateway"]
     people = pd.to_numeric(placed["population"], errors="coerce") if "population" in placed else 0
     placed = placed.assign(firm=placed["kind"] == "firm", people=people)
     placed = placed.sort_values(["firm", "people", "name"], ascending=[True, False, True]).drop_duplicates("node")
     sites = pd.DataFrame({"site": placed["node"].astype("int64"), "name": placed["name"]})
     ways = network.edges[network.is_connector].sort_values("km").drop_duplicates(["source", "mode"])
-    gates = ways[~ways["source"].isin(sites["site"])].drop_duplicates("source")
-    sites = pd.concat(
-        [sites, pd.DataFrame({"site": gates["source"], "name": gates["line"].str.partition(":").get(2, "")})]
-    )
+    gates = network.edges[(network.role == "gate") & ~network.edges["target"].isin(sites["site"])]
+    sites = pd.concat([sites, pd.DataFrame({"site": gates["target"], "name": gates["name"]})])
+    others = ways[~ways["source"].isin(sites["site"])].drop_duplicates("source")
+    names = others["line"].str.replace("^access:(gateways:)?", "", regex=True)
+    sites = pd.concat([sites, pd.DataFrame({"site": others["source"], "name": names})])
     stops = sites.merge(ways[["source", "target"]], how="left", left_on="site", right_on="source")
     return stops.assign(node=stops["target"].fillna(stops["site"]).astype("int64"))[["node", "name", "site"]]
 
@@ -140,7 +142,9 @@ class Sections:
             capacity=grouped["capacity"].min(),
             geometry=gpd.array.from_shapely(self._lines(members), crs=edges.crs),
         )
-        return table.drop(columns=["source", "target", "aliases", "copy_values", "role", "section"], errors="ignore")
+        return table.drop(
+            columns=["source", "target", "aliases", "copy_values", "role", "section", "way_round"], errors="ignore"
+        )
 
     def _lines(self, members: gpd.GeoDataFrame) -> np.typing.NDArray[np.object_]:
         tails = np.array([node for chain in self._chains for node in chain.nodes[:-1]], np.int64)

@@ -10,12 +10,15 @@ import shapely
 from graphsim.antimeridian import wrap
 from graphsim.arrays import Ints, ranges
 from graphsim.findings import refusal
+from graphsim.network.duplicates import no_aliases
 from graphsim.network.geodesy import crow_km
 from graphsim.network.nearest import along_to
 from graphsim.network.paths import GRID_M, Paths, least_of_each, run_starts, to_points, to_xy
 from graphsim.network.transfers import shares_by_length
 from graphsim.network.transport import TransportNetwork
 
+_PLAIN_EDGE = {"oneway": False, "detour_only": False, "capacity": np.inf}
+_PLAIN_EDGE |= dict.fromkeys(("name", "surface", "copy_values", "section", "way_round"), "")
 _SHARED_BY_LENGTH = ["km", "hours", "cost"]
 
 
@@ -34,10 +37,12 @@ def with_nodes(network: TransportNetwork, new: pd.DataFrame) -> TransportNetwork
 
 
 def with_edges(network: TransportNetwork, new: gpd.GeoDataFrame) -> TransportNetwork:
-    """The network with more edges after its own. They have no value in the columns that they lack."""
+    """The network with more edges after its own. They have no value in the user's columns."""
     if new.empty:
         return network
     edges = network.edges
+    plain = _PLAIN_EDGE | {"aliases": no_aliases(len(new))}
+    new = new.assign(**{name: value for name, value in plain.items() if name in edges and name not in new})
     # Beside a missing value, pandas would make fractions of whole numbers, and objects of flags.
     lacking = {name: edges[name].dtype.kind for name in edges.columns.difference(new.columns)}
     types = {name: "boolean" if kind == "b" else "Int64" for name, kind in lacking.items() if kind in "bi"}

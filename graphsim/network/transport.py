@@ -53,6 +53,7 @@ class TransportNetwork:
         """The network of a model with no geography. Its tables have their columns, and no rows."""
         edges = dict.fromkeys(list(EDGE_COLUMNS)[:-1], "str") | dict.fromkeys(_ARC_COLUMNS[2:], "float64")
         edges |= {"aliases": "object", "source": "int64", "target": "int64", "oneway": "bool", "component": "int64"}
+        edges["detour_only"] = "bool"
         nodes = {"id": "str", "lon": "float64", "lat": "float64", "mode": "str", "component": "int64", "main": "bool"}
         repairs = {"kind": "str", "made": "bool", "line": "str", "other": "str"}
         repairs |= {"metres": "float64", "joins_km": "float64", "note": "str"}
@@ -82,10 +83,15 @@ class TransportNetwork:
         return np.asarray(self.role == "access")
 
     @cached_property
+    def detour_only(self) -> Flags:
+        """The edges that carry nothing at baseline."""
+        ours = self.has_roles and "detour_only" in self.edges
+        return np.asarray(self.edges["detour_only"].fillna(False) if ours else np.zeros(len(self.edges)), np.bool_)
+
+    @cached_property
     def can_be_joined(self) -> Flags:
         """The edges on which a place may land."""
-        for_all = ~self.edges.get("detour_only", pd.Series(False, self.edges.index)).eq(True).fillna(False)
-        return np.asarray(for_all & (self.edges["mode"] != "transfer"), np.bool_) & (self.role == "line")
+        return np.asarray(~self.detour_only & (self.edges["mode"] != "transfer"), np.bool_) & (self.role == "line")
 
     @cached_property
     def graph(self) -> igraph.Graph:

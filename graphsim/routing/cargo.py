@@ -1,23 +1,10 @@
 """From what is shipped between which nodes to the distinct trips that need a route."""
 
-from collections.abc import Collection, Iterable
-
 import numpy as np
+import pandas as pd
 
 from graphsim.arrays import Ints
-from graphsim.routing.profiles import Profile, profile_of
 from graphsim.routing.routes import Trips
-from graphsim.settings.routing import RoutingSettings
-
-
-def cargo_profiles(
-    cargo: Iterable[str], settings: RoutingSettings, modes: Collection[str]
-) -> tuple[list[Profile], Ints]:
-    """The distinct profiles of these classes of cargo, and which of them each has."""
-    classes = list(cargo)
-    by_class = {name: profile_of(name, settings, modes) for name in sorted(set(classes))}
-    profiles = list(dict.fromkeys(by_class.values()))
-    return profiles, np.array([profiles.index(by_class[name]) for name in classes], np.int32)
 
 
 def distinct_trips(trips: Trips) -> tuple[Trips, Ints]:
@@ -25,7 +12,7 @@ def distinct_trips(trips: Trips) -> tuple[Trips, Ints]:
     span = int(max(trips.origin.max(initial=0), trips.destination.max(initial=0))) + 1
     keys = (trips.profile.astype(np.int64) * span + trips.origin) * span + trips.destination
     keys[(trips.origin < 0) | (trips.destination < 0)] = -1
-    distinct = np.union1d(keys, [-1])
+    row, distinct = pd.factorize(np.r_[-1, keys], sort=True)
     columns = np.array([distinct // span**2, distinct // span % span, distinct % span], np.int32)
     columns[:, 0] = 0, -1, -1
-    return Trips(*columns), np.searchsorted(distinct, keys).astype(np.int32)
+    return Trips(*columns), row[1:].astype(np.int32)

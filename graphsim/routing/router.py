@@ -1,109 +1,128 @@
-"""The route optimiser: a candidate per criterion, and the best score wins."""
+"""The route of each trip, on a network in any condition."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 
 import numpy as np
 
-from graphsim.arrays import Floats, Ints, core_count, digest
+from graphsim.arrays import Flags, Floats, Ints, core_count, digest
 from graphsim.routing.cache import RouteCache
+from graphsim.routing.choices import Choices
 from graphsim.routing.condition import INTACT, Condition
-from graphsim.routing.profiles import Profile
-from graphsim.routing.routes import Forest, Routes, Trips
-from graphsim.routing.shortest import shortest_paths
+from graphsim.routing.paths import best_paths
+from graphsim.routing.plan import RoutingPlan
+from graphsim.routing.routes import Routes, Trips
+from graphsim.routing.ways import WayLister
 from graphsim.routing.weights import EdgeWeights
+from graphsim.settings.routing import RoutingSettings
 
-NO_ROUTE = np.array([np.inf, 0.0, 0.0, 0.0])
-# Fixed, because the order in which loads add up follows the batches and must not depend on the machine.
-_ORIGINS_PER_BATCH = 32
-
-
-def batches(trips: Trips, origins_per_batch: int = _ORIGINS_PER_BATCH) -> Iterator[Ints]:
-    """The rows of the trips that use an edge, in batches of one profile and a few origins, sorted by origin."""
-    rows = np.flatnonzero(trips.origin != trips.destination)
-    for profile in np.unique(trips.profile[rows]):
-        alike = rows[trips.profile[rows] == profile]
-        alike = alike[np.argsort(trips.origin[alike], kind="stable")].astype(np.int32)
-        starts = np.r_[0, np.flatnonzero(np.diff(trips.origin[alike])) + 1]
-        yield from np.split(alike, starts[origins_per_batch::origins_per_batch])
-
-
-def winners(profile: Profile, candidates: Floats) -> tuple[Ints, Floats]:
-    """For each trip the best of the candidates (-1 if none is allowed), and its totals."""
-    if len(candidates) == 1:
-        found = profile.allows(candidates[0])
-        return found - 1, candidates[0] if found.all() else np.where(found[:, None], candidates[0], NO_ROUTE)
-    scores = profile.scores(candidates)
-    best = scores.argmax(axis=0)
-    found = np.isfinite(scores.max(axis=0))
-    return np.where(found, best, -1), np.where(found[:, None], candidates[best, np.arange(len(best))], NO_ROUTE)
+_TABLES_KEPT = 8
 
 
 class Router:
-    """Routes trips on a network in any condition. The key of its cache holds all that a route depends on."""
+    """The key of its cache holds all that a route depends on. `lanes` are the trips that it is mostly asked for."""
 
     def __init__(
-        self, weights: EdgeWeights, profiles: Sequence[Profile], cache_mb: float, threads: int | None = None
+        self,
+        weights: EdgeWeights,
+        plan: RoutingPlan,
+        settings: RoutingSettings,
+        lanes: Trips | None = None,
+        threads: int | None = None,
     ) -> None:
         self.weights = weights
-        self.profiles = tuple(profiles)
-        self.cache = RouteCache(cache_mb)
+        self.lister = WayLister(weights, plan, settings)
+        self.cache = RouteCache(settings.cache_mb)
         self.edge_count = len(weights.source)
+        self._node_count = len(weights.arcs.through)
         self._threads = threads or min(8, core_count())
+        self._lanes = lanes
+        self._tables: list[tuple[Ints, Choices]] = []
+        self._listing = threading.Lock()
 
     def routes(self, trips: Trips, condition: Condition = INTACT) -> Routes:
         """The best route of each trip."""
         return self.cache.get((condition.key, digest(*trips)), lambda: self._find(trips, condition))
 
+    def stays(self, trips: Trips) -> Flags:
+        """The trips that use no edge."""
+        stays: Flags = (trips.origin == trips.destination) & ~self.lister.have_ways(trips)
+        return stays
+
     def touched(self, routes: Routes, condition: Condition) -> Ints:
         """The rows of the routes that meet a touched edge or a closed node."""
         untouched = np.ones(self.edge_count)
         untouched[condition.edges] = 0.0
-        return np.flatnonzero((routes.least(untouched) == 0) | np.isin(routes.trips.origin, condition.closed_nodes))
+        stays = routes.trips.origin == routes.trips.destination
+        at_closed_node = stays & np.isin(routes.trips.origin, condition.closed_nodes)
+        return np.flatnonzero((routes.least(untouched) == 0) | at_closed_node)
 
     def rerouted(self, baseline: Routes, condition: Condition) -> Routes:
         """Untouched trips keep their baseline route, and the others take the best one left."""
         if condition.key == INTACT.key:
             return baseline
         rows = self.touched(baseline, condition)
-        return baseline.replaced(rows, self.routes(baseline.trips.take(rows), condition))
+        routes = baseline.replaced(rows, self.routes(baseline.trips.take(rows), condition))
+        routes.totals[rows] = self.no_cheaper(routes.totals[rows], baseline.cost[rows])
+        return routes
 
-    def candidates(self, trips: Trips, rows: Ints, weight: Floats, terms: Floats) -> tuple[Forest, Floats]:
-        """The shortest paths of one batch under one weight, and their totals."""
-        parent, edge, tip = shortest_paths(self.weights.arcs, weight, trips.origin[rows], trips.destination[rows])
-        found = tip >= 0
-        forest = Forest(parent, edge, rows[found], tip[found])
-        totals = np.tile(NO_ROUTE, (len(rows), 1))
-        totals[found] = forest.totals(terms)
-        return forest, totals
+    def no_cheaper(self, totals: Floats, usual_cost: Floats) -> Floats:
+        """Lines for detours only have drawbacks that their cost does not show, so they save nothing."""
+        if self.weights.detour_only.any():
+            totals[:, 0] = np.maximum(totals[:, 0], usual_cost)
+        return totals
+
+    def _paths(self, trips: Trips, condition: Condition = INTACT) -> Routes:
+        return best_paths(self.weights, self.lister.profiles, trips, condition, self._threads)
 
     def _find(self, trips: Trips, condition: Condition) -> Routes:
-        totals = np.zeros((len(trips.origin), 4))
-        totals[np.isin(trips.origin, condition.closed_nodes)] = NO_ROUTE
-        terms = self.weights.terms(condition)
-        work = list(batches(trips))
-        arc_weights = {
-            index: [self.weights.of_arcs(profile, criterion, condition) for criterion in profile.criteria]
-            for index, profile in enumerate(self.profiles)
-            if index in trips.profile
-        }
+        have_ways = self.lister.have_ways(trips)
+        paths = self._paths(
+            Trips(self.lister.plain[trips.profile], *(np.where(have_ways, -1, end) for end in trips[1:])), condition
+        )
+        routes, rows = Routes(trips, paths.forests, paths.totals), np.flatnonzero(have_ways)
+        if len(rows) and condition.key == INTACT.key:
+            own = Choices(len(rows), self.lister.ways(trips.take(rows), own_only=True), self._paths)
+            return routes.replaced(rows, self._chosen(own, np.arange(len(rows)), trips.take(rows), condition))
+        for positions, choices, listed in self.choices(trips.take(rows)):
+            part = rows[positions]
+            routes = routes.replaced(part, self._chosen(choices, listed, trips.take(part), condition))
+        return routes
 
-        def route_batch(rows: Ints) -> list[Forest]:
-            index = int(trips.profile[rows[0]])
-            found = [self.candidates(trips, rows, weight, terms) for weight in arc_weights[index]]
-            best, totals[rows] = winners(self.profiles[index], np.stack([candidate for _, candidate in found]))
-            chosen = [best[np.isfinite(candidate[:, 0])] == rank for rank, (_, candidate) in enumerate(found)]
-            return [
-                forest if kept.all() else forest.only(kept)
-                for (forest, _), kept in zip(found, chosen, strict=True)
-                if kept.any()
-            ]
+    def _chosen(self, choices: Choices, listed: Ints, trips: Trips, condition: Condition) -> Routes:
+        legs, stale = choices.legs, np.zeros(len(choices.legs), np.bool_)
+        stale[self.touched(legs, condition)] = True
 
-        # Off the main thread this is one of several jobs, which have the cores between them already.
-        if self._threads > 1 and len(work) > 1 and threading.current_thread() is threading.main_thread():
-            with ThreadPoolExecutor(self._threads) as pool:
-                forests = list(pool.map(route_batch, work))
-        else:
-            forests = [route_batch(rows) for rows in work]
-        return Routes(trips, tuple(forest for batch in forests for forest in batch), totals)
+        def of_legs(_: Ints, leg: Ints) -> Floats:
+            nonlocal legs
+            if len(rows := np.unique(leg[stale[leg]])):
+                found = self._paths(legs.trips.take(rows), condition)
+                self.no_cheaper(found.totals, legs.cost[rows])
+                legs, stale[rows] = legs.replaced(rows, found), False
+            return legs.totals[leg]
+
+        way, totals = choices.choose(listed, listed, of_legs)
+        return Routes(trips, choices.forests(way, legs), totals)
+
+    def choices(self, trips: Trips) -> Iterator[tuple[Ints, Choices, Ints]]:
+        """For trips that have ways: the rows of some, the table of their ways, and their rows in that."""
+        keys, left = trips.keys(self._node_count), np.arange(len(trips.origin))
+        found = []
+        with self._listing:
+            if len(left) and self._lanes and not self._tables:
+                self._list(self._lanes.take(np.flatnonzero(self.lister.have_ways(self._lanes))))
+            while len(left):
+                if len(found) == len(self._tables):
+                    self._list(trips.take(left))
+                known, choices = self._tables[len(found)]
+                row = np.searchsorted(known, keys[left]) % len(known)
+                listed = known[row] == keys[left]
+                found.append((left[listed], choices, row[listed]))
+                left = left[~listed]
+            del self._tables[1 : 1 - _TABLES_KEPT]
+        return (part for part in found if len(part[0]))
+
+    def _list(self, trips: Trips) -> None:
+        keys, rows = np.unique(trips.keys(self._node_count), return_index=True)
+        if len(keys):
+            self._tables.append((keys, Choices(len(keys), self.lister.ways(trips.take(rows)), self._paths)))

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from graphsim.arrays import Flags, Floats, Ints, at, kernel
+from graphsim.routing.groups import rows_by
+
+NO_ROUTE = np.array([np.inf, 0.0, 0.0, 0.0])
 
 
 class Trips(NamedTuple):
@@ -19,6 +23,12 @@ class Trips(NamedTuple):
     def take(self, rows: Ints) -> "Trips":
         return Trips(*(column[rows] for column in self))
 
+    def keys(self, node_count: int) -> Ints:
+        """A number for each, by which they sort as their columns do."""
+        span = node_count + 1
+        keys: Ints = (self.profile.astype(np.int64) * span + self.origin + 1) * span + self.destination + 1
+        return keys
+
 
 class Forest(NamedTuple):
     """Twig k runs over `edge[k]` after the twig `parent[k]` < k, or -1. `route[i]` ends with the twig `tip[i]`."""
@@ -28,7 +38,7 @@ class Forest(NamedTuple):
     route: Ints
     tip: Ints
 
-    def only(self, kept: Flags) -> "Forest":
+    def only(self, kept: Flags | slice) -> "Forest":
         """The forest of the routes flagged, with the twigs that they need."""
         used = np.zeros(len(self.edge), np.bool_)
         used[self.tip[kept]] = True
@@ -64,7 +74,7 @@ def _lower(forest: Forest, per_edge: Floats, along: Floats, least: Floats) -> No
         before = along[forest.parent[twig]] if forest.parent[twig] >= 0 else 1.0
         along[twig] = min(before, per_edge[forest.edge[twig]])
     for position, route in enumerate(forest.route):
-        least[route] = along[forest.tip[position]]
+        least[route] = min(least[route], along[forest.tip[position]])
 
 
 @kernel
@@ -81,20 +91,23 @@ def _carry(forest: Forest, amounts: Floats, along: Floats, loads: Floats) -> Non
 @kernel
 def _list_edges(forest: Forest, ends: Ints, edges: Ints) -> None:
     for position, route in enumerate(forest.route):
-        twig, slot = forest.tip[position], ends[route]
-        while twig >= 0 and slot > 0:
-            slot -= 1
-            edges[slot], twig = forest.edge[twig], forest.parent[twig]
+        twig = forest.tip[position]
+        while twig >= 0 and ends[route] > 0:
+            ends[route] -= 1
+            edges[ends[route]], twig = forest.edge[twig], forest.parent[twig]
 
 
 @dataclass(frozen=True)
 class Routes:
-    """A route per trip. Where there is none, `cost` is infinite and the other totals are 0."""
+    """A route per trip. Where there is none, `cost` is infinite and the other totals are 0.
+
+    A route of several legs has a tip in several forests, in the order of travel.
+    """
 
     trips: Trips
     forests: tuple[Forest, ...]
     totals: Floats
-    """A row per trip: cost, hours, risk (minus the log of reliability) and km."""
+    """A row per trip: the cost that the loss counts, hours, risk (minus the log of reliability) and km."""
 
     @property
     def cost(self) -> Floats:
@@ -133,14 +146,33 @@ class Routes:
         """Offsets and edges: route r runs over `edges[offsets[r]:offsets[r + 1]]`. Unwanted routes are left empty."""
         lengths = np.zeros(len(self), np.int64)
         for forest in self.forests:
-            lengths[forest.route] = forest.totals(np.ones((edge_count, 1)))[:, 0]
+            lengths[forest.route] += forest.totals(np.ones((edge_count, 1)))[:, 0].astype(np.int64)
         if wanted is not None:
             lengths *= wanted
         ends = np.cumsum(lengths)
         edges = np.empty(lengths.sum(), np.int32)
-        for forest in self.forests:
-            _list_edges(forest, ends * (lengths > 0), edges)
+        unfilled = ends * (lengths > 0)
+        for forest in reversed(self.forests):
+            _list_edges(forest, unfilled, edges)
         return np.r_[0, ends], edges
+
+    @cached_property
+    def _tips(self) -> tuple[Ints, Ints]:
+        """The forest (-1 for none) and the twig in which each route ends."""
+        number, tip = np.full((2, len(self)), -1, np.int32)
+        for position, forest in enumerate(self.forests):
+            number[forest.route], tip[forest.route] = position, forest.tip
+        return number, tip
+
+    def copies(self, rows: Ints, names: Ints, pruned: bool = True) -> list[Forest]:
+        """The routes `rows`, each of one leg, as the routes `names` of other forests."""
+        number, tip = (column[rows] for column in self._tips)
+        forests = [
+            self.forests[number[part[0]]]._replace(route=names[part].astype(np.int32), tip=tip[part])
+            for part in rows_by(number)
+            if number[part[0]] >= 0
+        ]
+        return [forest.only(slice(None)) for forest in forests] if pruned else forests
 
     def replaced(self, rows: Ints, others: "Routes") -> "Routes":
         """These routes, with `others` in the place of `rows`."""
@@ -148,7 +180,10 @@ class Routes:
         kept[rows] = False
         totals = self.totals.copy()
         totals[rows] = others.totals
-        ours = [f._replace(route=f.route[kept[f.route]], tip=f.tip[kept[f.route]]) for f in self.forests]
+        ours = []
+        for forest in self.forests:
+            stays = kept[forest.route]
+            ours.append(forest if stays.all() else forest._replace(route=forest.route[stays], tip=forest.tip[stays]))
         theirs = [f._replace(route=rows[f.route].astype(np.int32)) for f in others.forests]
         return Routes(self.trips, (*ours, *theirs), totals)
 

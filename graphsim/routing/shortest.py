@@ -20,6 +20,8 @@ class Arcs(NamedTuple):
     """The one arc by which a path can go on from each arc, or `_DEAD_END`, or `_JUNCTION` if there may be more."""
     passing: Flags
     """Nodes with at most two edges, where a path has no choice to make."""
+    through: Flags
+    """False for the nodes at which a path may only start or end."""
 
 
 class Heap(NamedTuple):
@@ -34,7 +36,8 @@ class Tree(NamedTuple):
     arc: Ints
 
 
-def arcs_of(source: Ints, target: Ints, oneway: Flags, node_count: int) -> Arcs:
+def arcs_of(source: Ints, target: Ints, oneway: Flags, through: Flags) -> Arcs:
+    node_count = len(through)
     edges = np.arange(len(source))
     tail, head = np.r_[source, target[~oneway]], np.r_[target, source[~oneway]]
     order = np.argsort(tail, kind="stable")
@@ -47,7 +50,8 @@ def arcs_of(source: Ints, target: Ints, oneway: Flags, node_count: int) -> Arcs:
     leads_on = (ways < first[head + 1, None]) & (edge[np.minimum(ways, len(edge) - 1)] != edge[:, None])
     onward = np.where(leads_on.any(axis=1), ways[np.arange(len(ways)), leads_on.argmax(axis=1)], _DEAD_END)
     onward[~passing[head] | leads_on.all(axis=1)] = _JUNCTION
-    return Arcs(first, tail, head, edge, onward.astype(np.int32), passing)
+    onward[~through[head]] = _DEAD_END
+    return Arcs(first, tail, head, edge, onward.astype(np.int32), passing, through)
 
 
 def workspace(arcs: Arcs) -> tuple[Tree, Heap]:
@@ -67,7 +71,7 @@ def push(heap: Heap, size: int, key: float, node: int) -> int:
 
 
 @inlined
-def _drop_least(heap: Heap, size: int) -> int:
+def drop_least(heap: Heap, size: int) -> int:
     size -= 1
     key, node = heap.key[at(size)], heap.node[at(size)]
     heap.key[at(size)] = np.inf  # A missing right child then never wins, without a branch.
@@ -87,12 +91,14 @@ def spread(arcs: Arcs, weight: Floats, tree: Tree, heap: Heap, size: int, wanted
     """Dijkstra's search from the nodes on the heap, until `left` of the `wanted` nodes are settled."""
     while size > 0:
         distance, node = heap.key[0], at(heap.node[0])
-        size = _drop_least(heap, size)
+        size = drop_least(heap, size)
         if distance > tree.distance[node]:
             continue
         left -= wanted[node]
         if left == 0:
             return
+        if not arcs.through[node] and tree.arc[node] >= 0:
+            continue
         for start in range(at(arcs.first[node]), at(arcs.first[node + 1])):
             arc, reach = at(start), distance + weight[start]
             # Run along a chain of passing nodes without paying for the heap.
@@ -133,6 +139,12 @@ def keep_paths(arcs: Arcs, tree: Tree, ends: Ints, place: Ints, parent: Ints, ed
     for node in range(len(place)):
         place[node] = -1
     return size
+
+
+def whole_tree(arcs: Arcs, weight: Floats, origin: int) -> Tree:
+    tree, heap = workspace(arcs)
+    search(arcs, weight, origin, np.zeros(len(tree.arc), np.bool_), -1, tree, heap)
+    return tree
 
 
 def shortest_paths(arcs: Arcs, weight: Floats, origins: Ints, ends: Ints) -> tuple[Ints, Ints, Ints]:

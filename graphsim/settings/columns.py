@@ -111,6 +111,25 @@ class CountryColumns(PointColumns):
     """Its share of the exports to the table's rest of the world; equal shares without the column."""
 
 
+class GatewayColumns(PointColumns):
+    """The file's own names for these columns."""
+
+    name: Annotated[Name, Text(required=True, aliases=("port", "portname", "gateway"))] = None
+    """What scenarios and reports call it."""
+    import_share: Annotated[Name, WEIGHT] = None
+    """Its share of the tons that are imported."""
+    export_share: Annotated[Name, WEIGHT] = None
+    """Its share of the tons that are exported."""
+    country: Annotated[Name, Text(aliases=("countries", "partner"))] = None
+    """The partners whose trade it handles, such as `CAN` or `EUR; ASI`; all if empty."""
+    modes: Annotated[Name, Text(aliases=("mode",))] = None
+    """The modes that it joins, such as `road; rail`; all that come near if empty."""
+    types: Annotated[Name, Text()] = None
+    """The types of sector that it handles, such as `mining; oil_and_gas`; all if empty."""
+    capacity: Annotated[Name, Number(unit="tons a day", default=math.inf, high=1e12)] = None
+    """Its imports and exports together; unlimited if empty."""
+
+
 class FirmColumns(SiteColumns):
     """The file's own names for these columns."""
 
@@ -144,6 +163,8 @@ class FlowColumns(Columns):
     """The commodity."""
     usd_per_ton: Annotated[Name, USD_PER_TON] = None
     """The value of a ton."""
+    mode: Annotated[Name, Text()] = None
+    """The mode by which it travels; the cheapest if empty."""
 
 
 class RatingColumns(Columns):

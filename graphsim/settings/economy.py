@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from graphsim.settings.base import InputFile, Settings
 from graphsim.settings.columns import (
@@ -11,6 +11,7 @@ from graphsim.settings.columns import (
     CountryColumns,
     FirmColumns,
     FlowColumns,
+    GatewayColumns,
     PlaceColumns,
     SectorColumns,
     TransactionColumns,
@@ -111,6 +112,15 @@ class CountryTable(LocatedFile):
     """Names of columns, where they differ from ours."""
 
 
+class GatewayTable(LocatedFile):
+    """Ports and border posts."""
+
+    columns: GatewayColumns = GatewayColumns()
+    """Names of columns, where they differ from ours."""
+    within_km: float = Field(default=50.0, gt=0, le=2000)
+    """How far from a gateway the lines that it joins may lie."""
+
+
 class FirmTable(LocatedFile):
     """One row per firm."""
 
@@ -132,11 +142,24 @@ class FreightTable(TableFile):
     """Names of columns, where they differ from ours."""
     usd_per_ton: float | None = Field(default=None, ge=USD_PER_TON.least, le=USD_PER_TON.high)
     """One value per ton for all flows. Without any values per ton, results are in tons."""
+    mode: Literal["road", "rail", "waterway", "sea", "pipeline", "air"] | None = None
+    """The mode of all its flows that state none."""
+
+
+# Messages leave out the parts of a key that are in brackets.
+_Countries = Annotated[
+    Annotated[CountryTable, Tag("[table]")] | Annotated[Literal["off_network"], Tag("[word]")],
+    Discriminator(lambda value: "[word]" if isinstance(value, str) and value == "off_network" else "[table]"),
+]
+_Flows = Annotated[
+    Annotated[FreightTable, Tag("[one]")] | Annotated[tuple[FreightTable, ...], Tag("[several]")],
+    Discriminator(lambda value: "[several]" if isinstance(value, list | tuple) else "[one]"),
+]
 
 
 _WAYS: Mapping[str, tuple[str, ...]] = {
-    "io_table": ("places", "households", "firms", "sectors", "countries"),
-    "transactions": ("firms", "sectors", "countries"),
+    "io_table": ("places", "households", "firms", "sectors", "countries", "gateways"),
+    "transactions": ("firms", "sectors", "countries", "gateways"),
     "flows": ("places", "sectors"),
 }
 
@@ -159,14 +182,28 @@ class EconomySettings(Settings):
     """Where firms and households are, or the origins and destinations of `flows`."""
     households: PlaceTable | None = None
     """Where households are, if not at `places`."""
-    countries: CountryTable | None = None
-    """Where trading countries are. Without it their trade moves off the network."""
+    countries: _Countries | None = None
+    """Where trading countries are. With `off_network`, their trade needs no transport."""
+    gateways: GatewayTable | None = None
+    """The ports and border posts that trade passes."""
     firms: FirmTable | None = None
     """Observed firms. With `io_table`, they make all the output of their sectors."""
     transactions: TransactionTable | None = None
     """Sales between the observed firms."""
-    flows: FreightTable | None = None
-    """Origin-destination flows."""
+    flows: _Flows | None = None
+    """Origin-destination flows, in one table or several."""
+
+    @property
+    def country_table(self) -> CountryTable | None:
+        return self.countries if isinstance(self.countries, CountryTable) else None
+
+    @property
+    def flow_tables(self) -> tuple[FreightTable, ...]:
+        return (self.flows,) if isinstance(self.flows, FreightTable) else self.flows or ()
+
+    @property
+    def tables(self) -> list[TableFile]:
+        return [*(table for name, table in self if isinstance(table, TableFile) and name != "flows"), *self.flow_tables]
 
     @model_validator(mode="after")
     def _describes_one_economy(self) -> Self:
@@ -185,6 +222,9 @@ class EconomySettings(Settings):
             unused.append("places.weights")
         if self.households and self.households.weights:
             unused.append("households.weights")
+        if self.countries == "off_network" and (self.gateways or self.transactions):
+            other = "gateways" if self.gateways else "transactions, whose countries need a table"
+            raise ValueError(f"`countries: off_network` does not go with {other}.")
         if unused:
             raise ValueError(f"{', '.join(unused)} would have no effect with {way}.")
         return self

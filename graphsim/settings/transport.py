@@ -15,7 +15,8 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 class LineColumns(Settings):
     """Which column of a line layer holds what. Letter case is ignored.
 
-    `id`, `name`, `mode`, `oneway`, `surface` and `speed_kmh` are found without being named; `false` ignores one.
+    `id`, `name`, `mode`, `oneway`, `surface`, `speed_kmh` and `detour_only` are found without being named; `false`
+    ignores one.
     """
 
     id: str | Literal[False] | None = None
@@ -40,6 +41,39 @@ class LineColumns(Settings):
     """Tolls and charges in USD per ton for the whole line, on top of the mode's."""
     delay_hours: str | None = None
     """Handling or border hours for the whole line, on top of the mode's."""
+    detour_only: str | Literal[False] | None = None
+    """Yes for a line that is used only by freight whose usual route is closed or degraded."""
+
+
+class LineClass(Settings):
+    """What the lines of one class have, unless a column gives a line its own."""
+
+    speed_kmh: float | None = Field(default=None, ge=0.1, le=2000)
+    """Their speed."""
+    usd_per_ton_km: float | None = Field(default=None, ge=0, le=1000)
+    """Their freight rate."""
+    capacity: float | None = Field(default=None, ge=0, le=1e12)
+    """Tons a day on each, both directions together."""
+    detour_only: bool | None = None
+    """Whether they are used only by freight whose usual route is closed or degraded."""
+
+
+class LineClasses(Settings):
+    """Figures that go by the values of a column."""
+
+    column: str
+    """The column that holds each line's class."""
+    values: dict[str, LineClass] = Field(min_length=1)
+    """The figures of each class. Lines of other classes keep those of their mode."""
+
+
+class MinorRoads(Settings):
+    """For a file of main roads alone: a slow way round any one closed road, but not round an area, hazard or ferry."""
+
+    extra_km: float = Field(gt=0, le=10_000)
+    """How much longer it is. These km cost what unpaved roads do."""
+    speed_kmh: float | None = Field(default=None, ge=0.1, le=250)
+    """The speed on them; by default that of unpaved roads."""
 
 
 class _Source(Settings):
@@ -72,6 +106,10 @@ class LayerSettings(_Source):
     """Our name for a column, and the file's."""
     unpaved: tuple[str, ...] | None = None
     """The values of the surface column that mean unpaved. By default: unpaved, gravel, dirt, earth and the like."""
+    classes: LineClasses | None = None
+    """Speed, cost and capacity by the values of a column."""
+    detour_only: bool = False
+    """Whether all its lines are used only by freight whose usual route is closed or degraded."""
     osm: bool = True
     """Follow OpenStreetMap's tags where it has them. If false, its lines are taken whatever their class or access."""
     arctic: bool = False
@@ -128,6 +166,8 @@ class TransportSettings(Settings):
     """The files of lines. Layers of one mode join each other."""
     terminals: TerminalSettings | None = None
     """Where modes meet, besides the layers of mode `transfer`."""
+    minor_roads: MinorRoads | None = None
+    """The roads that the files leave out."""
     snap_m: float = Field(default=10.0, ge=0, le=50_000)
     """A gap of at most this many metres between a line's end and another line is closed."""
     near_miss_m: float = Field(default=250.0, ge=0, le=50_000)
@@ -159,6 +199,10 @@ class TransportSettings(Settings):
         labels = [source.label for source in (*self.layers, self.terminals) if source]
         if repeated := sorted({label for label in labels if labels.count(label) > 1}):
             raise ValueError(f"Several layers are called '{repeated[0]}'. Give each a `name` of its own.")
+        if self.layers and all(layer.detour_only for layer in self.layers):
+            raise ValueError("Every layer is detour_only, so freight would have no usual route.")
+        if self.minor_roads and "minor_roads" in labels:
+            raise ValueError("With minor_roads, no layer may be called 'minor_roads'. Give that one another `name`.")
         if all(layer.mode == "transfer" for layer in self.layers):
             raise ValueError("Give at least one layer of a mode other than transfer.")
         return self

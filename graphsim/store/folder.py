@@ -21,7 +21,7 @@ from graphsim.files import flush, locked, replacing, writing_to
 from graphsim.loaders.hashes import file_hash
 from graphsim.store.ladybug_file import DATABASE_FILE, database_maker
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "graphsim-store.json"
 _LOCK = ".graphsim-store.lock"
 _OURS = re.compile(r"(model|result|graph|draft)-[0-9a-f]{16}")

@@ -11,19 +11,21 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
 from graphsim.findings import Finding, portable
 from graphsim.model.built import BuiltModel
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.portable import file_name, way_to, with_files_named
-from graphsim.routing.cargo import cargo_profiles
+from graphsim.routing.plan import RoutingPlan, plan_by_cargo
 from graphsim.routing.routes import Forest, Routes, Trips
 from graphsim.settings.base import as_stored
 from graphsim.settings.model import ModelSettings
 from graphsim.store.folder import Part, damaged
 
 _TOTALS = ["cost", "hours", "risk", "km"]
+_PLAN = "routing.json"
 _NETWORK_TABLES = ("edges", "nodes", "repairs")
 
 
@@ -37,10 +39,10 @@ def read_table(store: Path, part: Part, name: str) -> pd.DataFrame:
 
 
 def _lane_tables(built: BuiltModel) -> dict[str, pd.DataFrame]:
-    """A lane names a class of cargo, since the numbers of profiles are the engine's own affair."""
     trips, forests = built.lanes.trips, built.lanes.forests
-    cargo = built.suppliers.products["cargo"].groupby(built.profile_of_product).min()
-    ends = {"cargo": cargo.to_numpy()[trips.profile], "origin": trips.origin, "destination": trips.destination}
+    product = np.zeros(len(built.lanes), np.int64)
+    product[built.suppliers.links["lane"]] = built.suppliers.links["product"]
+    ends = {"cargo": built.suppliers.products["cargo"].to_numpy()[product], **trips._asdict()}
 
     def stacked(**columns: str) -> pd.DataFrame:
         arrays = {name: [getattr(forest, field) for forest in forests] for name, field in columns.items()}
@@ -63,6 +65,7 @@ def write_model(built: BuiltModel, folder: Path) -> None:
     tables |= {"products": suppliers.products, "agents": agents, "links": suppliers.links}
     for name, table in (tables | _lane_tables(built)).items():
         write_table(table, folder / f"{name}.parquet")
+    (folder / _PLAN).write_bytes(TypeAdapter(RoutingPlan).dump_json(built.plan))
     # Studies read the source files again, so the store keeps the way to them, and not where on the machine they are.
     store = folder.parent.resolve()
     named = partial(way_to, folder=built.folder or store)
@@ -108,11 +111,26 @@ def _check_rows(store: Path, table: str, rows: Any, count: Any, least: int = 0) 
         raise damaged(store, f"{table}.parquet refers to a row that does not exist")
 
 
-def _read_lanes(store: Path, part: Part, network: TransportNetwork, settings: ModelSettings, cargo: Any) -> Routes:
+def _read_plan(store: Path, part: Part, network: TransportNetwork, settings: ModelSettings, cargo: Any) -> RoutingPlan:
+    if _PLAN not in part.files:
+        return plan_by_cargo(cargo, settings.routing, set(network.edges["mode"]))
+    try:
+        plan = TypeAdapter(RoutingPlan).validate_json(part.read(store, _PLAN))
+    except ValidationError:
+        raise damaged(store, f"{_PLAN} cannot be read") from None
+    nodes = [*plan.partners.values(), *(node for own in plan.gateways for node in (own.outer, own.inner))]
+    _check_rows(store, "nodes", nodes, len(network.nodes), least=-1)
+    _check_rows(store, "edges", [edge for profile in plan.profiles for edge in profile.barred], len(network.edges))
+    _check_rows(store, "products", plan.profile_of_product, len(plan.profiles))
+    return plan
+
+
+def _read_lanes(store: Path, part: Part, network: TransportNetwork, plan: RoutingPlan, cargo: Any) -> Routes:
     lanes, twigs, tips = (read_table(store, part, name) for name in ("lanes", "twigs", "tips"))
-    profiles = cargo_profiles(cargo, settings.routing, set(network.edges["mode"]))[1]
-    profile = lanes["cargo"].map(dict(zip(cargo, profiles, strict=True))).to_numpy(np.int32, copy=True)
-    trips = Trips(profile, *(lanes[end].to_numpy(np.int32, copy=True) for end in ("origin", "destination")))
+    if "profile" not in lanes:
+        lanes["profile"] = lanes["cargo"].map(dict(zip(cargo, plan.profile_of_product, strict=True)))
+    trips = Trips(*(lanes[column].to_numpy(np.int32, copy=True) for column in Trips._fields))
+    _check_rows(store, "lanes", trips.profile, len(plan.profiles))
     _check_rows(store, "lanes", trips[1:], len(network.nodes), least=-1)
     _check_rows(store, "twigs", twigs["edge"], len(network.edges))
     _check_rows(store, "tips", tips["lane"], len(lanes))
@@ -130,11 +148,14 @@ def read_model(store: Path, part: Part) -> BuiltModel:
     started, facts = time.perf_counter(), _facts(store, part)
     network, settings, findings = read_transport(store, part)
     products, agents, links = (read_table(store, part, name) for name in ("products", "agents", "links"))
-    lanes = _read_lanes(store, part, network, settings, products["cargo"])
+    plan = _read_plan(store, part, network, settings, products["cargo"])
+    lanes = _read_lanes(store, part, network, plan, products["cargo"])
     _check_rows(store, "agents", agents["node"], len(network.nodes), least=-1)
     counts = {"seller": len(agents), "buyer": len(agents), "product": len(products), "lane": len(lanes)}
     for column, count in counts.items():
         _check_rows(store, "links", links[column], count)
     suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], facts["valued"])
     seconds = time.perf_counter() - started
-    return BuiltModel(settings, network, suppliers, lanes, findings, facts["input_hashes"], seconds, facts["folder"])
+    return BuiltModel(
+        settings, network, suppliers, lanes, plan, findings, facts["input_hashes"], seconds, facts["folder"]
+    )

@@ -17,7 +17,8 @@ def is_disruptsc_folder(folder: Path) -> bool:
 
 def folder_settings(folder: Path, modes: Sequence[str] | None) -> dict[str, object]:
     """What a model.yaml in `folder` would hold."""
-    values: dict[str, object] = {"transport": folder_transport(folder, modes), "routing": {"prefer": {"cost": 1}}}
+    routing = {"scoring": "relative", "prefer": {"cost": 1}}
+    values: dict[str, object] = {"transport": folder_transport(folder, modes), "routing": routing}
     if (folder / "Economic").is_dir() or (folder / "Spatial").is_dir():
         economy: dict[str, object] = {
             "io_table": {"path": "Economic/mrio.csv"},
@@ -26,6 +27,8 @@ def folder_settings(folder: Path, modes: Sequence[str] | None) -> dict[str, obje
         }
         if (folder / "Spatial/countries.geojson").exists():
             economy["countries"] = {"path": "Spatial/countries.geojson"}
+        else:
+            economy["countries"] = "off_network"
         values["economy"] = economy | _firms(folder)
     return values
 

@@ -26,6 +26,7 @@ EDGE_COLUMNS = {
     "cost": "USD per ton over the whole edge, with fees and the cost of time",
     "reliability": "the chance of getting through",
     "capacity": "tons a day in both directions together; infinite if none is stated",
+    "detour_only": "whether it is used only by freight whose usual route is touched",
     "component": "the connected part that it is in, numbered from 0 by falling length",
     "geometry": "a line in WGS84",
 }
@@ -42,7 +43,7 @@ class TransportInputs:
     | `oneway`, `unpaved` | flags; a one-way line is drawn in the direction of travel |
     | `ferry`, `detour_only` | flags |
     | `exact` | whether it is known to meet other lines exactly where it should, so that no gap makes a short cut |
-    | `km`, `speed_kmh`, `reliability` | NaN where the file states none |
+    | `km`, `speed_kmh`, `usd_per_ton_km`, `reliability` | NaN where the file states none |
     | `capacity` | infinite where the file states none |
     | `fee`, `delay_hours` | 0 where the file states none |
     | `level` | text that is equal for lines that meet where they cross |

@@ -15,6 +15,7 @@ from graphsim.limits import check_limit
 from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoparts import source_files
+from graphsim.loaders.lines.classes import apply_classes
 from graphsim.loaders.lines.features import Features, read_line_features
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.loaders.lines.values import Column, words_of
@@ -26,7 +27,7 @@ _MOST_FEE = 1e6
 _MOST_HOURS = 8760
 _SLOW_UNPAVED_KMH = 20
 _LARGEST_EXACT = 2**53
-_FOUND_BY_NAME = ("mode", "id", "name", "oneway", "surface", "speed_kmh")
+_FOUND_BY_NAME = ("mode", "id", "name", "oneway", "surface", "speed_kmh", "detour_only")
 _UNSTATED = {
     "name": "",
     "surface": "",
@@ -39,6 +40,7 @@ _UNSTATED = {
     "class_kmh": np.nan,
     "km": np.nan,
     "speed_kmh": np.nan,
+    "usd_per_ton_km": np.nan,
     "reliability": np.nan,
     "capacity": np.inf,
     "fee": 0.0,
@@ -182,6 +184,11 @@ def _read_lines(source: LayerSettings, settings: TransportSettings, findings: Fi
         layer.lines.loc[stated, "unpaved"] = replace(surface, values=surface.values[stated]).unpaved(source.unpaved)
     elif source.unpaved:
         findings.add("error", "`unpaved` needs mode road and a surface column.", file=source.path)
+    if source.classes and (column := layer.column(source.classes.column, required=True)):
+        apply_classes(layer.lines, column, source.classes)
+    if flags := layer.columns.get("detour_only"):
+        layer.lines["detour_only"] |= flags.flags()
+    layer.lines["detour_only"] |= source.detour_only
     _set_speeds_by_class(layer.lines, settings)
     if settings.split_crossings:
         layer.lines["level"] = _levels(layer)

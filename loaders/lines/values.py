@@ -36,10 +36,10 @@ _PAVED = (
     *("concrete:plates", "concrete:lanes", "paving_stones", "sett", "cobblestone", "bricks", "metal", "wood"),
     *("unhewn_cobblestone", "brick", "cement", "stone", "metal_grid", "tar", "pavement"),
 )
-_MODE_WORDS = {str(mode): str(mode) for mode in MODES} | {"roads": "road", "highway": "road", "truck": "road"}
-_MODE_WORDS |= dict.fromkeys(("railway", "railways", "railroad", "train"), "rail")
-_MODE_WORDS |= dict.fromkeys(("waterways", "river", "canal", "iww", "barge"), "waterway")
-_MODE_WORDS |= {"maritime": "sea", "pipelines": "pipeline", "airways": "air", "multimodal": "transfer"}
+MODE_WORDS = {str(mode): str(mode) for mode in MODES} | {"roads": "road", "highway": "road", "truck": "road"}
+MODE_WORDS |= dict.fromkeys(("railway", "railways", "railroad", "train"), "rail")
+MODE_WORDS |= dict.fromkeys(("waterways", "river", "canal", "iww", "barge"), "waterway")
+MODE_WORDS |= {"maritime": "sea", "pipelines": "pipeline", "airways": "air", "multimodal": "transfer"}
 _SLOWEST_KMH = 0.1
 _FASTEST_KMH = {"road": 250.0, "rail": 600.0, "waterway": 120.0, "sea": 120.0}
 _FASTEST_OF_ANY_KMH = 2000.0
@@ -153,7 +153,7 @@ class Column:
     def modes(self, *, strict: bool) -> pd.Series:
         """The mode that each row names; missing where it names none."""
         words = words_of(self.values)
-        modes = words.map(_MODE_WORDS)
+        modes = words.map(MODE_WORDS)
         if strict or modes.notna().any():
             remedy = f"Use one of {listing(MODES)}, or ignore it with `columns: {{mode: false}}`."
             self.report("error", (modes.isna() & (words != "")).to_numpy(), "holds {values}.", remedy)

@@ -13,8 +13,6 @@ from hypothesis import strategies as st
 from small_models import paper_model, random_model, write_roads
 
 import graphsim as gs
-from graphsim.routing.condition import INTACT
-from graphsim.routing.detours import DetourFinder, Groups
 
 CRITERIA = {"cost": "cost", "time": "hours", "reliability": "risk"}
 seeds = st.integers(0, 10_000)
@@ -73,22 +71,6 @@ def test_scores_equal_those_from_enumerating_paths(seed, scoring, max_hours):
     if route.found:
         tops = (cost.min(), hours.min()) if scoring == "relative" else (1, 1)
         assert route.score == pytest.approx((weights @ [tops[0] / cost, tops[1] / hours, np.exp(-risk)]).max())
-
-
-@given(seeds)
-def test_repaired_trees_give_the_routers_detours(seed):
-    built = random_model(seed, junctions=20, loops=12)._built
-    router, lanes, rng = built.router, built.lanes, np.random.default_rng(seed)
-    closure = rng.integers(0, 20, router.edge_count)
-    finder = DetourFinder(router, Groups.of(closure, np.arange(router.edge_count), 20))
-    origin = lanes.trips.origin[-1]
-    rows = np.flatnonzero((lanes.trips.origin == origin) & (lanes.trips.destination != origin))
-    found = finder.from_origin(0, int(origin), lanes.trips.destination[rows].astype(np.int64))
-    for number in range(20):
-        condition, mine = INTACT.closing(np.flatnonzero(closure == number)), found.closure == number
-        touched = np.intersect1d(router.touched(lanes, condition), rows)
-        assert rows[found.trip[mine]].tolist() == touched.tolist()
-        assert found.totals[mine].tolist() == router.rerouted(lanes, condition).totals[touched].tolist()
 
 
 def test_equal_roads_tie_the_same_way_in_any_order():

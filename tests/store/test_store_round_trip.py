@@ -133,7 +133,7 @@ def test_rows_that_do_not_exist_never_reach_the_engine(store):
 
 
 def test_a_later_format_is_neither_read_nor_replaced(cli, store):
-    edit_manifest(store, lambda manifest: manifest.update(format=2, model="something new"))
+    edit_manifest(store, lambda manifest: manifest.update(format=3, model="something new"))
     for command in ["query", store, "RETURN 1"], ["validate", store], ["build", REFERENCE / "model", "--out", store]:
         outcome = cli(*command)
         assert (outcome.code, "later version of graphsim" in outcome.out + outcome.err) == (2, True)

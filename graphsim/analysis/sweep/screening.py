@@ -9,9 +9,9 @@ from graphsim.analysis.sweep.pass_through import PassThrough
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.model.built import BuiltModel
 from graphsim.routing.detours import DetourFinder, Detours, Groups
-from graphsim.routing.router import NO_ROUTE, batches
+from graphsim.routing.detours import lane_batches as routed_batches
+from graphsim.routing.routes import NO_ROUTE
 
-_ORIGINS_PER_TASK = 4
 _MARGIN = 1e-9
 
 
@@ -48,31 +48,24 @@ def closed_edges(built: BuiltModel, of: str, outages: Groups) -> Groups:
 def lane_batches(built: BuiltModel) -> list[Ints]:
     """All lanes on the network, a few origins at a time. The first batch has those that start where they end."""
     trips = built.lanes.trips
-    return [
-        np.flatnonzero((trips.origin == trips.destination) & (trips.origin >= 0)),
-        *batches(trips, _ORIGINS_PER_TASK),
-    ]
+    return [np.flatnonzero(built.router.stays(trips) & (trips.origin >= 0)), *routed_batches(built.router, built.lanes)]
 
 
 class OutageDetours:
     """The detours of lanes around outages of edges or of nodes."""
 
     def __init__(self, built: BuiltModel, of: str, outages: Groups) -> None:
-        self.count, self._trips = len(outages.first) - 1, built.lanes.trips
+        self.count, self._built = len(outages.first) - 1, built
         self._finder = DetourFinder(built.router, closed_edges(built, of, outages))
         outage, node = outages.pairs(np.arange(self.count if of == "nodes" else 0))
         self._of_node = Groups.of(node, outage, len(built.transport.nodes))
 
     def of_batch(self, lanes: Ints) -> Detours:
-        profile, origin, destination = self._trips.take(lanes)
-        if (origin == destination).all():
-            position, outage = self._of_node.pairs(origin)
+        trips = self._built.lanes.trips.take(lanes)
+        if self._built.router.stays(trips).all():
+            position, outage = self._of_node.pairs(trips.origin)
             return Detours(outage, lanes[position], np.tile(NO_ROUTE, (len(outage), 1)))
-        parts = []
-        for rows in np.split(np.arange(len(lanes)), np.flatnonzero(np.diff(origin)) + 1):
-            found = self._finder.from_origin(int(profile[0]), int(origin[rows[0]]), destination[rows].astype(np.int64))
-            parts.append(found._replace(trip=lanes[rows][found.trip]))
-        return Detours(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        return self._finder.of_lanes(self._built.lanes, lanes)
 
 
 def _least_by_lane(layout: Layout, links: slice, values: Floats) -> Floats:

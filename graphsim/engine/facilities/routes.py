@@ -18,6 +18,7 @@ from graphsim.findings import Findings
 from graphsim.model.attach import nearest_nodes
 from graphsim.network.reach import check_reach
 from graphsim.routing.condition import INTACT, Condition
+from graphsim.routing.plan import RoutingPlan
 from graphsim.routing.profiles import Profile, profile_of
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes, Trips
@@ -74,7 +75,8 @@ class FacilityRoutes:
             with findings.collecting():
                 self._add_legs(agent)
         findings.raise_errors()
-        self._router = Router(self._weights, list(self._profiles), _CACHE_MB, threads=1)
+        routing = setup.built.settings.routing.model_copy(update={"cache_mb": _CACHE_MB})
+        self._router = Router(self._weights, RoutingPlan(tuple(self._profiles)), routing, threads=1)
         self.baseline = self._router.routes(Trips(*np.array(self._trips, np.int32).reshape(-1, 3).T.copy()))
         for leg in np.flatnonzero(np.isinf(self.baseline.cost)):
             self._refuse(
