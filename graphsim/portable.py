@@ -5,9 +5,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from graphsim.in_memory import InMemory
 
-def model_folder(model: Path) -> Path:
-    return (model if model.is_dir() else model.parent).absolute()
+
+def model_folder(model: Any) -> Path:
+    """Where a model's relative paths start. That of a model in memory is the working folder."""
+    if isinstance(model, Mapping | InMemory):
+        return Path.cwd()
+    path = Path(model)
+    return (path if path.is_dir() else path.parent).absolute()
 
 
 def file_name(path: Path | str, model_folder: Path | None = None) -> str:
@@ -32,7 +38,7 @@ def named_files(*settings: Any) -> list[Path]:
     """Every path in these settings, and each of them that is a path itself."""
     found: list[Path] = []
     for value in settings:
-        if isinstance(value, Path):
+        if isinstance(value, Path) and not isinstance(value, InMemory):
             found.append(value)
         elif hasattr(value, "model_fields_set"):
             found += named_files(*vars(value).values())

@@ -16,9 +16,9 @@ _ROUNDING = 0.05
 SHARES = ("import_share", "export_share")
 
 
-def read_countries(source: CountryTable, findings: Findings) -> pd.DataFrame:
+def read_countries(source: CountryTable, findings: Findings, located: bool = True) -> pd.DataFrame:
     """The countries as agents, sorted by id, with the `SHARES` that the file has."""
-    records, sites = read_located(source, findings)
+    records, sites = read_located(source, findings, located)
     sites["id"] = sites["place"] = sites["region"] = records.read("country")
     records.refuse_repeats(sites["id"].str.upper(), "country")
     for name in filter(records.column, SHARES):

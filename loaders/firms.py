@@ -9,17 +9,20 @@ from graphsim.loaders.sites import coordinate_names, read_located, site_ids, sit
 from graphsim.settings.economy import FirmTable
 
 
-def read_firms(source: FirmTable, findings: Findings, accounts: Accounts | None = None) -> pd.DataFrame:
+def read_firms(
+    source: FirmTable, findings: Findings, accounts: Accounts | None = None, located: bool = True
+) -> pd.DataFrame:
     """The firms as agents, sorted by id and indexed by row number, with their output (or NaN) as `weight`.
 
     `accounts` are those of the input-output table, if there is one.
     """
-    records, firms = read_located(source, findings)
+    records, firms = read_located(source, findings, located)
     records.require(*([] if accounts else ["id"]))
     firms["sector"] = records.read("sector")
     firms["id"] = site_ids(records, firms, ":" + firms["sector"])
     firms["name"] = firms["name"].mask(firms["name"] == "", firms["id"])
     firms["place"] = coordinate_names(firms)
+    firms["place"] = firms["place"].mask(firms["place"] == "", firms["id"])
     if accounts:
         spellings = {sector.casefold(): sector for sector in accounts.sectors}
         firms["sector"] = firms["sector"].str.casefold().map(spellings).fillna(firms["sector"]).astype("str")

@@ -38,7 +38,7 @@ def read_features(
     its empty rows and those of another type, which is reported. A point or a place carries weight, so there such a
     row is an error. `key` is as for `read_layer`.
     """
-    path = Path(path)
+    path = path if isinstance(path, Path) else Path(path)
     frame = read_layer(
         path,
         tuple(_TYPE_NAMES[d] for d in _DIMENSIONS[geometry]),

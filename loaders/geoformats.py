@@ -20,8 +20,9 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from graphsim.errors import GraphsimError, LimitError, listing
 from graphsim.findings import refusal
+from graphsim.in_memory import InMemory
 from graphsim.limits import check_limit
-from graphsim.loaders.formats.typed import read_parquet
+from graphsim.loaders.formats.typed import read_parquet, with_labels
 from graphsim.loaders.geoparts import LAYER_SUFFIXES, SAVE_AGAIN, ZIP_SUFFIXES, Part, Source
 from graphsim.loaders.osm.extracts import extract_format
 from graphsim.loaders.paths import require_file
@@ -84,6 +85,8 @@ def read_layer(path: Path, kinds: tuple[str, ...], layer: str | None, encoding: 
     A `key` of `id` makes a column of a GeoJSON file's feature ids, and one of `fid` that of a GeoPackage's.
     """
     require_file(path, or_folder=path.suffix.lower() == ".gdb")
+    if isinstance(path, InMemory):
+        return _frame(path, layer, encoding)
     if path.suffix.lower() not in GEO_SUFFIXES:
         raise refusal(
             "This is not a geographic file that graphsim reads.",
@@ -114,6 +117,20 @@ def _read_folders(layers: list[_Layer], kinds: tuple[str, ...], source: Source) 
     wanted = [frame for frame in frames if frame.geom_type.astype("str").str.contains("|".join([*kinds, "Coll"])).any()]
     joined = pd.concat(wanted or frames, ignore_index=True).drop(columns=_KML_DISPLAY, errors="ignore")
     return joined.loc[:, joined.notna().any() | (joined.columns == "geometry")]
+
+
+def _frame(path: InMemory, layer: str | None, encoding: str | None) -> Any:
+    if not path.has_shapes:
+        raise refusal("This table has no geometry.", file=path, remedy="Give a GeoDataFrame.")
+    if layer or encoding:
+        raise refusal("A GeoDataFrame has no layers and no encoding.", file=path, remedy="Leave out those keys.")
+    frame = with_labels(path.frame).rename(columns=str)
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise refusal(f"Columns are repeated: {listing(twice)}.", file=path, remedy="Give each its own name.")
+    _check_rows(len(frame), len(frame.columns), path)
+    check_limit("vertices", frame.count_coordinates().sum(), path)
+    # Categories become their values, as in a file.
+    return frame.astype(dict.fromkeys(frame.select_dtypes("category").columns, object)).infer_objects()
 
 
 def _check_size(layer: _Layer, info: dict[str, Any], source: Source) -> None:

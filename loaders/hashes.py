@@ -5,8 +5,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from graphsim.in_memory import InMemory
+
 
 def file_hash(path: Path) -> str:
+    if isinstance(path, InMemory):
+        return path.sha256
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

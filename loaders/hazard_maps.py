@@ -12,6 +12,7 @@ import pandas as pd
 from graphsim.arrays import Floats, Ints
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, FindingsError, refusal
+from graphsim.in_memory import InMemory
 from graphsim.loaders.columns import find_column
 from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
@@ -53,7 +54,7 @@ class Event:
 
 def is_polygon_map(source: HazardMap) -> bool:
     """Whether a map is a file of polygons rather than a raster. Keys that belong to the other kind are refused."""
-    polygons = source.path.suffix.lower() in GEO_SUFFIXES
+    polygons = isinstance(source.path, InMemory) or source.path.suffix.lower() in GEO_SUFFIXES
     foreign = [
         key for key in (("band", "variable") if polygons else ("column", "where", "layer")) if getattr(source, key)
     ]

@@ -37,7 +37,7 @@ class EconomyInputs:
     | `id` | unique text |
     | `region`, `sector`, `name` | text; for imports the region is the id of the country that sells them |
     | `type` | lower case, with `services` written `service` |
-    | `usd_per_ton` | positive and finite; NaN if and only if the type is in `OFF_NETWORK_TYPES` |
+    | `usd_per_ton` | positive; infinite if unknown with no network; NaN if the type is in `OFF_NETWORK_TYPES` |
     | `cargo` | a cargo class: the user's, else `dry_bulk`, `liquid_bulk` or `container` by type |
     | `imported` | whether it is sold without limit, by a country or a source, rather than made by firms |
 
@@ -51,7 +51,7 @@ class EconomyInputs:
     | `place`, `name`, `region` | text; agents at one place share its id and coordinates |
     | `sector`, `product` | a firm's sector and its row in `products`; "" and -1 for other agents |
     | `weight` | with a `table`, a firm's positive weight within its product, or a household's within its region |
-    | `lon`, `lat` | WGS84; NaN for a country whose trade moves off the network |
+    | `lon`, `lat` | WGS84; NaN for a country whose trade moves off the network, and perhaps with no network |
     | `file` | the file that placed it, for messages |
 
     Exactly one of `table` and `links` is given. Every domestic product has output and firms, and every firm sells.
@@ -68,3 +68,5 @@ class EconomyInputs:
     tuples of `countries`, `modes` and `types`."""
     valued: bool = True
     """False for flows without values per ton: `value` then holds tons, and `usd_per_ton` equals the money unit."""
+    money_unit: float | None = None
+    """USD per unit, where the figures show it and the settings do not say it."""

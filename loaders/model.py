@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from graphsim.errors import InputError
 from graphsim.findings import Findings, refusal
@@ -13,7 +15,7 @@ from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.loaders.lines.layers import read_transport
-from graphsim.loaders.money import check_money
+from graphsim.loaders.money import with_money_checked
 from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
 from graphsim.loaders.paths import require_file
 from graphsim.loaders.table_economy import read_table_economy
@@ -21,6 +23,8 @@ from graphsim.loaders.transactions import read_observed_economy
 from graphsim.loaders.yaml_files import read_keys
 from graphsim.settings.economy import EconomySettings
 from graphsim.settings.model import ModelSettings
+
+ModelLike = Mapping[str, Any] | str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,13 @@ def _settings_file(path: Path) -> Path | None:
 
 
 def read_model_settings(
-    path: Path | str, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
+    model: ModelLike, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
 ) -> ModelSettings:
-    """The settings of a model.yaml, of a folder that holds one, or of a folder in DisruptSC's layout."""
-    path, overrides = Path(path), dict(overrides or {})
+    """The settings of a dict, of a model.yaml, of a folder that holds one, or of a folder in DisruptSC's layout."""
+    overrides = dict(overrides or {})
+    if isinstance(model, Mapping):
+        return ModelSettings.parse(apply_overrides(model, overrides), file="model", folder=Path.cwd())
+    path = Path(model)
     modes = overrides.pop(TRANSPORT_MODES, None)
     modes = [modes] if isinstance(modes, str) else modes
     if not isinstance(modes, list | tuple | None):
@@ -70,15 +77,15 @@ def read_model_settings(
     )
 
 
-def read_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs:
-    """The economy, whichever way it is described."""
+def read_economy(settings: EconomySettings, findings: Findings, located: bool = True) -> EconomyInputs:
+    """The economy, whichever way it is described. Unless it is `located` on a network, it needs no geography."""
     if settings.io_table:
-        economy = read_table_economy(settings, settings.io_table, findings)
+        economy = read_table_economy(settings, settings.io_table, findings, located)
     elif settings.transactions:
-        economy = read_observed_economy(settings, settings.transactions, findings)
+        economy = read_observed_economy(settings, settings.transactions, findings, located)
     else:
         economy = read_freight_economy(settings, findings)
-    check_money(economy, settings)
+    economy = with_money_checked(economy, settings, findings, located)
     if settings.gateways:
         economy = replace(economy, gateways=read_gateways(settings.gateways, economy, findings))
     return economy
@@ -87,7 +94,7 @@ def read_economy(settings: EconomySettings, findings: Findings) -> EconomyInputs
 def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelInputs:
     """Warnings, repairs and errors go to `findings`. The errors are raised too, all in one."""
     transport = findings.attempt(read_transport, settings.transport, findings)
-    economy = settings.economy and findings.attempt(read_economy, settings.economy, findings)
+    economy = settings.economy and findings.attempt(read_economy, settings.economy, findings, settings.located)
     findings.raise_errors()
     assert transport
     tables = [table.path for table in settings.economy.tables] if settings.economy else []
@@ -96,10 +103,10 @@ def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelIn
 
 
 def load_inputs(
-    path: Path | str, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
+    model: ModelLike, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
 ) -> ModelInputs:
     """Read a model's settings, with `overrides` by dotted key, and then all of its files."""
     findings = Findings() if findings is None else findings
-    inputs = inputs_from_settings(read_model_settings(path, overrides, findings), findings)
-    file = _settings_file(Path(path))
+    inputs = inputs_from_settings(read_model_settings(model, overrides, findings), findings)
+    file = None if isinstance(model, Mapping) else _settings_file(Path(model))
     return replace(inputs, files=(file.absolute(), *inputs.files)) if file else inputs

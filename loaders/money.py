@@ -1,9 +1,11 @@
 """Totals of money that cannot be true, which betray a wrong unit."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphsim.arrays import sum_by
-from graphsim.findings import refusal
+from graphsim.findings import Findings, FindingsError, refusal
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.settings.economy import EconomySettings
 from graphsim.units import money_name
@@ -14,7 +16,23 @@ _LEAST_SALES_USD = 0.01
 _MOST_OF_A_FIRM_USD = 2e12  # The largest companies sell about a third of this.
 
 
-def check_money(economy: EconomyInputs, settings: EconomySettings) -> None:
+def with_money_checked(
+    economy: EconomyInputs, settings: EconomySettings, findings: Findings, located: bool
+) -> EconomyInputs:
+    """With no tons, the unit only labels the results. So there, figures too large for millions are taken as dollars."""
+    try:
+        _check(economy, settings)
+    except FindingsError as error:
+        if located or "money_unit" in settings.model_fields_set:
+            raise
+        _check(economy, settings.model_copy(update={"money_unit": 1}))
+        message = "The figures are too large to be millions of USD, and were taken as USD."
+        findings.add("repair", message, file=error.findings[0].file, remedy="Set `economy.money_unit` to change that.")
+        return replace(economy, money_unit=1.0)
+    return economy
+
+
+def _check(economy: EconomyInputs, settings: EconomySettings) -> None:
     source = settings.io_table or settings.transactions or settings.flow_tables[0]
     assert source
     largest = 0.0

@@ -1,9 +1,11 @@
 """Settings given by dotted key, as in `--set behaviour.utilization=0.9`."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import cast
 
 from graphsim.errors import InputError, suggest
+from graphsim.in_memory import is_frame
 from graphsim.loaders.yaml_files import parse_value
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
@@ -67,7 +69,7 @@ def _replaced(old: object, path: Sequence[str], value: object, key: str) -> obje
         position = int(first)
         items[position : position + 1] = [_replaced((*items, None)[position], rest, value, key)]
         return items
-    if isinstance(old, str):
+    if isinstance(old, str | Path) or is_frame(old):
         old = {"path": old}  # A bare path is short for this wherever a key takes both text and keys.
     if old is not None and not isinstance(old, Mapping):
         raise InputError(f"--set {key}: the setting before '{first}' is the single value {old!r}. Set it as a whole.")

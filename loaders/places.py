@@ -1,6 +1,6 @@
 """Towns, districts and zones, with their people and their weight in each sector."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,9 +42,10 @@ def read_places(
     sector_types: Mapping[str, str] | None = None,
     *,
     lived_in: bool = False,
+    located: bool = True,
 ) -> Places:
     """The places at home in `accounts`, or all of them, with weights for the sectors in `sector_types`."""
-    records, sites = read_located(source, findings)
+    records, sites = read_located(source, findings, located or bool(source.merge_km or source.merge_to))
     if lived_in:
         records.require("population")
     sites["place"] = site_ids(records, sites)
@@ -67,6 +68,13 @@ def read_places(
     sites = with_own_columns(sites.assign(id=sites["place"]), records, [*columns.values(), people]).drop(columns="id")
     sites = (sites[sites["region"] != ""] if accounts else sites).sort_values("place")
     return _merged(sites.reset_index(drop=True), weights.loc[sites.index].reset_index(drop=True), source, findings)
+
+
+def whole_regions(regions: Sequence[str], file: Path) -> Places:
+    """One place for each region, for a table that is given no places."""
+    names = pd.Series(regions, dtype="str")
+    sites = pd.DataFrame({"place": names, "region": names, "name": "", "lon": np.nan, "lat": np.nan, "file": str(file)})
+    return Places(sites.assign(population=1.0), pd.DataFrame(index=sites.index), pd.Series(sites.index, names), file)
 
 
 def _weight_columns(source: PlaceTable, records: Records, types: Mapping[str, str]) -> dict[str, str]:

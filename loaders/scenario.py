@@ -14,12 +14,15 @@ from graphsim.settings.scenario import Scenario
 
 
 def read_scenario(
-    path: Path | str | None, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
+    path: Mapping[str, object] | Path | str | None,
+    overrides: Mapping[str, object] | None = None,
+    findings: Findings | None = None,
 ) -> tuple[Scenario, dict[str, object]]:
     """The scenario, and the overrides of the model: those of a DisruptSC parameter file, then those in `overrides`."""
     of_model, of_scenario = split_overrides(overrides or {})
-    if path is None:
-        return Scenario.parse(apply_overrides({}, of_scenario), file="--set", folder=Path.cwd()), of_model
+    if path is None or isinstance(path, Mapping):
+        values = apply_overrides(path or {}, of_scenario)
+        return Scenario.parse(values, file="scenario" if path else "--set", folder=Path.cwd()), of_model
     path = Path(path)
     values = read_keys(path, "a scenario")
     findings = Findings() if findings is None else findings

@@ -104,7 +104,13 @@ def product_row(region: str, sector: str, facts: Facts, *, imported: bool) -> Fa
 
 
 def describe_products(
-    made: Sequence[Key], imported: Sequence[Key], sectors: Sectors, findings: Findings, *, isic: bool = False
+    made: Sequence[Key],
+    imported: Sequence[Key],
+    sectors: Sectors,
+    findings: Findings,
+    *,
+    isic: bool = False,
+    located: bool = True,
 ) -> pd.DataFrame:
     """The table of products, indexed by their position in `made` and then `imported`."""
     rows, untyped, unvalued, guessed = [], set(), {}, False
@@ -114,12 +120,23 @@ def describe_products(
         facts = (isic_sector(sector) if isic else {}) | own
         if "type" in own and "cargo" not in own and own["type"] != isic_sector(sector).get("type"):
             facts.pop("cargo", None)
-        if sector == ALL_IMPORTS and at >= len(made):
+        if not located:
+            usual = (
+                {"name": "Imports", "type": "imports"}
+                if sector == ALL_IMPORTS
+                else {}
+                if sectors.file
+                else {"type": "goods"}
+            )
+            facts = (
+                usual | {"usd_per_ton": np.inf} | facts
+            )  # Goods that weigh nothing, but can be stocked and destroyed.
+        elif sector == ALL_IMPORTS and at >= len(made):
             guessed |= "usd_per_ton" not in facts and facts.get("type") not in OFF_NETWORK_TYPES
             facts = {"name": "Imports", "type": "imports", "usd_per_ton": DEFAULT_IMPORT_USD_PER_TON} | facts
         if "type" not in facts:
             untyped.add(sector)
-        elif facts["type"] not in OFF_NETWORK_TYPES and "usd_per_ton" not in facts:
+        elif located and facts["type"] not in OFF_NETWORK_TYPES and "usd_per_ton" not in facts:
             unvalued[sector] = facts.get("row")
         name = sector if one_region and at < len(made) else f"{region}:{sector}"
         rows.append({"id": name} | product_row(region, sector, facts, imported=at >= len(made)))

@@ -13,6 +13,7 @@ from graphsim.antimeridian import wrap
 from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
+from graphsim.in_memory import InMemory
 from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
@@ -31,8 +32,11 @@ _LABELS = ("id", "name", "country", *_GROUPS)
 _Source = PlaceTable | FirmTable | CountryTable | GatewayTable
 
 
-def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataFrame]:
-    """The file's columns, and each row's `lon`, `lat`, `name` and `file`. A polygon stands at a point inside it."""
+def read_located(source: _Source, findings: Findings, located: bool = True) -> tuple[Records, pd.DataFrame]:
+    """The file's columns, and each row's `lon`, `lat`, `name` and `file`. A polygon stands at a point inside it.
+
+    Unless the rows must be `located`, a table may lack coordinates, which are then NaN.
+    """
     geographic = _is_geographic(source)
     given = {"layer": source.layer}
     if geographic:
@@ -62,7 +66,7 @@ def read_located(source: _Source, findings: Findings) -> tuple[Records, pd.DataF
         centres[outside] = shapely.point_on_surface(shapes[outside])
         lon, lat = shapely.get_coordinates(centres).T
     else:
-        lon, lat = _coordinates(records, source.crs)
+        lon, lat = _coordinates(records, source.crs, located)
     name = records.read("name")
     sites = pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
     if stated := find_column(records.table.columns, "radius_km", file=source.path, required=False):
@@ -83,6 +87,8 @@ def _drop_totals(records: Records, findings: Findings) -> None:
 
 
 def _is_geographic(source: _Source) -> bool:
+    if isinstance(source.path, InMemory):
+        return source.path.has_shapes
     if source.path.suffix.lower() == ".parquet":
         import pyarrow.parquet
 
@@ -92,9 +98,10 @@ def _is_geographic(source: _Source) -> bool:
     return source.path.suffix.lower() in GEO_SUFFIXES
 
 
-def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
-    records.require("lon", "lat")
-    lon, lat = (records.read(name, filled=True).to_numpy() for name in ("lon", "lat"))
+def _coordinates(records: Records, crs: str | None, located: bool) -> tuple[Floats, Floats]:
+    if located or crs:
+        records.require("lon", "lat")
+    lon, lat = (records.read(name, filled=located or bool(crs)).to_numpy() for name in ("lon", "lat"))
     if system := coordinate_system(None, crs, records.file):
         doubt_projection(system, np.column_stack([lon, lat]), records.file)
         lon, lat = np.array(
@@ -108,9 +115,9 @@ def _coordinates(records: Records, crs: str | None) -> tuple[Floats, Floats]:
 
 
 def coordinate_names(sites: pd.DataFrame) -> pd.Series:
-    """Such as `4.35,50.85`, to about a metre."""
+    """Such as `4.35,50.85`, to about a metre; empty without coordinates."""
     lon, lat = (_degrees(sites[axis].to_numpy().round(5) + 0.0) for axis in ("lon", "lat"))
-    return (lon + "," + lat).set_axis(sites.index)
+    return (lon + "," + lat).set_axis(sites.index).where(sites["lon"].notna() & sites["lat"].notna(), "")
 
 
 def _degrees(values: Floats) -> pd.Series:

@@ -15,12 +15,14 @@ from graphsim.loaders.inputs import EconomyInputs, FlowTable
 from graphsim.loaders.io_tables.accounts import Accounts, table_accounts
 from graphsim.loaders.io_tables.formats import read_matrix
 from graphsim.loaders.isic import isic_sector
-from graphsim.loaders.places import Places, read_places
+from graphsim.loaders.places import Places, read_places, whole_regions
 from graphsim.loaders.sectors import Sectors, describe_products, read_sectors, refuse_stray_rows
 from graphsim.settings.economy import EconomySettings, InputOutputTable
 
 
-def read_table_economy(settings: EconomySettings, source: InputOutputTable, findings: Findings) -> EconomyInputs:
+def read_table_economy(
+    settings: EconomySettings, source: InputOutputTable, findings: Findings, located: bool
+) -> EconomyInputs:
     """Every file is read even if an earlier one is faulty, so that all problems show at once."""
     isic = source.format in ("oecd", "wiod") if source.isic is None else source.isic
     problems = Findings()
@@ -28,24 +30,29 @@ def read_table_economy(settings: EconomySettings, source: InputOutputTable, find
     sectors = attempt(read_sectors, settings.sectors)
     listed = sectors.made if sectors else set()
     accounts = attempt(lambda: table_accounts(read_matrix(source, listed, findings), source.home, findings))
-    countries = attempt(read_countries, settings.country_table, findings) if settings.country_table else None
+    countries = attempt(read_countries, settings.country_table, findings, located) if settings.country_table else None
     if accounts and countries is not None:
         accounts, countries = attempt(match_partners, accounts, countries, findings) or (accounts, None)
     products = types = observed = None
     if accounts and sectors:
-        products = attempt(describe_products, accounts.made, accounts.imported, sectors, findings, isic=isic)
+        products = attempt(
+            describe_products, accounts.made, accounts.imported, sectors, findings, isic=isic, located=located
+        )
         attempt(refuse_stray_rows, sectors, accounts, isic=isic)
         types = _sector_types(accounts, sectors, isic)
     places = settings.places and attempt(
-        read_places, settings.places, findings, accounts, types, lived_in=not settings.households
+        read_places, settings.places, findings, accounts, types, lived_in=not settings.households, located=located
     )
     homes = (
-        attempt(read_places, settings.households, findings, accounts, lived_in=True) if settings.households else places
+        attempt(read_places, settings.households, findings, accounts, lived_in=True, located=located)
+        if settings.households
+        else places
     )
     if settings.firms and accounts:
-        observed = attempt(read_firms, settings.firms, findings, accounts)
+        observed = attempt(read_firms, settings.firms, findings, accounts, located)
     problems.raise_errors()
-    assert accounts and homes and products is not None
+    assert accounts and products is not None
+    homes = homes or whole_regions(accounts.regions, source.path)
     if countries is None:
         countries = unplaced_countries(accounts.partners)
 
@@ -54,12 +61,14 @@ def read_table_economy(settings: EconomySettings, source: InputOutputTable, find
     households = _households(homes, table)
     firms = [] if observed is None else [_observed_firms(observed, products, findings)]
     unplaced = products[~products["imported"]].drop(firms[0]["product"].unique() if firms else [])
-    spots = _spread(unplaced, places, homes, findings)
+    spots = _spread(unplaced, places or (None if settings.households else homes), homes, findings)
     _check_links(pd.concat([part["product"] for part in firms + spots]), households, table, source.path)
     firms += [
         _placed_firms(part, site.sites, products) for part, site in zip(spots, (places or homes, homes), strict=True)
     ]
     agents = join_agents([*firms, households, countries.assign(kind="country")])
+    if not (settings.places or settings.households):
+        agents = agents.drop(columns="population")
     return EconomyInputs(products, agents, table=table)
 
 

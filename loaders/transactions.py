@@ -25,12 +25,14 @@ from graphsim.settings.economy import CountryTable, EconomySettings, Transaction
 _MOST_TRADE_PER_OUTPUT = 100
 
 
-def read_observed_economy(settings: EconomySettings, source: TransactionTable, findings: Findings) -> EconomyInputs:
+def read_observed_economy(
+    settings: EconomySettings, source: TransactionTable, findings: Findings, located: bool
+) -> EconomyInputs:
     """The links are the transactions, and what is left of each firm's output, sold to households at its place."""
     assert settings.firms
     problems = Findings()
-    firms = problems.attempt(read_firms, settings.firms, findings)
-    countries = problems.attempt(_read_partners, settings.country_table, findings)
+    firms = problems.attempt(read_firms, settings.firms, findings, None, located)
+    countries = problems.attempt(_read_partners, settings.country_table, findings, located)
     ids = (
         pd.Series()
         if firms is None or countries is None
@@ -49,7 +51,7 @@ def read_observed_economy(settings: EconomySettings, source: TransactionTable, f
     countries = countries[((sales + purchases)[count:] > 0) | (positions(countries["id"], firms["id"]) >= 0)]
     makers = firms.groupby(["region", "sector"])
     imported = [(name, ALL_IMPORTS) for name in exporters["id"]]
-    products = describe_products(makers.size().index.tolist(), imported, sectors, findings)
+    products = describe_products(makers.size().index.tolist(), imported, sectors, findings, located=located)
     product_row = np.argsort(products.index)
     firms["product"] = product_row[makers.ngroup()]
 
@@ -67,8 +69,8 @@ def read_observed_economy(settings: EconomySettings, source: TransactionTable, f
     return EconomyInputs(products.reset_index(drop=True), agents, links=links)
 
 
-def _read_partners(source: CountryTable | None, findings: Findings) -> pd.DataFrame:
-    countries = read_countries(source, findings) if source else unplaced_countries([], findings)
+def _read_partners(source: CountryTable | None, findings: Findings, located: bool) -> pd.DataFrame:
+    countries = read_countries(source, findings, located) if source else unplaced_countries([])
     if source and (shares := [name for name in SHARES if name in countries]):
         message = f"{listing(shares)} split an input-output table's trade, and have no effect on transactions."
         findings.add("warning", message, file=source.path)

@@ -34,6 +34,8 @@ def rank_and_save(
     scheduler: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> Ranking:
+    if not built.settings.located and sweep.of == Sweep().of:
+        sweep = sweep.model_copy(update={"of": "firms"})  # Nothing else can fail.
     if out is None:
         ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, progress=progress)
     else:

@@ -15,7 +15,7 @@ from graphsim.errors import InputError, listing
 from graphsim.export.folder import Destination
 from graphsim.findings import Findings, log_findings, portable
 from graphsim.loaders.geoformats import is_map_file
-from graphsim.loaders.model import load_inputs, read_model_settings
+from graphsim.loaders.model import ModelLike, load_inputs, read_model_settings
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.loaders.scenario import read_scenario
 from graphsim.model.build import build_model
@@ -42,20 +42,36 @@ def copy_demo(folder: Path) -> list[str]:
     return names
 
 
-def load(path: str | PathLike[str], overrides: Mapping[str, object] | None = None) -> Model:
-    """Build the model of a `model.yaml` or of a folder in DisruptSC's layout, or open a store.
+def load(path: ModelLike, overrides: Mapping[str, object] | None = None) -> Model:
+    """Build a model, or open a store. Warnings and repairs go to the `graphsim` logger, and stay in `model.findings`.
 
-    `overrides` changes settings by dotted key, as in `{"seed": 3, "economy.suppliers_per_input": 2}`.
-    Warnings and repairs go to the `graphsim` logger, and stay in `model.findings`.
+    Parameters
+    ----------
+    path
+        A `model.yaml`, its folder, a folder in DisruptSC's layout, or a store. Or a dict with the keys of
+        `model.yaml`, in which a DataFrame or GeoDataFrame may stand wherever a path does.
+    overrides
+        Settings by dotted key, as in `{"seed": 3, "economy.suppliers_per_input": 2}`.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> import pandas as pd
+    >>> firms = pd.DataFrame({"id": ["mill", "bakery"], "sector": ["flour", "bread"], "output": [40, 100]})
+    >>> sales = pd.DataFrame({"supplier": ["mill"], "buyer": ["bakery"], "value": [40]})
+    >>> gs.load({"economy": {"firms": firms, "transactions": sales}}).suppliers.firms["output"].tolist()
+    [100.0, 40.0]
     """
-    if is_store(Path(path)):
+    if not isinstance(path, Mapping | str | PathLike):
+        raise InputError(f"Give a model's file, or a dict with its keys, not {type(path).__name__}.")
+    if not isinstance(path, Mapping) and is_store(Path(path)):
         model = Model(*open_store(Path(path), overrides or {}))
         log_findings(model.findings)
         return model
     started, findings = time.perf_counter(), Findings()
-    built = build_model(load_inputs(Path(path), overrides, findings), findings)
+    built = build_model(load_inputs(path, overrides, findings), findings)
     findings.log()
-    folder, seconds = model_folder(Path(path)), time.perf_counter() - started
+    folder, seconds = model_folder(path), time.perf_counter() - started
     return Model(replace(built, build_seconds=seconds, folder=folder, findings=portable(built.findings, folder)))
 
 
@@ -82,7 +98,7 @@ def load_network(
 
 
 def load_case(
-    model: str | PathLike[str], scenario: str | PathLike[str] | None, overrides: Mapping[str, object] | None = None
+    model: ModelLike, scenario: str | PathLike[str] | None, overrides: Mapping[str, object] | None = None
 ) -> tuple[Model, Scenario]:
     """A model and a scenario as the command line reads them: `overrides` may hold keys of both."""
     findings = Findings()

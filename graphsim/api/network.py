@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import geopandas as gpd
 
 from graphsim.api.stores import open_network
 from graphsim.errors import InputError
 from graphsim.findings import Findings, portable
+from graphsim.in_memory import InMemory, is_frame, with_frames_as_paths
 from graphsim.loaders.geoformats import GEO_SUFFIXES, is_map_file
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.model import read_model_settings
@@ -20,29 +24,30 @@ from graphsim.store.folder import is_store
 
 
 def read_network(
-    *files: Path | str,
+    *files: Path | str | gpd.GeoDataFrame,
     mode: str | Sequence[str] | None = None,
     layer: str | Sequence[str] | None = None,
     crs: str | Sequence[str] | None = None,
     encoding: str | Sequence[str] | None = None,
     columns: Mapping[str, str | bool] | None = None,
-    terminals: Path | str | None = None,
+    terminals: Path | str | gpd.GeoDataFrame | None = None,
     snap_m: float | None = None,
     split_crossings: bool = False,
     overrides: Mapping[str, object] | None = None,
 ) -> TransportNetwork:
-    """The repaired network of some line files, or of one model file, store or folder in DisruptSC's layout.
+    """The repaired network of some line files or GeoDataFrames, or of one model file, store or DisruptSC folder.
 
     `mode` (road by default), `layer`, `crs` and `encoding` each take one value for all files, or one for each.
     `overrides` are settings by their dotted key in a model file, such as `transport.rates.road.speed_kmh`.
     Warnings and repairs go to the `graphsim` logger, and stay in its `findings`.
     """
-    paths, collected = [Path(file) for file in files], Findings()
+    paths = [with_frames_as_paths(file, "layers") if is_frame(file) else Path(file) for file in files]
+    collected = Findings()
     per_file = {"mode": mode, "layer": layer, "crs": crs, "encoding": encoding}
     options = {
         "transport.snap_m": snap_m,
         "transport.split_crossings": split_crossings or None,
-        "transport.terminals.path": terminals and Path(terminals).absolute(),
+        "transport.terminals.path": Path(terminals).absolute() if isinstance(terminals, str | PathLike) else terminals,
     }
     changes = {key: value for key, value in options.items() if value is not None} | dict(overrides or {})
     if len(paths) == 1 and (
@@ -58,6 +63,8 @@ def read_network(
         collected.items += stored
     else:
         network = build_network(read_transport(settings, collected), collected)
+    if network.edges.empty:
+        raise InputError(f"{paths[0]} has no `transport`, and so no network.")
     collected.log()
     return replace(network, findings=portable(collected.items, model_folder(paths[0])))
 
@@ -78,9 +85,14 @@ def _settings_of_files(
             )
         for layer, value in zip(layers, values * len(paths), strict=False):
             layer[name] = value
-    labels = [LayerSettings(path=layer["path"], layer=layer.get("layer")).label for layer in layers]
-    for layer, label in zip(layers, labels, strict=True):
-        if labels.count(label) > 1:
+    labels = [
+        LayerSettings(**{key: layer[key] for key in ("path", "layer", "mode") if key in layer}).label
+        for layer in layers
+    ]
+    for at, (layer, label) in enumerate(zip(layers, labels, strict=True)):
+        if labels.count(label) > 1 and isinstance(layer["path"], InMemory):
+            layer["name"] = f"{label}_{labels[: at + 1].count(label)}"
+        elif labels.count(label) > 1:
             # Such as north/roads.shp and south/roads.shp, or the layers called edges in two GeoPackages.
             path = layer["path"].absolute()
             layer["name"] = f"{path.stem if layer.get('layer') else path.parent.name}_{label}"

@@ -14,6 +14,7 @@ from graphsim.analysis.studies.tables import Study
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.errors import InputError
 from graphsim.findings import Findings
+from graphsim.in_memory import is_frame
 from graphsim.loaders.overrides import apply_overrides
 from graphsim.loaders.yaml_files import read_keys, refuse_lost_values
 from graphsim.model.built import BuiltModel
@@ -44,7 +45,7 @@ def _parsed(kind: type[_Settings], given: object, what: str, overrides: Mapping[
 
 def as_hazard(given: HazardLike, overrides: Mapping[str, object] | None = None) -> Hazard:
     """A hazard from its keys, from its file, or from one map."""
-    if isinstance(given, str | PathLike) and Path(given).suffix.lower() not in (".yaml", ".yml"):
+    if is_frame(given) or (isinstance(given, str | PathLike) and Path(given).suffix.lower() not in (".yaml", ".yml")):
         given = {"maps": [{"path": given}]}
     return _parsed(Hazard, given, "hazard settings", overrides)
 

@@ -10,7 +10,7 @@ from graphsim.engine.setup import Setup
 from graphsim.errors import LimitError
 from graphsim.findings import Finding, Findings, portable
 from graphsim.loaders.lines.layers import read_transport
-from graphsim.loaders.model import ModelInputs, read_economy, read_model_settings
+from graphsim.loaders.model import ModelInputs, ModelLike, read_economy, read_model_settings
 from graphsim.loaders.overrides import split_overrides
 from graphsim.loaders.scenario import read_scenario
 from graphsim.model.build import build_model
@@ -41,16 +41,19 @@ class Validation:
 
 
 def validate(
-    model: Path | str, scenario: Path | str | None = None, *, overrides: Mapping[str, object] | None = None
+    model: ModelLike,
+    scenario: Mapping[str, object] | Path | str | None = None,
+    *,
+    overrides: Mapping[str, object] | None = None,
 ) -> Validation:
     """Read and build all that can be, and return every problem met. Bad input raises nothing.
 
     Parameters
     ----------
     model
-        A model file, a folder or a store.
+        A model file, a folder, a store, or a dict as `load` takes it.
     scenario
-        A scenario file, whose selectors are tried on the model.
+        A scenario file or its keys, whose selectors are tried on the model.
     overrides
         Settings of either, by dotted key.
 
@@ -68,7 +71,7 @@ def validate(
             case, (of_model, changes) = None, split_overrides(overrides or {})
             with of_scenario.collecting():
                 case, of_model = read_scenario(scenario, overrides, of_scenario)
-            if is_store(Path(model)):
+            if not isinstance(model, Mapping) and is_store(Path(model)):
                 built: BuiltModel | None = _opened(Path(model), of_model, findings, counts)
             else:
                 built = _build(read_model_settings(model, of_model, findings), findings, counts)
@@ -76,13 +79,15 @@ def validate(
                 gateways = built.plan.gateways
                 counts["links"] = len(built.suppliers.links)
                 if case and (scenario or changes):
-                    _start(built, case, str(scenario or ""), of_scenario)
+                    _start(
+                        built, case, "scenario" if isinstance(scenario, Mapping) else str(scenario or ""), of_scenario
+                    )
     except LimitError as error:
         findings.add("error", str(error))
 
     def of_level(level: str) -> tuple[Finding, ...]:
         met = (finding for finding in findings.items + of_scenario.items if finding.level == level)
-        return portable(met, model_folder(Path(model)))
+        return portable(met, model_folder(model))
 
     return Validation(of_level("error"), of_level("warning"), of_level("repair"), counts, gateways)
 
@@ -113,7 +118,7 @@ def _build(settings: ModelSettings, findings: Findings, counts: dict[str, int]) 
         counts.update(nodes=len(network.nodes), edges=len(network.edges))
     with findings.collecting():
         if settings.economy:
-            economy = read_economy(settings.economy, findings)
+            economy = read_economy(settings.economy, findings, settings.located)
             kinds = economy.agents["kind"]
             counts.update(firms=int((kinds == "firm").sum()), households=int((kinds == "household").sum()))
     if network is None or economy is None or findings.errors:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphsim.arrays import Ints
 from graphsim.disruptions.selectors import select
+from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.network.minor_roads import with_ways_round
 from graphsim.network.sections import with_sections
@@ -41,6 +42,8 @@ def targets(
     if kind == "demand":
         table, buyer = _final_needs(suppliers)
         return select(table, suppliers.nodes.geometry, selector, label, findings, buyer)
+    if kind != "firms" and network.edges.empty:
+        raise InputError(f"{label}: the model has no `transport`, and so no {kind}.")
     if kind == "edges" and not network.has_roles and any(name.casefold() == "id" for name in selector.where):
         network = _answering_to_sections(network, suppliers)
     table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from graphsim.data import DATA_FOLDER
+from graphsim.errors import InputError
 from graphsim.model.built import BuiltModel
 
 Box = tuple[float, float, float, float]
@@ -37,5 +38,6 @@ def home_box(built: BuiltModel) -> Box:
     attached = np.unique(built.suppliers.agents["node"].to_numpy()[at_home])
     shapes = np.r_[agents.geometry.to_numpy()[at_home], junctions[attached[attached >= 0]]]
     box = box_around(shapes if len(attached) > 1 else np.r_[shapes, junctions])
-    assert box is not None
+    if box is None:
+        raise InputError("There is no map to draw: the model has no `transport` and no coordinates.")
     return box

@@ -43,7 +43,8 @@ def build_model(
         network, gateways = like.transport, gateways_like(like.plan, economy.gateways)
         agents = economy.agents.join(like.suppliers.agents.set_index("id")[["node", "attached_km"]], on="id")
         # The model has shown that its capacities can hold, so no draw of it is refused for them.
-        settings = settings.model_copy(update={"routing": settings.routing.model_copy(update=_DRAWS_OVERLOADED)})
+        if settings.located:
+            settings = settings.model_copy(update={"routing": settings.routing.model_copy(update=_DRAWS_OVERLOADED)})
     else:
         network = network or build_network(inputs.transport, findings)
         findings.raise_errors()
@@ -56,7 +57,11 @@ def build_model(
     links, lanes, plan, network = builder.build()
     plan = replace(plan, loads_by_km=like.plan.loads_by_km) if like else plan
     suppliers = SupplierNetwork(
-        inputs.economy.products, agents, links, inputs.settings.economy.money_unit, inputs.economy.valued
+        inputs.economy.products,
+        agents,
+        links,
+        inputs.economy.money_unit or inputs.settings.economy.money_unit,
+        inputs.economy.valued,
     )
     seconds = time.perf_counter() - started
     return BuiltModel(

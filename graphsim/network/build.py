@@ -25,6 +25,8 @@ _EDGE_ORDER = ["layer", "source", "target", "shape", "oneway", "km", "cost", "ho
 
 def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwork:
     """Join the lines, cost the edges, and report every repair."""
+    if not inputs.settings.layers:
+        return TransportNetwork.empty()
     settings, log = inputs.settings, RepairLog()
     edges, paths, nodes = _edges_and_nodes(inputs, settings.repair, log, findings)
     if not settings.repair:

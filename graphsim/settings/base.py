@@ -9,10 +9,18 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    WrapValidator,
+    model_validator,
+)
 
 from graphsim.errors import suggest
 from graphsim.findings import Finding, FindingsError
+from graphsim.in_memory import InMemory, with_frames_as_paths
 
 # The upper ends of ranges. No real input comes near them, and no product of a few such numbers overflows.
 MAX_DAYS = 365_000
@@ -38,12 +46,15 @@ def error_unless_stored() -> Literal["error", "warning"]:
     return "warning" if _STORED.get() else "error"
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+def _beside_the_file(given: Any, validate: Callable[[Any], Path], info: ValidationInfo) -> Path:
+    if isinstance(given, InMemory):
+        return given
+    path = validate(given)
     folder = info.context.get("folder") if info.context else None
     return Path(folder) / path.expanduser() if folder else path.expanduser()
 
 
-InputPath = Annotated[Path, AfterValidator(_beside_the_file)]
+InputPath = Annotated[Path, WrapValidator(_beside_the_file)]
 
 
 def as_list(value: Any) -> Any:
@@ -164,6 +175,7 @@ class Settings(BaseModel, metaclass=_Explaining):
             ]
             if problems:
                 raise ValueError(" ".join(problems))
+            values = with_frames_as_paths(values)
             return {key: _spelled(value, _choices(cls.model_fields[key].annotation)) for key, value in values.items()}
         return values
 

@@ -212,7 +212,7 @@ class EconomySettings(Settings):
             raise ValueError("Give one of: io_table and places; firms and transactions; flows and places.")
         way = ways[0]
         needed = "firms" if way == "transactions" else "places"
-        if not getattr(self, needed) and not (self.io_table and self.households):
+        if not getattr(self, needed) and not self.io_table:
             raise ValueError(f"{way} needs {needed}.")
         unused = [key for key in _WAYS["io_table"] if getattr(self, key) and key not in _WAYS[way]]
         if way != "io_table":

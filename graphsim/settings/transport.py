@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from graphsim.in_memory import was_in_memory
 from graphsim.settings.base import InputPath, Settings
 from graphsim.settings.disruptions import Where
 
@@ -80,7 +81,8 @@ class _Source(Settings):
     path: InputPath
     """A geographic file, such as a shapefile, a GeoPackage or, for lines, an OpenStreetMap extract."""
     name: str | None = Field(default=None, min_length=1)
-    """What its edges' ids start with. By default `layer`, or else the file's name up to its suffix."""
+    """What its edges' ids start with. By default `layer`, or else the file's name up to its suffix. For a
+    GeoDataFrame it is the mode."""
     layer: str | None = None
     """The layer to read, where the file has several of this geometry."""
     crs: str | None = None
@@ -93,7 +95,7 @@ class _Source(Settings):
     @property
     def label(self) -> str:
         """What the ids of its edges start with."""
-        stem = self.path.stem
+        stem = getattr(self, "mode", "terminals") if was_in_memory(self.path) else self.path.stem
         return self.name or self.layer or (stem[:-4] if stem.lower().endswith((".shp", ".osm", ".gdb")) else stem)
 
 
@@ -162,7 +164,7 @@ class Rates(Settings):
 class TransportSettings(Settings):
     """The line layers, how they join, and what travel on them costs."""
 
-    layers: tuple[LayerSettings, ...]
+    layers: tuple[LayerSettings, ...] = ()
     """The files of lines. Layers of one mode join each other."""
     terminals: TerminalSettings | None = None
     """Where modes meet, besides the layers of mode `transfer`."""
@@ -203,6 +205,6 @@ class TransportSettings(Settings):
             raise ValueError("Every layer is detour_only, so freight would have no usual route.")
         if self.minor_roads and "minor_roads" in labels:
             raise ValueError("With minor_roads, no layer may be called 'minor_roads'. Give that one another `name`.")
-        if all(layer.mode == "transfer" for layer in self.layers):
+        if all(layer.mode == "transfer" for layer in self.layers) and self.model_dump(exclude_defaults=True):
             raise ValueError("Give at least one layer of a mode other than transfer.")
         return self

@@ -119,7 +119,8 @@ def supplies(built: BuiltModel) -> pa.Table:
 
 
 def _routes(built: BuiltModel) -> pa.Table:
-    lanes, ids = built.lanes, built.transport.nodes["id"].to_numpy()
+    lanes = built.lanes
+    ids = np.append(built.transport.nodes["id"].to_numpy(), "")  # Lane 0 has the node -1, even with no network.
     offsets, edges = lanes.edge_lists(len(built.transport.edges))
     columns = {
         "id": np.arange(len(lanes)),

@@ -9,9 +9,11 @@ import pandas as pd
 from graphsim.arrays import Ints
 from graphsim.errors import InputError, listing
 from graphsim.findings import refusal
+from graphsim.in_memory import InMemory
+from graphsim.limits import check_limit
 from graphsim.loaders.formats.delimited import read_delimited
 from graphsim.loaders.formats.grids import ALL, HEAD_ROWS, Grid, grid_of
-from graphsim.loaders.formats.typed import frame_of, read_dbase, read_parquet
+from graphsim.loaders.formats.typed import frame_of, read_dbase, read_parquet, with_labels
 from graphsim.loaders.formats.workbooks import read_workbook
 from graphsim.loaders.numbers import looks_numeric
 from graphsim.loaders.paths import require_file
@@ -33,7 +35,9 @@ def read_grid(source: TableFile, expect: Sequence[str] = ()) -> Grid:
         return table
     header = [table.columns.get_level_values(level) for level in range(table.columns.nlevels)]
     lines = (list(map(as_text, row)) for row in chain(header, table.to_numpy(object)))
-    return grid_of(lines, source.path, first_row=min(table.index, default=1) - len(header))
+    if table.empty:
+        raise refusal("The table is empty.", file=source.path)
+    return grid_of(lines, source.path, first_row=table.index[0] - len(header))
 
 
 def read_table(source: TableFile, expect: Sequence[str] = ()) -> pd.DataFrame:
@@ -58,6 +62,11 @@ def _read(source: TableFile, expect: Sequence[str]) -> Grid | pd.DataFrame:
     require_file(path)
     if source.sheet is not None and suffix not in _EXCEL_SUFFIXES:
         raise refusal("Only an Excel workbook has sheets.", file=path, remedy="Leave out `sheet`.")
+    if isinstance(path, InMemory):
+        if encoding:
+            raise refusal("A table in memory has no encoding.", file=path, remedy="Leave out `encoding`.")
+        check_limit("table_cells", path.frame.size, path)
+        return with_labels(pd.DataFrame(path.frame).loc[:, path.frame.dtypes != "geometry"])
     if suffix not in (*_TEXT_SUFFIXES, *_EXCEL_SUFFIXES, ".dbf", ".parquet", ".pq"):
         raise refusal(f"A '{suffix}' file is no table.", file=path, remedy="Save it as .csv, .xlsx, .dbf or .parquet.")
     if encoding and suffix not in (*_TEXT_SUFFIXES, ".dbf"):

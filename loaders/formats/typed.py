@@ -59,8 +59,16 @@ def read_dbase(path: Path, encoding: str | None) -> pa.Table:
 
 
 def frame_of(table: pa.Table) -> pd.DataFrame:
-    """With its rows counted from 1, and an index that holds labels as its first columns."""
-    frame = table.to_pandas(types_mapper=_NULLABLE.get)
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+    """With its rows counted from 1."""
+    return with_labels(table.to_pandas(types_mapper=_NULLABLE.get), first_row=1)
+
+
+def with_labels(frame: pd.DataFrame, first_row: int = 0) -> pd.DataFrame:
+    """Indexed by row number. An index that holds labels becomes the first columns, unless they are there already."""
+    index = frame.index
+    # Whole numbers are only the rows' numbers, unless they are named, or are sector codes that head columns too.
+    codes = len(index) > 0 and str(index[0]) in map(str, frame.columns) and index[0] != 0
+    labels = any(index.names) or codes or not pd.api.types.is_integer_dtype(index)
+    if labels and not set(index.names) <= set(frame.columns):
         frame = frame.reset_index(allow_duplicates=True)
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))

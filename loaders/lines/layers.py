@@ -264,6 +264,8 @@ def _source_columns(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def read_transport(settings: TransportSettings, findings: Findings) -> TransportInputs:
     """Read every layer. If any has errors, they are added to `findings` and then raised together."""
+    if not settings.layers:
+        return TransportInputs(settings, pd.DataFrame(), pd.DataFrame(), {}, ())
     own, layers = Findings(), []
     features = vertices = 0
     for source in settings.layers:

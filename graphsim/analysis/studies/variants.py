@@ -128,7 +128,9 @@ class ModelVariants:
             for known in self._variants
             if _tables(known.inputs.settings.economy) == _tables(settings.economy)
         ]
-        economy = read[0].economy if read else settings.economy and read_economy(settings.economy, findings)
+        economy = (
+            read[0].economy if read else settings.economy and read_economy(settings.economy, findings, settings.located)
+        )
         findings.raise_errors()
         if not lines:
             known = set(self.base.sources.values())

@@ -121,9 +121,9 @@ def _model(built: BuiltModel, draws: int) -> dict[str, str]:
     size = counts(built)
     model = (
         f"{counted(size['firms'], 'firm')}, households in {counted(size['households'], 'place')} and "
-        f"{counted(size['countries'], 'trading partner')}, joined by {counted(size['links'], 'supply link')} over "
-        f"{counted(size['edges'], 'transport segment')}."
+        f"{counted(size['countries'], 'trading partner')}, joined by {counted(size['links'], 'supply link')}"
     )
+    model += f" over {counted(size['edges'], 'transport segment')}." if size["edges"] else ", with no transport."
     drawn = f"Who buys from whom is drawn at random (seed {built.settings.seed}) to fit the input-output table."
     drawn += " Another draw gives another loss." if draws < 2 else f" The {draws} draws count up from that seed."
     economy = built.settings.economy
@@ -146,4 +146,6 @@ def assumptions(
     statements = {"Loss": built.suppliers.yardstick.words["definition"]}
     statements |= _model(built, draws) | (_behaviour(built, scenario) if built.suppliers.count("firm") else {})
     statements["Access"] = _ACCESS
+    if not built.settings.located:
+        statements = {topic: text for topic, text in statements.items() if topic not in ("Access", "Detours")}
     return about | {"statements": statements, "settings": _flat(changed)}

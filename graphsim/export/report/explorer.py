@@ -99,6 +99,7 @@ def explorer(
         "views": list(views.values()),
         "view_name": view.capitalize(),
         "first": first,
+        "mapped": not edges.empty,
         "legend": legend,
         "classes": [classes[1][number] for number in sorted(set(table["_class"]), reverse=True)],
         "modes": sorted(set(modes) - {""}),

@@ -56,7 +56,7 @@ class Frames:
             for entry in timeseries.disruptions
             for step in np.flatnonzero(np.diff(entry.timing.level[: timeseries.horizon + 1] > 0))
         )
-        room = np.clip(_MOST_EDGE_FRAMES // len(engine.built.transport.edges), _FEWEST_FRAMES, _MOST_FRAMES)
+        room = np.clip(_MOST_EDGE_FRAMES // max(len(engine.built.transport.edges), 1), _FEWEST_FRAMES, _MOST_FRAMES)
         self._steps = chosen_steps(timeseries.horizon, musts, turns, int(room))
 
     def observe(self, engine: Engine) -> None:

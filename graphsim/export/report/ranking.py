@@ -11,6 +11,8 @@ from graphsim.export.report.page import write_page
 from graphsim.export.words import TONS, Measure, counted, measure_of, names_of
 from graphsim.settings.sweep import Sweep
 
+_OF_FREIGHT = ("extra_freight", "baseline_tons", "cut_off_tons")
+
 
 def noun_of(sweep: Sweep) -> str:
     return "group" if sweep.by else NOUNS[sweep.of]
@@ -41,7 +43,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         built,
         view="duration",
         views={duration: counted(duration, step) for duration in sweep.durations},
-        columns=columns,
+        columns=[column for column in columns if built.settings.located or column.key not in _OF_FREIGHT],
         classes=by_size(table[rank_by].to_numpy(np.float64), measure),
         legend=f"{figure_name(rank_by)} if it fails",
     )

@@ -97,7 +97,7 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
     write_page(
         folder,
         "run.html",
-        "flows.js",
+        "flows.js" if built.settings.located else None,
         data,
         summary=results.summary(history),
         yardstick=built.suppliers.yardstick,

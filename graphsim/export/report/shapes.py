@@ -68,6 +68,8 @@ def setting(built: BuiltModel | None, network: TransportNetwork) -> dict[str, An
     """The first view of a map, and the places that it may name, largest first."""
     if built is None:
         return {"home": box_around(network.nodes.geometry.to_numpy()), "labels": []}
+    if network.edges.empty:
+        return {"home": None, "labels": []}
     agents = built.suppliers.nodes
     places = agents[(agents["kind"] != "firm") & agents["lon"].notna()].nlargest(_MOST_LABELS, "purchases")
     labels = zip(place_labels(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)

@@ -124,7 +124,7 @@ fillTable();
 
 // A selection of the network is shown first, if it lies within a much smaller area than the whole.
 const area = (box) => (box[2] - box[0]) * (box[3] - box[1]);
-const closeUp = data.subject && area(data.subject) < area(data.home) / 3;
+const closeUp = data.subject && data.home && area(data.subject) < area(data.home) / 3;
 
 openMap(closeUp ? [["Close up", data.subject]] : [], (map) => {
   const popup = newPopup();

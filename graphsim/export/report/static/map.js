@@ -99,6 +99,7 @@ function addLabels(map) {
 
 // Calls `ready(map)` once layers can be added. Without WebGL the notice stays, and the rest of the page works.
 function openMap(views, ready) {
+  if (!data.home) return;
   const { land, sea } = data.colours;
   // The coast is only good to some kilometres, so it fades before a street could be seen to run through the sea.
   const water = ["interpolate", ["linear"], ["zoom"], 9, sea, 11, land];
