@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Flags
+from graphsim.errors import listing
 from graphsim.findings import Findings
 from graphsim.loaders.numbers import parse_column
 from graphsim.loaders.records import Records
@@ -15,7 +16,13 @@ _WORD = r"(grand |sub[- ]?)?(totals?|totaal|totale|gesamt|insgesamt)"
 _SURELY = rf"{_WORD}\b.*|.*\b{_WORD}\W*|sum\W*|all|_t"
 _PERHAPS = rf".*\b({_WORD}|sum|all|overall|tot|_t)\b.*"
 _ROUNDING = 0.001
-_FEWEST_UNNAMED_PARTS = 5
+_ROUNDING_OF_PEOPLE = 0.01
+_NO_LONGER_SMALL = 1000
+_THE_COUNTRY = ("country", "whole country", "the country", "national", "nationwide", "nation")
+_CAPITALS = (
+    *("andorra", "belize", "djibouti", "gibraltar", "guatemala", "hong kong", "kuwait", "luxembourg", "macao"),
+    *("mexico", "monaco", "panama", "san marino", "singapore"),
+)
 
 
 def drop_totals(
@@ -61,15 +68,49 @@ def drop_totals(
 
 
 def refuse_unnamed_total(records: Records, amount: str) -> None:
-    """A first or last row, such as the whole country's, that equals the sum of all the others."""
-    amounts = _amounts(records, amount)
-    if amounts.nunique() > _FEWEST_UNNAMED_PARTS:
-        outer = amounts.index.isin(amounts.index[[0, -1]])
-        records.refuse(
-            outer & np.isclose(2 * amounts, amounts.sum(), 1e-6),
-            f"This row's {amount} is the sum of all the other rows, and would count them twice.",
-            "Remove it. If it is no total, move it between the others.",
-        )
+    """A row that stands for the whole country, or for a province, beside the places in it."""
+    amounts, names = _amounts(records, amount), records.read("name").str.casefold()
+    if len(amounts) < 3 or not amounts.any():
+        return
+    largest = amounts.idxmax()
+    others = amounts.drop(largest)
+    # By chance, 300 stands beside 200 and 100, or beside three of 100.
+    is_sum = np.isclose(amounts[largest], others.sum(), 1e-6) and np.count_nonzero(others) > 2 and others.nunique() > 1
+    # So do a few small numbers, unless the largest stands where a total would.
+    is_sum &= largest in amounts.index[[0, -1]] or amounts[largest] >= _NO_LONGER_SMALL
+    whole = (amounts.index == largest) & (is_sum or _is_the_country(names[largest], amounts[largest], others.sum()))
+    for column in records.table.columns.drop([records.column("name")], errors="ignore"):
+        if records.table[column].dtype.kind == "O":
+            whole |= _sums_its_group(names, column_text(records.table[column]).str.casefold(), amounts)
+    called = listing(map(repr, filter(None, records.read("name")[whole])))
+    records.refuse(
+        whole,
+        f"This row's {amount} is the sum of other rows, and would count them twice{f': {called}' * bool(called)}.",
+        "Remove it. If it is a place of its own, add a person to it, and give it no country's name.",
+    )
+
+
+def _sums_its_group(names: pd.Series, groups: pd.Series, amounts: pd.Series) -> Flags:
+    """The rows that are named like their province, and hold the sum of its other rows."""
+    own = (names == groups) & (names != "") & (amounts > 0)
+    if not own.any():
+        return np.zeros(len(names), np.bool_)
+    parts = amounts.mask(own).groupby(groups)
+    return np.asarray(own & (parts.transform("count") > 1) & np.isclose(amounts, parts.transform("sum"), 1e-6))
+
+
+def _is_the_country(name: str, amount: float, others: float) -> bool:
+    """A list may lack the smaller places. A capital that has its country's name may be larger than all the rest."""
+    if amount < (1 - _ROUNDING_OF_PEOPLE) * others or (
+        name in _CAPITALS and amount > (1 + _ROUNDING_OF_PEOPLE) * others
+    ):
+        return False
+    import pycountry
+
+    spellings = (
+        getattr(one, key, "") for one in pycountry.countries for key in ("name", "common_name", "official_name")
+    )
+    return bool(name) and (name in _THE_COUNTRY or name in {text.partition(",")[0].casefold() for text in spellings})
 
 
 def refuse_second_copy(records: Records) -> None:

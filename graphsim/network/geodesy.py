@@ -13,6 +13,7 @@ from graphsim.units import EARTH_RADIUS_KM
 
 KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
 _ELLIPSOID = pyproj.Geod(ellps="WGS84")
+_FLAT_DEGREES = 0.001  # Over this, the ground is flat to ten digits, and a plane is ten times as quick.
 _SHORT_DEGREES = 0.25  # A segment of this length is straight on any map, to some metres.
 
 
@@ -26,10 +27,14 @@ def crow_km(lon1: ArrayLike, lat1: ArrayLike, lon2: ArrayLike, lat2: ArrayLike) 
 
 def geodesic_km(start: Floats, end: Floats) -> Floats:
     """Distances on the WGS84 ellipsoid between rows of longitude and latitude."""
-    columns = [*start.T, *end.T]
+    step = end - start
+    east, north = (step * metres_per_degree((start[:, 1] + end[:, 1]) / 2)).T
+    metres: Floats = np.sqrt(east**2 + north**2)
+    far = np.flatnonzero(np.maximum(*np.abs(step).T) > _FLAT_DEGREES)
+    columns = [*start[far].T, *end[far].T]
     # pyproj takes an array of one number for a scalar, which numpy warns of.
-    metres = _ELLIPSOID.inv(*(column.tolist() if len(start) == 1 else column for column in columns))[2]
-    return np.asarray(metres, np.float64) / 1000
+    metres[far] = _ELLIPSOID.inv(*(column.tolist() if len(far) == 1 else column for column in columns))[2]
+    return metres / 1000
 
 
 def metres_per_degree(lat: Floats) -> Floats:

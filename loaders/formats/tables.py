@@ -1,6 +1,8 @@
 """Any table file as a grid of text, or as a frame under its header."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -22,6 +24,8 @@ from graphsim.text import as_text, column_text
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
 _EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+_CREDIT = re.compile(r"(?i)((data )?sources?|notes?|n\.?b\.?|quellen?|fuentes?|fontes?|bron|notas?|nguồn)\s*(:|$)|©")
+_NOTE = re.compile(r"(?i)^([*†#]|\(?\d\)|\[\d\]|(sources?|notes?|copyright|data from|last updated?)\b)|\w\s?:\s|://")
 SHORT_ROW = (
     "There are fewer cells than the header has names, so numbers may stand under the wrong ones.",
     "Give the row a cell for every column, even if it is empty.",
@@ -102,6 +106,7 @@ def _without_empty_rows(table: pd.DataFrame) -> pd.DataFrame:
 
 def _under_header(grid: Grid, expect: Sequence[str]) -> pd.DataFrame:
     at = _header_row(grid, expect)
+    grid = _without_notes(grid, at)
     header, body = grid.cells(at), slice(at + 1, None)
     named = np.flatnonzero(header != "")
     beyond = grid.block(body, slice(named[-1] + 1, None)).ne("").to_numpy()
@@ -116,6 +121,26 @@ def _under_header(grid: Grid, expect: Sequence[str]) -> pd.DataFrame:
     if grid.separator:
         _refuse_short_rows(grid, at, named)
     return table.set_axis(header[named], axis=1).set_axis(grid.rows[body])
+
+
+def _without_notes(grid: Grid, header: int) -> Grid:
+    """Without the source and footnotes under a table. A row that may be a record with cells missing stays."""
+    first = max(header + 2, len(grid.rows) - HEAD_ROWS)
+    cells = grid.cells(slice(first, None))
+    figures = looks_numeric(grid.block(slice(first, None), ALL)).reshape(cells.shape).sum(axis=1)
+    width, end = (grid.cells(header) != "").sum(), len(grid.rows)
+    for at in reversed(range(len(cells))):
+        texts = [text for text in cells[at] if text]
+        credit = _CREDIT.match(texts[0])
+        if figures[at] > 1 or (len(texts) >= width and (figures[at] or not credit or ":" not in texts[0])):
+            break
+        set_apart = grid.rows[first + at] > grid.rows[first + at - 1] + 1
+        words = len(texts[0].split())
+        if credit or (len(texts) == 1 and (_NOTE.search(texts[0]) or words > (1 if set_apart else 5))):
+            end = first + at
+        elif len(texts) > 1 and (figures[at] or words < 3):
+            break
+    return replace(grid, starts=grid.starts[:end], lengths=grid.lengths[:end], rows=grid.rows[:end])
 
 
 def _refuse_short_rows(grid: Grid, header: int, named: Ints) -> None:

@@ -42,6 +42,7 @@ class Features:
 def read_line_features(source: LayerSettings, findings: Findings, *, as_it_is: bool) -> Features:
     """With `as_it_is`, only `where` leaves rows out."""
     path, named = source.path, [*source.where, *(name for _, name in source.columns if isinstance(name, str))]
+    named += [source.classes.column] if source.classes else []
     published = mixed = bool(extract_format(path))
     if published:
         _refuse_idle_keys(source)

@@ -140,3 +140,50 @@ def test_imports_in_a_row_and_in_a_column(tmp_path):
         load_table(tmp_path, table)
     economy, _ = load_table(tmp_path, table, roles={"imports": "imports"}, countries=COUNTRIES)
     assert np.isclose(sum(value for (product, _), value in sales(economy).items() if "ROW" in product), 60)
+
+
+def _towns(*rows):
+    return "name,lon,lat,population,province\n" + "".join(
+        f"{row[0]},{x},0,{row[1]},{''.join(row[2:])}\n" for x, row in enumerate(rows)
+    )
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("a", 700), ("Freedonia", 1000), ("b", 200), ("c", 100)],
+        [("a", 700), ("BELGIUM", 1000), ("b", 300)],
+        [("a", 700), ("Bolivia", 5000), ("b", 200), ("c", 100)],
+        [("a", 700, "North"), ("North", 900, "North"), ("b", 200, "North"), ("c", 150, "South")],
+    ],
+)
+def test_a_country_or_province_among_its_places_is_refused_by_name(tmp_path, rows):
+    with pytest.raises(InputError, match=f"row 3: .*twice: '{rows[1][0]}'"):
+        load_table(tmp_path, places=_towns(*rows))
+
+
+@pytest.mark.parametrize("rows", [[("a", 300), ("b", 200), ("c", 100)], [("Djibouti", 600), ("b", 40), ("c", 30)]])
+def test_a_large_town_is_no_total(tmp_path, rows):
+    assert len(weights(load_table(tmp_path, places=_towns(*rows))[0], "household")) == 3
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "Source: census of 2020",
+        "Source: census of 2020,,,",
+        "Source: census,2020",
+        "\nNotes\n* estimated\n(1) Boundaries of 2019, as revised\n© Statistical office",
+        "Quelle: Zensus\nhttps://example.org/census",
+        "\nStatistical Yearbook",
+    ],
+)
+def test_notes_under_a_table(tmp_path, notes):
+    noted = load_table(tmp_path, places=f"{PLACES}{notes}\n", sectors=f"{SECTORS}Source: customs\n")[0]
+    assert_same(noted, load_table(tmp_path)[0])
+
+
+@pytest.mark.parametrize("row", ["San Luis Potosí", "Source: Perrier,4.2,,100"])
+def test_a_place_that_lacks_its_position_is_no_note(tmp_path, row):
+    with pytest.raises(InputError, match="row 4"):
+        load_table(tmp_path, places=f"{PLACES}{row}\nSource: census\n")
