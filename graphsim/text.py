@@ -5,6 +5,7 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 _LARGEST_EXACT = 2**53
 
@@ -28,10 +29,18 @@ def as_text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
+def is_bare(texts: pa.ChunkedArray) -> bool:
+    """Whether they hold only visible ASCII, and so need no trimming. One look at their bytes tells."""
+    return all(np.frombuffer(part.buffers()[2] or b"", np.int8).min(initial=127) > ord(" ") for part in texts.chunks)
+
+
 def column_text(column: pd.Series) -> pd.Series:
     """`as_text` of each cell of a column of any type."""
     if isinstance(column.dtype, pd.StringDtype):
-        text = column.fillna("").str.strip().astype("str")
+        text = column.fillna("").astype("str")
+        if is_bare(pa.chunked_array(text)):
+            return text
+        text = text.str.strip()
         accented = ~text.str.isascii().to_numpy(np.bool_)
         changed = {
             word: as_text(word) for word in text[accented].unique() if not unicodedata.is_normalized("NFC", word)

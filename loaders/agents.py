@@ -23,21 +23,21 @@ def join_agents(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     defaults = {"sector": "", "product": -1, "weight": 0.0}
     filled = [part.assign(**{k: v for k, v in defaults.items() if k not in part}) for part in parts if len(part)]
     agents = pd.concat(filled, ignore_index=True)
-    if len(twice := agents[agents["id"].duplicated(keep=False)]):
+    rank = agents["id"].rank(method="dense").to_numpy(np.int64)
+    if len(twice := agents[np.bincount(rank)[rank] > 1]):
         raise refusal(
             f"These ids name more than one firm, household or country: {listing(twice['id'].unique())}.",
             file=max(twice["file"]),
             remedy="Rename one of each.",
         )
     agents["name"] = agents["name"].mask(agents["name"] == "", agents["place"])
-    spots = agents[["place", "lon", "lat"]].drop_duplicates()
-    # Two files may use one name for different spots.
-    apart = positions(agents["place"], spots["place"][spots["place"].duplicated()]) >= 0
-    if apart.any():
-        named = agents[apart]
+    if agents["file"].nunique() > 1:
+        # Two files may use one name for different spots.
+        spots = agents[["place", "lon", "lat"]].drop_duplicates()
+        named = agents[positions(agents["place"], spots["place"][spots["place"].duplicated()]) >= 0]
         exact = coordinate_names(named)
-        agents.loc[apart, "place"] = named["place"].where(named["place"] == exact, named["place"] + " " + exact)
-    order = positions(agents["kind"], AGENT_KINDS) * len(agents) + agents["id"].rank().to_numpy(np.int64)
+        agents.loc[named.index, "place"] = named["place"].where(named["place"] == exact, named["place"] + " " + exact)
+    order = positions(agents["kind"], AGENT_KINDS) * len(agents) + rank
     own = sorted(set(agents.columns) - set(AGENT_COLUMNS))
     for name in own:
         if agents[name].dtype.name in ("object", "category"):  # Files disagree on its type, and exports need one.

@@ -5,6 +5,7 @@ import pandas as pd
 from graphsim.findings import Findings
 from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.io_tables.formats import HOME
+from graphsim.loaders.records import positions
 from graphsim.loaders.sites import coordinate_names, read_located, site_ids, site_regions, with_own_columns
 from graphsim.settings.economy import FirmTable
 
@@ -35,5 +36,5 @@ def read_firms(
     records.check()
     firms = with_own_columns(firms.assign(kind="firm"), records, [records.column("output")]).sort_values("id")
     # Firms within a metre of each other share a place, and with it their coordinates.
-    firms[["lon", "lat"]] = firms.groupby("place")[["lon", "lat"]].transform("first")
+    firms[["lon", "lat"]] = firms[["lon", "lat"]].to_numpy()[positions(firms["place"], firms["place"])]
     return firms[firms["region"] != ""]

@@ -7,7 +7,7 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.inputs import OFF_NETWORK_TYPES, EconomyInputs
 from graphsim.loaders.lines.values import MODE_WORDS
-from graphsim.loaders.links import add_up, in_order
+from graphsim.loaders.links import add_up
 from graphsim.loaders.places import Places, read_places
 from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import Sectors, product_row, read_sectors
@@ -56,7 +56,7 @@ def read_freight_economy(settings: EconomySettings, findings: Findings) -> Econo
     if (flows["mode"] != "").any():
         links["mode"] = flows["mode"]
     products = _products(flows[keys[:2]].drop_duplicates(), sectors)
-    return EconomyInputs(products, agents, links=in_order(links), valued=valued)
+    return EconomyInputs(products, agents, links=links, valued=valued)
 
 
 def _read_flows(

@@ -13,7 +13,7 @@ def add_up(rows: pd.DataFrame, pairs: pd.Series, amount: str, file: Path, findin
     """One row for each of the whole numbers in `pairs`, in their order."""
     order = np.argsort(pairs.to_numpy())
     first = np.diff(pairs.to_numpy()[order], prepend=-1) != 0
-    totals = rows.iloc[order[first]].reset_index(drop=True)
+    totals = pd.DataFrame({name: column.array[order[first]] for name, column in rows.items()}, copy=False)
     check_limit("links", len(totals), file)
     if len(totals) < len(rows):
         repeated = ~(first & np.roll(first, -1))
@@ -24,9 +24,3 @@ def add_up(rows: pd.DataFrame, pairs: pd.Series, amount: str, file: Path, findin
         message = f"Rows for the same pair were added up: {len(rows):,} rows make {len(totals):,} links."
         findings.add("repair", message, file=file, rows=rows.index[np.sort(order[repeated])])
     return totals
-
-
-def in_order(links: pd.DataFrame) -> pd.DataFrame:
-    """By seller, and then by buyer. Links of one pair keep their order."""
-    pairs = links["seller"].to_numpy(np.int64) << 32 | links["buyer"].to_numpy(np.int64)
-    return links.iloc[np.argsort(pairs, kind="stable")].reset_index(drop=True)

@@ -122,7 +122,9 @@ def coordinate_names(sites: pd.DataFrame) -> pd.Series:
 
 def _degrees(values: Floats) -> pd.Series:
     """As Python writes them, which differs from Arrow's way only below 0.0001."""
-    return pd.Series(pa.array(values).cast(pa.string())).str.replace(r"0\.0000(\d)$", r"\1e-05", regex=True)
+    text = pd.Series(pa.array(values).cast(pa.string()))
+    tiny = np.abs(values) < 1e-4
+    return text.mask(tiny, text[tiny].str.replace(r"0\.0000(\d)$", r"\1e-05", regex=True))
 
 
 def site_ids(records: Records, sites: pd.DataFrame, suffix: pd.Series | str = "") -> pd.Series:

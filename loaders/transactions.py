@@ -15,7 +15,7 @@ from graphsim.loaders.countries import SHARES, read_countries, unplaced_countrie
 from graphsim.loaders.firms import read_firms
 from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.io_tables.accounts import ALL_IMPORTS
-from graphsim.loaders.links import add_up, in_order
+from graphsim.loaders.links import add_up
 from graphsim.loaders.records import positions, read_records
 from graphsim.loaders.sectors import describe_products, read_sectors
 from graphsim.loaders.totals import drop_totals, refuse_second_copy
@@ -61,7 +61,7 @@ def read_observed_economy(
     row = positions(ids, agents["id"])
     final = {"seller": np.flatnonzero(firms["weight"] > 0), "buyer": positions(homes["id"], agents["id"])}
     trades = trades.assign(seller=row[trades["seller"]], buyer=row[trades["buyer"]])
-    links = in_order(pd.concat([trades, pd.DataFrame(final).assign(value=retail["weight"].to_numpy())]))
+    links = pd.concat([trades, pd.DataFrame(final).assign(value=retail["weight"].to_numpy())], ignore_index=True)
     sells = agents["product"].to_numpy(copy=True)
     sells[positions(exporters["id"], agents["id"])] = product_row[makers.ngroups :]
     links.insert(2, "product", sells[links["seller"]])
@@ -96,7 +96,7 @@ def _read_trades(source: TransactionTable, ids: pd.Series, findings: Findings) -
         pairs = listing(f"{ids[row.seller]} to {ids[row.buyer]} ({row.value:,.6g})" for row in negative.itertuples())
         message = f"Negative sales were set to 0, which adds {-negative['value'].sum():,.6g} in all: {pairs}."
         findings.add("repair", message, file=source.path)
-    return trades[trades["value"] > 0]
+    return trades if trades["value"].min() > 0 else trades[trades["value"] > 0]
 
 
 def _with_final_sales(

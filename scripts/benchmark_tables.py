@@ -1,5 +1,9 @@
-"""What reading and checking an economy costs, against `pandas.read_csv` on the same file."""
+"""What reading and checking an economy costs, against `pandas.read_csv` on the same file.
 
+With `--million`, also a million firms with ten million transactions, from Parquet to a built model.
+"""
+
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -8,6 +12,7 @@ import numpy as np
 import pandas as pd
 from measure import in_new_process, show
 
+import graphsim as gs
 from graphsim.findings import Findings
 from graphsim.loaders.model import read_economy
 from graphsim.settings.economy import EconomySettings
@@ -50,6 +55,21 @@ def cpu_seconds(file: Path, economy: dict[str, object] | None) -> float:
     return time.process_time() - started
 
 
+def write_million_firms(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    ids = "firm" + pd.Series(np.arange(10 * FIRMS)).astype("str")
+    sectors = "S" + pd.Series(random.integers(SECTORS, size=len(ids))).astype("str")
+    pd.DataFrame({"id": ids, "sector": sectors, "output": 30.0}).to_parquet(folder / "firms.parquet")
+    ends = {end: ids.array.take(random.integers(len(ids), size=10 * TRANSACTIONS)) for end in ("supplier", "buyer")}
+    pd.DataFrame(ends).assign(value=random.random(10 * TRANSACTIONS)).to_parquet(folder / "trades.parquet")
+
+
+def load_million_firms(folder: Path) -> float:
+    started = time.process_time()
+    gs.load({"economy": {"firms": folder / "firms.parquet", "transactions": folder / "trades.parquet"}})
+    return time.process_time() - started
+
+
 def main() -> None:
     cases = {
         f"table of {REGIONS} regions x {SECTORS} sectors": write_inter_country_table,
@@ -63,6 +83,12 @@ def main() -> None:
         show(f"{name}: read and checked", seconds, "s of CPU")
         show(f"{name}: time", seconds / bare, "x read_csv")
         show(f"{name}: peak memory", peak_mb / bare_mb, "x read_csv")
+    if "--million" in sys.argv:
+        with tempfile.TemporaryDirectory() as folder:
+            in_new_process(write_million_firms, Path(folder))
+            seconds, _, peak_mb = in_new_process(load_million_firms, Path(folder))
+        show("a million firms from Parquet: loaded", seconds, "s of CPU")
+        show("a million firms from Parquet: peak memory", peak_mb, "MB")
 
 
 if __name__ == "__main__":

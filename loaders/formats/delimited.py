@@ -15,6 +15,7 @@ from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 from graphsim.findings import refusal
 from graphsim.limits import check_limit
 from graphsim.loaders.formats.grids import HEAD_ROWS, NO_TEXT, Grid, grid_of
+from graphsim.text import is_bare
 
 _SEPARATORS = "\t;|,"
 _MOST_BYTES_AT_ONCE = 2**30
@@ -49,8 +50,9 @@ def _rectangle(content: bytes, separator: str, path: Path) -> Grid | None:
     )
     if len(table) != height:
         return None
-    text = pc.utf8_trim_whitespace(pa.concat_arrays([NO_TEXT, *(part for column in table for part in column.chunks)]))
-    filled = pc.not_equal(text, "").to_numpy(zero_copy_only=False)[1:].reshape(width, height)
+    cells = pa.chunked_array([NO_TEXT, *(part for column in table for part in column.chunks)])
+    text = (cells if is_bare(cells) else pc.utf8_trim_whitespace(cells)).combine_chunks()
+    filled = (pc.binary_length(text).to_numpy()[1:] > 0).reshape(width, height)
     rows = 1 + np.flatnonzero(filled.any(axis=0))
     return Grid(
         text, rows, np.full(len(rows), width), rows, np.flatnonzero(filled.any(axis=1)), path, separator, height

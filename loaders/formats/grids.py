@@ -44,7 +44,9 @@ class Grid:
         """The cells of some rows and columns, row by row. Each of the two is an index, a slice or a list."""
         at = np.add.outer(self.starts[rows], self.columns[columns] * self.stride)
         at *= np.greater.outer(self.lengths[rows], self.columns[columns])
-        return pd.Series(self.text.take(at.ravel()), dtype="str")
+        at = at.ravel()
+        in_one_piece = len(at) and (np.diff(at) == 1).all()
+        return pd.Series(self.text.slice(at[0], len(at)) if in_one_piece else self.text.take(at), dtype="str")
 
     def cells(self, rows: Any, columns: Any = ALL) -> NDArray[np.object_]:
         """A small `block` in its own shape."""

@@ -21,7 +21,8 @@ def test_output_that_no_listed_buyer_takes_is_final_demand_at_the_firm(tmp_path)
     economy, findings = observed(tmp_path)
     expected = {("farm", "mill"): 40, ("ROW", "farm"): 5, ("mill", "ROW"): 30, ("mill", "1,0:households"): 70}
     assert links(economy) == expected
-    assert economy.products["id"][economy.links["product"]].tolist() == ["AGR", "MAN", "MAN", "ROW:imports"]
+    sold = economy.links.sort_values("seller")["product"]
+    assert economy.products["id"][sold].tolist() == ["AGR", "MAN", "MAN", "ROW:imports"]
     assert findings.items == []
 
 
