@@ -22,7 +22,7 @@ from graphsim.errors import GraphsimError, LimitError, listing
 from graphsim.findings import refusal
 from graphsim.in_memory import InMemory
 from graphsim.limits import check_limit
-from graphsim.loaders.formats.typed import read_parquet, with_labels
+from graphsim.loaders.formats.typed import NULLABLE, read_parquet, with_labels
 from graphsim.loaders.geoparts import LAYER_SUFFIXES, SAVE_AGAIN, ZIP_SUFFIXES, Part, Source
 from graphsim.loaders.osm.extracts import extract_format
 from graphsim.loaders.paths import require_file
@@ -184,10 +184,7 @@ def _read_features(layer: _Layer, info: dict[str, Any], encoding: str | None, ke
 
 def _with_nulls(column: Any) -> pd.Series:
     """An Arrow column in a type that keeps whole numbers and flags as they are beside a missing value."""
-    types = {pa.bool_(): pd.BooleanDtype(), pa.uint64(): pd.UInt64Dtype()}
-    return column.to_pandas(
-        types_mapper=lambda kind: types.get(kind, pd.Int64Dtype() if pa.types.is_integer(kind) else None)
-    )
+    return column.to_pandas(types_mapper=NULLABLE.get)
 
 
 @contextmanager
@@ -278,8 +275,7 @@ def _read_parquet(path: Path) -> Any:
         read_parquet(path)  # It refuses a file that unpacks past the limits.
         column = json.loads(described)["primary_column"]
         _check_vertices((batch[0] for batch in file.iter_batches(_BATCH_ROWS, columns=[column])), path)
-    frame = gpd.read_parquet(path)
-    frame = frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
+    frame = with_labels(gpd.read_parquet(path))
     for field in pq.read_schema(path):
         whole = pa.types.is_integer(field.type) or pa.types.is_boolean(field.type)
         if whole and field.name in frame and frame[field.name].hasnans:

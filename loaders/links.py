@@ -19,8 +19,7 @@ def add_up(rows: pd.DataFrame, pairs: pd.Series, amount: str, file: Path, findin
         repeated = ~(first & np.roll(first, -1))
         # The amounts are sorted, so that their sums do not depend on the file's order.
         parts = pd.Series(rows[amount].to_numpy()[order[repeated]], np.cumsum(first)[repeated] - 1).sort_values()
-        sums = parts.groupby(level=0).sum()
-        totals.loc[sums.index, amount] = sums
+        totals.loc[parts.index.unique(), amount] = parts.groupby(level=0).sum()
         message = f"Rows for the same pair were added up: {len(rows):,} rows make {len(totals):,} links."
         findings.add("repair", message, file=file, rows=rows.index[np.sort(order[repeated])])
     return totals

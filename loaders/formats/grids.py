@@ -44,9 +44,8 @@ class Grid:
         """The cells of some rows and columns, row by row. Each of the two is an index, a slice or a list."""
         at = np.add.outer(self.starts[rows], self.columns[columns] * self.stride)
         at *= np.greater.outer(self.lengths[rows], self.columns[columns])
-        at = at.ravel()
-        in_one_piece = len(at) and (np.diff(at) == 1).all()
-        return pd.Series(self.text.slice(at[0], len(at)) if in_one_piece else self.text.take(at), dtype="str")
+        in_one_piece = at.ndim == 1 and len(at) and (np.diff(at) == 1).all()
+        return pd.Series(self.text.slice(at[0], len(at)) if in_one_piece else self.text.take(at.ravel()), dtype="str")
 
     def cells(self, rows: Any, columns: Any = ALL) -> NDArray[np.object_]:
         """A small `block` in its own shape."""
@@ -57,23 +56,16 @@ class Grid:
 def grid_of(lines: Iterable[list[str]], file: Path, *, first_row: int = 1, separator: str = "") -> Grid:
     """Packed a block at a time, since a Python string for every cell would take five times the memory."""
     lines = iter(lines)
-    texts = [NO_TEXT]
-    lengths, rows, columns = ([np.zeros(0, np.int64)] for _ in range(3))
-    row_count = cell_count = 0
+    blocks = [pa.array([[""]], pa.large_list(NO_TEXT.type))]
+    count = 0
     for first in lines:
-        block = pa.array(
-            chain([first], islice(lines, _CELLS_PER_BLOCK // max(len(first), 100))), pa.list_(NO_TEXT.type)
-        )
-        cell_count += len(block.values)
-        check_limit("table_cells", cell_count, file)
-        texts.append(pc.utf8_trim_whitespace(block.values))
-        filled = np.flatnonzero(pc.binary_length(texts[-1]).to_numpy())
-        row = block.value_parent_indices().to_numpy()[filled]
-        rows.append(row_count + np.flatnonzero(np.bincount(row)))
-        columns.append(np.flatnonzero(np.bincount(filled - block.offsets.to_numpy()[row])))
-        lengths.append(block.value_lengths().to_numpy())
-        row_count += len(block)
-    length, kept, used = np.concatenate(lengths), np.concatenate(rows), np.unique(np.concatenate(columns))
+        blocks.append(pa.array(chain([first], islice(lines, _CELLS_PER_BLOCK // max(len(first), 100))), blocks[0].type))
+        check_limit("table_cells", count := count + len(blocks[-1].values), file)
+    rows = pa.concat_arrays(blocks)
+    text = pc.utf8_trim_whitespace(rows.values)
+    starts = rows.offsets.to_numpy()
+    filled = np.flatnonzero(pc.binary_length(text).to_numpy())
+    row = rows.value_parent_indices().to_numpy()[filled]
+    kept, used = (np.flatnonzero(np.bincount(at)) for at in (row, filled - starts[row]))
     check_limit("table_cells", len(kept) * len(used), file)
-    starts = 1 + np.cumsum(length) - length
-    return Grid(pa.concat_arrays(texts), starts[kept], length[kept], kept + first_row, used, file, separator)
+    return Grid(text, starts[kept], np.diff(starts)[kept], kept - 1 + first_row, used, file, separator)

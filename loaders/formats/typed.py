@@ -10,7 +10,7 @@ from graphsim.limits import check_limit
 
 _HARMLESS_BYTES = 100_000_000
 # Beside a null, a whole number would become a float, and lose its last digits.
-_NULLABLE = {
+NULLABLE = {
     **{getattr(pa, f"int{bits}")(): pd.Int64Dtype() for bits in (8, 16, 32, 64)},
     **{getattr(pa, f"uint{bits}")(): pd.UInt64Dtype() for bits in (8, 16, 32, 64)},
     pa.bool_(): pd.BooleanDtype(),
@@ -29,8 +29,7 @@ def read_parquet(path: Path) -> pa.Table:
     _check_unpacked(sum(stored), path)
     texts = [field.path for field in metadata.schema if field.physical_type == "BYTE_ARRAY"]
     with pyarrow.parquet.ParquetFile(path, read_dictionary=texts) as file:
-        batches = [file.read_row_group(at) for at in range(metadata.num_row_groups)]
-        table = pa.concat_tables(batches or [file.read()])
+        table = pa.concat_tables([file.read_row_group(at) for at in range(metadata.num_row_groups)] or [file.read()])
     _check_unpacked(sum(_unpacked_bytes(part) for column in table.columns for part in column.chunks), path)
     return table
 
@@ -60,7 +59,7 @@ def read_dbase(path: Path, encoding: str | None) -> pa.Table:
 
 def frame_of(table: pa.Table) -> pd.DataFrame:
     """With its rows counted from 1."""
-    return with_labels(table.to_pandas(types_mapper=_NULLABLE.get), first_row=1)
+    return with_labels(table.to_pandas(types_mapper=NULLABLE.get), first_row=1)
 
 
 def with_labels(frame: pd.DataFrame, first_row: int = 0) -> pd.DataFrame:

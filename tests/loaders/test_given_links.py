@@ -70,8 +70,8 @@ def test_a_value_per_ton_comes_from_the_row_the_sector_or_the_setting(tmp_path):
     flows = "origin,destination,tons,sector,usd_per_ton\na,b,10,AGR,\nb,a,10,AGR,100\nb,b,10,X,\n", {"usd_per_ton": 7}
     economy, _ = load(tmp_path, flows=flows, places=PLACES, sectors=SECTORS + "X,mining,\n", money_unit=1)
     assert economy.valued
-    assert economy.links["value"].tolist() == [4000, 1000, 70]
-    assert economy.products["id"][economy.links["product"]].tolist() == ["AGR@400", "AGR@100", "X"]
+    sold = zip(economy.products["id"][economy.links["product"]], economy.links["value"], strict=True)
+    assert dict(sold) == {"AGR@400": 4000, "AGR@100": 1000, "X": 70}
 
 
 def test_flows_follow_merged_places(tmp_path):
