@@ -22,7 +22,7 @@ from .errors import LimitError as LimitError
 from .errors import OutputError as OutputError
 from .errors import SimulationError as SimulationError
 from .export.figure_maps import plot_ranking as plot_ranking
-from .export.gis import save_map as save_map
+from .export.writers import save_map as save_map
 from .findings import Finding as Finding
 from .network.transport import TransportNetwork as TransportNetwork
 from .routing.query import Route as Route

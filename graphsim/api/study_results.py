@@ -1,59 +1,117 @@
 """What `Model.hazard`, `Model.compare` and `Model.ensemble` return."""
 
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
-from graphsim.export.folder import Destination
-from graphsim.export.study_files import write_comparison, write_ensemble, write_hazard
-from graphsim.portable import named_files
-
-_Study = TypeVar("_Study", bound=Study)
+from graphsim.export.study_files import save_study
 
 
-def _save(command: str, write: Callable[[_Study, Path], None], study: _Study, folder: str | PathLike[str]) -> Path:
-    basis = study._basis
-    inputs = named_files(basis.built and basis.built.settings, basis.scenario, basis.settings)
-    with Destination(folder, command, inputs).writing() as staging:
-        write(study, staging)
-    return Path(folder)
-
-
-def _shown(study: Study, subject: str) -> str:
-    runs, failed = study.summary["runs"], study.summary["failed_runs"]
-    return f"<{type(study).__name__}: {subject}, {runs:,} runs{f', of which {failed:,} failed' if failed else ''}>"
-
-
-class HazardResult(HazardTables):
-    """What hazard maps expose and cost: `summary`, `events`, `edges`, `firms`, `runs` and `findings`."""
-
+class _Result(Study):
     def __repr__(self) -> str:
-        return _shown(self, f"{len(self.events)} events")
+        runs, failed = self.summary["runs"], self.summary["failed_runs"]
+        return f"<{type(self).__name__}: {runs:,} runs{f', of which {failed:,} failed' if failed else ''}>"
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the files of `graphsim hazard`, whole or not at all."""
-        return _save("hazard", write_hazard, self, folder)
+        """Write the files that the study's command writes, whole or not at all.
+
+        Parameters
+        ----------
+        folder
+            It is made if need be. Only an earlier study of this kind is replaced there.
+
+        Returns
+        -------
+        Path
+            The folder.
+
+        Examples
+        --------
+        >>> (study.save("study") / "report.html").exists()
+        True
+        """
+        save_study(self, Path(folder))
+        return Path(folder)
 
 
-class ComparisonResult(ComparisonTables):
-    """The loss that interventions avoid: `summary`, `interventions`, `draws`, `edges`, `runs` and `findings`."""
+class HazardResult(HazardTables, _Result):
+    """What hazard maps expose and cost. `Model.hazard` and `exposure` return it.
 
-    def __repr__(self) -> str:
-        return _shown(self, f"{len(self.interventions) - 1} interventions")
+    Attributes
+    ----------
+    summary : dict
+        The headline figures, such as `expected_annual_loss`, as in `summary.json`.
+    events : DataFrame
+        A row per event, with what it exposes and what it costs.
+    edges, firms : GeoDataFrame
+        What each event exposes.
+    runs : DataFrame
+        A row per simulation.
+    findings : tuple of Finding
+        The warnings and repairs of the inputs and of the runs.
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the files of `graphsim compare`, whole or not at all."""
-        return _save("compare", write_comparison, self, folder)
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> flood = {"path": gs.demo_folder() / "flood.geojson", "column": "depth_m", "return_period": "return_period"}
+    >>> study = model.hazard({"maps": flood}, exposure_only=True)
+    >>> bool(study.events["exposed_km"].min() > 0)
+    True
+    """
 
 
-class EnsembleResult(EnsembleTables):
-    """How results spread: `summary`, `runs`, `quantiles`, `timeseries`, `ranking` and `findings`."""
+class ComparisonResult(ComparisonTables, _Result):
+    """The loss that interventions avoid. `Model.compare` returns it.
 
-    def __repr__(self) -> str:
-        return _shown(self, f"{self.summary['cases']} cases")
+    Attributes
+    ----------
+    summary : dict
+        The headline figures, as in `summary.json`.
+    interventions : DataFrame
+        A row for the baseline and for each intervention, with its `loss_avoided`.
+    draws : DataFrame
+        The same for each draw of the suppliers.
+    edges : GeoDataFrame
+        What each intervention protects or adds.
+    runs : DataFrame
+        A row per simulation.
+    findings : tuple of Finding
+        The warnings and repairs of the inputs and of the runs.
 
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the files of `graphsim ensemble`, whole or not at all."""
-        return _save("ensemble", write_ensemble, self, folder)
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> slump = gs.Scenario(steps=2, disruptions=[gs.FirmDisruption(capacity=0.5, duration=1)])
+    >>> study = model.compare({"name": "Stocks", "extra_stock_days": 14}, slump, draws=1, jobs=1)
+    >>> study.interventions["intervention"].tolist()
+    ['baseline', 'Stocks']
+    """
+
+
+class EnsembleResult(EnsembleTables, _Result):
+    """How results spread over draws, shocks and settings. `Model.ensemble` returns it.
+
+    Attributes
+    ----------
+    summary : dict
+        The headline figures, as in `summary.json`.
+    runs : DataFrame
+        A row per simulation.
+    quantiles, timeseries : DataFrame
+        The spread of each total, and of the loss in each step.
+    ranking : GeoDataFrame or None
+        For a sweep, the spread of each element's loss and rank.
+    findings : tuple of Finding
+        The warnings and repairs of the inputs and of the runs.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> slump = gs.Scenario(steps=2, disruptions=[gs.FirmDisruption(capacity=0.5, duration=1)])
+    >>> study = model.ensemble(slump, draws=1, vary={"behaviour.stock_days": [7, 30]}, jobs=1)
+    >>> study
+    <EnsembleResult: 2 runs>
+    """

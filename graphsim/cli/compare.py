@@ -18,7 +18,7 @@ from graphsim.cli.console import (
     SetOption,
     overrides_of,
 )
-from graphsim.cli.study_console import cell, finish, take_section
+from graphsim.cli.study_console import cell, run_study, take_section
 from graphsim.yardstick import yardstick_of
 
 
@@ -65,10 +65,7 @@ def compare(
 
     Example: graphsim compare model.yaml scenario.yaml --interventions interventions.yaml --out comparison
     """
-    from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
-    from graphsim.export.folder import Destination
-    from graphsim.export.study_files import COMPARISON_FILES
 
     console, overrides = Console(as_json, quiet), overrides_of(settings)
     comparison, of_hazard = (
@@ -78,12 +75,12 @@ def compare(
     if of_hazard and hazard is None:
         raise gs.InputError(f"--set hazard.{next(iter(of_hazard))} has no effect without --hazard.")
     peril = None if hazard is None else as_hazard(hazard, of_hazard)
-    with Destination(out, "compare").reserved(COMPARISON_FILES):
-        loaded, case = gs.load_case(model, scenario, overrides)
-        with console.progress("Simulating") as progress:
-            result = compare_interventions(
-                loaded._built, comparison, case, peril, draws, Parallelism(jobs, scheduler, progress)
-            )
-        result.save(out)
-    _show(console, result.summary)
-    finish(console, result, out)
+    run_study(
+        console,
+        "compare",
+        out,
+        (jobs, scheduler),
+        load=lambda: gs.load_case(model, scenario, overrides),
+        study=lambda loaded, case, cores: compare_interventions(loaded._built, comparison, case, peril, draws, cores),
+        show=lambda console, result: _show(console, result.summary),
+    )

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from graphsim.errors import printable
+from graphsim.jsonable import jsonable
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model.yaml, a folder in DisruptSC's layout, or a store.")
@@ -56,7 +57,7 @@ class Console:
     def result(self, value: object) -> None:
         """The result for programs, printed under `--json`."""
         if self.as_json:
-            print(json.dumps(value, indent=2, allow_nan=False))
+            print(json.dumps(jsonable(value), indent=2, allow_nan=False))
 
     def data(self, text: str) -> None:
         """The contents of a file, which are UTF-8 wherever they are redirected to."""

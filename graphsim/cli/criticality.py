@@ -83,12 +83,10 @@ def criticality(
     """
     from graphsim.api.criticality import as_sweep, rank_and_save
     from graphsim.export.folder import Destination
-    from graphsim.export.ranking_files import RANKING_FILES
-    from graphsim.jsonable import jsonable
 
     console = Console(as_json, quiet)
     sweep = as_sweep({"of": of, **sweep_options(duration, where, within, near, by, rank_by)})
-    with Destination(out, "criticality").reserved(RANKING_FILES):
+    with Destination(out, "criticality").reserved():
         loaded, case = gs.load_case(model, scenario, overrides_of(settings))
         keep = loaded._store.keeper(save_as, "ranking")
         with console.progress("Ranking") as progress:
@@ -96,7 +94,6 @@ def criticality(
     keep(ranking)
     _show(console, ranking)
     console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")
-    if as_json:
-        console.result(jsonable(ranking.table))
+    console.result(ranking.table)
     if failed := int(ranking.table["error"].notna().sum()):
         raise gs.SimulationError(f"{failed:,} rows failed; see the column `error` in {out / 'criticality.csv'}.")

@@ -7,8 +7,7 @@ import typer
 
 import graphsim as gs
 from graphsim.cli.console import Console, JsonOption, ModelArgument, QuietOption, SetOption, overrides_of
-from graphsim.cli.selection import id_or_column
-from graphsim.jsonable import jsonable
+from graphsim.cli.selection import by_column
 from graphsim.units import figure, money_name, percent
 
 _SHOWN = 5
@@ -16,9 +15,7 @@ _REPEATABLE = "Repeatable; COLUMN=VALUE selects by any column."
 
 
 def _choice(items: list[str] | None, option: str) -> list[str] | dict[str, list[str]] | None:
-    where: dict[str, list[str]] = {}
-    for column, value in map(id_or_column, items or []):
-        where.setdefault(column, []).append(value)
+    where = by_column(items)
     if "" in where and len(where) > 1:
         raise gs.InputError(f"{option}: give ids or COLUMN=VALUE, not both.")
     return where.get("") or where or None
@@ -79,8 +76,7 @@ def depends(
       graphsim depends store --place Denver --upstream
     """
     from graphsim.export.folder import single_file
-    from graphsim.export.geojson import write_geojson
-    from graphsim.export.tables import write_csv
+    from graphsim.export.writers import write_files
     from graphsim.portable import named_files
 
     console, given = Console(as_json, quiet), {"edge": edge, "node": node, "firm": firm, "place": place}
@@ -95,9 +91,8 @@ def depends(
     table = loaded.depends(**choices, tiers=tiers, upstream=upstream)
     if out:
         with single_file(out, "depends", named_files(loaded._built.settings)).staged() as staging:
-            (write_csv if out.suffix.lower() == ".csv" else write_geojson)(table, staging / out.name)
-    if as_json:
-        console.result(jsonable(table))
+            write_files(staging, {out.name: table})
+    console.result(table)
     _show(console, table, upstream, money_name(loaded.suppliers.money_unit))
     if not len(table):
         console.say("At baseline, no supplier link leads there." if upstream else "Nobody depends on it at baseline.")

@@ -19,7 +19,7 @@ from graphsim.cli.console import (
     overrides_of,
 )
 from graphsim.cli.selection import sweep_options
-from graphsim.cli.study_console import cell, finish
+from graphsim.cli.study_console import cell, run_study
 from graphsim.jsonable import jsonable
 from graphsim.yardstick import yardstick_of
 
@@ -105,11 +105,8 @@ def ensemble(
 
     Example: graphsim ensemble model.yaml scenario.yaml --draws 20 --vary behaviour.stock_days=7,14,30 --out spread
     """
-    from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.criticality import as_sweep
     from graphsim.api.studies import as_ensemble, run_ensemble
-    from graphsim.export.folder import Destination
-    from graphsim.export.study_files import ENSEMBLE_FILES
 
     console = Console(as_json, quiet)
     options = sweep_options(duration, where, within, near, by, rank_by)
@@ -118,10 +115,12 @@ def ensemble(
             f"--{next(iter(options)).replace('_', '-')} belongs to a sweep. Add one, as in --sweep sections."
         )
     plan, ranked = as_ensemble(draws, shocks, _grid(vary or [])), as_sweep({"of": sweep, **options}) if sweep else None
-    with Destination(out, "ensemble").reserved(ENSEMBLE_FILES):
-        loaded, case = gs.load_case(model, scenario, overrides_of(settings))
-        with console.progress("Simulating") as progress:
-            result = run_ensemble(loaded._built, case, plan, ranked, Parallelism(jobs, scheduler, progress))
-        result.save(out)
-    _show_ranks(console, result.summary) if ranked else _show_losses(console, result)
-    finish(console, result, out)
+    run_study(
+        console,
+        "ensemble",
+        out,
+        (jobs, scheduler),
+        load=lambda: gs.load_case(model, scenario, overrides_of(settings)),
+        study=lambda loaded, case, cores: run_ensemble(loaded._built, case, plan, ranked, cores),
+        show=lambda console, result: _show_ranks(console, result.summary) if ranked else _show_losses(console, result),
+    )

@@ -54,9 +54,9 @@ def facilities(
             config,
             model.termination_reason,
         )
-    with Destination(out, "facilities").reserved(facility_files(plotted)):
+    with Destination(out, "facilities").writing(facility_files(plotted)) as staging:
         model.run(max_steps=steps)
-        write_facilities(model, out, plotted)
+        write_facilities(model, staging, plotted)
 
     outcomes, reason = model.outcomes(), model.termination_reason or "steps"
     console.result({"steps": model.step_num, "hours": model.elapsed_hours, "ended_by": reason, "facilities": outcomes})

@@ -16,7 +16,7 @@ from graphsim.cli.console import (
     SetOption,
     overrides_of,
 )
-from graphsim.cli.study_console import cell, finish, take_section
+from graphsim.cli.study_console import cell, run_study, take_section
 from graphsim.errors import InputError
 from graphsim.yardstick import yardstick_of
 
@@ -80,11 +80,8 @@ def hazard(
     Example: graphsim hazard model.yaml --maps flood.geojson --column depth_m --return-period return_period
     --duration-days 14 --out flood
     """
-    from graphsim.analysis.studies.batch import Parallelism
     from graphsim.api.hazard_subject import load_subject
     from graphsim.api.studies import as_hazard, assess_hazard
-    from graphsim.export.folder import Destination
-    from graphsim.export.study_files import HAZARD_FILES
 
     console, overrides = Console(as_json, quiet), overrides_of(settings)
     if maps.suffix.lower() in (".yaml", ".yml") and (column or return_period):
@@ -94,10 +91,13 @@ def hazard(
     peril = as_hazard(
         maps, {key: value for key, value in given.items() if value is not None} | take_section(overrides, "hazard")
     )
-    with Destination(out, "hazard", [model, maps]).reserved(HAZARD_FILES):
-        subject, case = load_subject(model, scenario, overrides, mode, crs)
-        with console.progress("Simulating") as progress:
-            result = assess_hazard(subject, peril, case, exposure_only, draws, Parallelism(jobs, scheduler, progress))
-        result.save(out)
-    _show(console, result.summary)
-    finish(console, result, out)
+    run_study(
+        console,
+        "hazard",
+        out,
+        (jobs, scheduler),
+        load=lambda: load_subject(model, scenario, overrides, mode, crs),
+        study=lambda subject, case, cores: assess_hazard(subject, peril, case, exposure_only, draws, cores),
+        show=lambda console, result: _show(console, result.summary),
+        inputs=[model, maps],
+    )

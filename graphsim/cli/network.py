@@ -54,8 +54,8 @@ def network(
     from graphsim.export.network import NETWORK_FILES, network_summary, write_network
 
     console, changes = Console(as_json, quiet), overrides_of(overrides)
-    destination = Destination(out, "network", files_of([*files, *filter(None, [terminals])], changes))
-    with destination.reserved(NETWORK_FILES):
+    inputs = files_of([*files, *filter(None, [terminals])], changes)
+    with Destination(out, "network", inputs).writing(NETWORK_FILES) as staging:
         built = read_network(
             *files,
             mode=mode,
@@ -69,8 +69,7 @@ def network(
             overrides=changes,
         )
         summary = network_summary(built)
-        with destination.staged() as staging:
-            write_network(built, summary, staging)
+        write_network(built, summary, staging)
     console.result(summary)
     _show(console, summary, built.repairs)
     console.say(f"Results are in {out}. Open repairs.geojson over edges.geojson in a GIS.")

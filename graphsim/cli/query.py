@@ -2,7 +2,6 @@
 
 import json
 import sys
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,22 +39,13 @@ def _records(answer: Answer) -> list[dict[str, Any]]:
     return [dict(zip(answer.columns, jsonable(row), strict=True)) for row in answer.rows]
 
 
-def _write_csv(answer: Answer, path: Path) -> None:
+def _csv(answer: Answer) -> str:
     import pandas as pd
 
-    from graphsim.export.tables import write_csv
+    from graphsim.export.tables import csv_lines
 
     rows = [[_text(cell) if isinstance(cell, list | dict) else cell for cell in row] for row in answer.rows]
-    table = pd.DataFrame(rows, columns=answer.columns, dtype=object)
-    write_csv(table.rename(columns={"geometry": "source_geometry"}), path)
-
-
-def _save(answer: Answer, out: Path) -> None:
-    from graphsim.export.tables import write_json
-
-    with single_file(out, "query").staged() as staging:
-        draft = staging / out.name
-        _write_csv(answer, draft) if out.suffix.lower() == ".csv" else write_json(_records(answer), draft)
+    return "".join(csv_lines(pd.DataFrame(rows, columns=answer.columns, dtype=object)))
 
 
 def _show(console: Console, answer: Answer) -> None:
@@ -101,12 +91,13 @@ def query(
     question = Question.of(sys.stdin.read() if cypher == "-" else cypher, _parameters(param or []), timeout, memory_mb)
     answer = ask_store(store, question)
     if out:
-        _save(answer, out)
+        is_csv = out.suffix.lower() == ".csv"
+        text = _csv(answer) if is_csv else json.dumps(_records(answer), indent=2, ensure_ascii=False) + "\n"
+        with single_file(out, "query").staged() as staging:
+            (staging / out.name).write_bytes(text.encode())
     if as_json:
         console.result(_records(answer))
     elif as_csv:
-        with tempfile.TemporaryDirectory() as folder:
-            _write_csv(answer, Path(folder) / "rows.csv")
-            console.data((Path(folder) / "rows.csv").read_bytes().decode())
+        console.data(_csv(answer))
     else:
         _show(console, answer)

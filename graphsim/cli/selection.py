@@ -12,6 +12,12 @@ def id_or_column(text: str) -> tuple[str, str]:
     return (column.strip(), value) if equals and ":" not in column else ("", text)
 
 
+def by_column(items: list[str] | None) -> dict[str, list[str]]:
+    """The values given for each column, and ids under the empty name."""
+    pairs = list(map(id_or_column, items or []))
+    return {column: [value for other, value in pairs if other == column] for column, _ in pairs}
+
+
 def sweep_options(
     duration: list[int] | None,
     where: list[str] | None,
@@ -21,12 +27,9 @@ def sweep_options(
     rank_by: str | None,
 ) -> dict[str, Any]:
     """Those that were given, as `Model.criticality` takes them."""
-    values: dict[str, list[str]] = {}
-    for item in where or []:
-        column, equals, value = item.partition("=")
-        if not equals:
-            raise InputError(f"--where {item}: write it as COLUMN=VALUE, such as mode=road.")
-        values.setdefault(column.strip(), []).append(value)
+    values = by_column(where)
+    for item in values.get("", ()):
+        raise InputError(f"--where {item}: write it as COLUMN=VALUE, such as mode=road.")
     if near is not None and near.count(",") != 2:
         raise InputError(f"--near {near}: write it as LON,LAT,KM, such as -95.3,29.7,100.")
     circle = near and dict(zip(("lon", "lat", "km"), near.split(","), strict=True))

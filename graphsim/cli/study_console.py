@@ -1,5 +1,6 @@
 """What the commands hazard, compare and ensemble share."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,30 @@ def cell(value: Any, missing: str = "failed") -> str:
     return f"{value:,}" if isinstance(value, int) else figure(value)
 
 
-def finish(console: Console, result: "gs.HazardResult | gs.ComparisonResult | gs.EnsembleResult", out: Path) -> None:
-    """Say where the results are. A study in which a run failed ends as a failure, with its files written."""
+def run_study(
+    console: Console,
+    command: str,
+    out: Path,
+    workers: tuple[int | None, str | None],
+    load: Callable[[], tuple[Any, "gs.Scenario"]],
+    study: Callable[[Any, "gs.Scenario", Any], Any],
+    show: Callable[[Console, Any], None],
+    inputs: Iterable[Path] = (),
+) -> None:
+    """Reserve the folder, `load` a subject and a scenario, `study` them, and save and `show` the result.
+
+    A study in which a run failed ends as a failure, with its files written.
+    """
+    from graphsim.analysis.studies.batch import Parallelism
+    from graphsim.export.folder import Destination
+    from graphsim.export.study_files import study_files
+
+    with Destination(out, command, inputs).reserved(study_files(command)):
+        subject, scenario = load()
+        with console.progress("Simulating") as progress:
+            result = study(subject, scenario, Parallelism(*workers, progress))
+        result.save(out)
+    show(console, result)
     summary = result.summary
     if summary["runs"]:
         runs, draws = summary["runs"], summary["draws"]

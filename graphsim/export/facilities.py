@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from graphsim.export.folder import Destination
 from graphsim.export.tables import write_csv
 from graphsim.facilities.agent_model import AgentModel
 from graphsim.facilities.plots import agent_figure
@@ -24,10 +23,9 @@ def facility_files(plotted: Sequence[str]) -> list[str]:
 def write_facilities(model: AgentModel, folder: Path, plotted: Sequence[str] = ()) -> None:
     """The records, a row of outcomes for each agent, the saved model, and a figure for each agent in `plotted`."""
     records = model.get_records(static=True)
-    with Destination(folder, "facilities").writing() as staging:
-        for name, content in ("records.json", records), ("saved.json", model.save()):
-            (staging / name).write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
-        write_csv(pd.DataFrame(model.outcomes()), staging / "facilities.csv")
-        for agent in plotted:
-            (staging / "plots").mkdir(exist_ok=True)
-            agent_figure(records, agent).savefig(staging / _plot_file(agent), dpi=110)
+    for name, content in ("records.json", records), ("saved.json", model.save()):
+        (folder / name).write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
+    write_csv(pd.DataFrame(model.outcomes()), folder / "facilities.csv")
+    for agent in plotted:
+        (folder / "plots").mkdir(exist_ok=True)
+        agent_figure(records, agent).savefig(folder / _plot_file(agent), dpi=110)

@@ -107,9 +107,9 @@ class Destination:
                 self._publish(staging)
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
+    def writing(self, names: Iterable[str] = ()) -> Iterator[Path]:
         """`staged`, for a folder that is not reserved yet."""
-        with self.reserved(), self.staged() as staging:
+        with self.reserved(names), self.staged() as staging:
             yield staging
 
     def _own(self, written: dict[str, _Written]) -> list[str]:

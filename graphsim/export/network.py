@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.analysis.results import FILES_FORMAT, findings_as_data
-from graphsim.export.geojson import write_geojson
-from graphsim.export.tables import write_json
+from graphsim.export.writers import write_files
 from graphsim.network.transport import TransportNetwork
 
 NETWORK_FILES = ("edges.geojson", "nodes.geojson", "repairs.geojson", "summary.json")
@@ -45,6 +44,4 @@ def write_network(network: TransportNetwork, summary: dict[str, Any], folder: Pa
     ids = network.nodes["id"].to_numpy()
     edges = network.edges.assign(source=ids[network.edges["source"]], target=ids[network.edges["target"]])
     edges = edges.drop(columns="section") if network.has_roles else edges
-    for name, table in {"edges": edges, "nodes": network.nodes, "repairs": network.repairs}.items():
-        write_geojson(table, folder / f"{name}.geojson")
-    write_json(summary, folder / "summary.json")
+    write_files(folder, dict(zip(NETWORK_FILES, (edges, network.nodes, network.repairs, summary), strict=True)))

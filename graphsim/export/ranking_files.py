@@ -6,10 +6,9 @@ from typing import Any
 from graphsim.analysis.results import FILES_FORMAT, counts, findings_as_data
 from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.engine.monitor import peak_memory_mb
-from graphsim.export.geojson import write_geojson
 from graphsim.export.report.ranking import write_ranking_report
 from graphsim.export.run_files import provenance
-from graphsim.export.tables import write_csv, write_json
+from graphsim.export.writers import write_files
 from graphsim.units import money_name
 
 RANKING_FILES = ("criticality.csv", "criticality.geojson", "summary.json", "run.json", "report.html")
@@ -38,8 +37,6 @@ def ranking_provenance(ranking: Ranking) -> dict[str, Any]:
 
 
 def write_ranking(ranking: Ranking, folder: Path) -> None:
-    write_csv(ranking.table, folder / "criticality.csv")
-    write_geojson(ranking.table, folder / "criticality.geojson")
-    write_json(ranking_summary(ranking), folder / "summary.json")
-    write_json(ranking_provenance(ranking), folder / "run.json")
+    records = {"summary.json": ranking_summary(ranking), "run.json": ranking_provenance(ranking)}
+    write_files(folder, records | {"criticality.csv": ranking.table, "criticality.geojson": ranking.table})
     write_ranking_report(ranking, folder)

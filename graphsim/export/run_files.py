@@ -6,13 +6,11 @@ from typing import Any
 
 from graphsim.analysis import results
 from graphsim.analysis.explain.explainer import Explainer
-from graphsim.analysis.results import FILES_FORMAT
 from graphsim.engine.history import History
 from graphsim.engine.setup import Setup
-from graphsim.export.geojson import write_geojson
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.run import write_run_report
-from graphsim.export.tables import write_csv, write_json
+from graphsim.export.writers import write_files
 from graphsim.loaders.hashes import joined_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.portable import file_name, named_files, with_files_named
@@ -43,7 +41,7 @@ def provenance(
     """What `run.json` holds for any command: enough to tell what was computed, and to compute it again."""
     given = ({"model": built.settings, "scenario": scenario} if built else {}) | settings
     return {
-        "format": FILES_FORMAT,
+        "format": results.FILES_FORMAT,
         "version": version("graphsim-sc"),
         "seed": built and built.settings.seed,
         "settings": {key: _portable(part, built) for key, part in given.items()},
@@ -59,14 +57,16 @@ def write_records(history: History, folder: Path) -> None:
         "lifted": history.amendments.lifted,
     }
     setup = history.setup
-    write_json(provenance(setup.built, setup.scenario, setup.hashes) | {"script": script}, folder / "run.json")
-    write_json(results.summary(history), folder / "summary.json")
-    for table in results.timeseries, results.markets, results.firms, results.countries, results.sectors:
-        write_csv(table(history), folder / f"{table.__name__}.csv")
-    write_geojson(results.places(history), folder / "losses.geojson")
+    tables = results.timeseries, results.markets, results.firms, results.countries, results.sectors
+    files = {
+        "run.json": provenance(setup.built, setup.scenario, setup.hashes) | {"script": script},
+        "summary.json": results.summary(history),
+        "losses.geojson": results.places(history),
+        **{f"{table.__name__}.csv": table(history) for table in tables},
+    }
     if history.facilities:
-        write_csv(history.facilities.table, folder / "facilities.csv")
-        write_json(history.facilities.records, folder / "records.json")
+        files |= {"facilities.csv": history.facilities.table, "records.json": history.facilities.records}
+    write_files(folder, files)
 
 
 def write_run(history: History, folder: Path) -> None:
@@ -76,7 +76,7 @@ def write_run(history: History, folder: Path) -> None:
         explainer.observe(engine)
         frames.observe(engine)
         if engine.step == (history.first_disrupted_step or 0):
-            write_geojson(results.flows(engine), folder / "flows.geojson")
+            write_files(folder, {"flows.geojson": results.flows(engine)})
     explanation = explainer.explanation()
-    write_json(explanation, folder / "explanation.json")
+    write_files(folder, {"explanation.json": explanation})
     write_run_report(history, frames, explanation["chains"], folder)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,15 +51,18 @@ def _cell(value: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
+def csv_lines(table: pd.DataFrame) -> Iterator[str]:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    yield ",".join(map(_cell, table.columns)) + "\n"
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        columns = [as_texts(values, _cell, "") for _, values in table.iloc[start : start + ROWS_AT_ONCE].items()]
+        # An empty line would be no row to its readers.
+        yield from ((line or '""') + "\n" for line in pc.binary_join_element_wise(*columns, ",").to_pylist())
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe. Geometry is left out."""
-    table = pd.DataFrame(table).drop(columns="geometry", errors="ignore")
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(",".join(map(_cell, table.columns)) + "\n")
-        for start in range(0, len(table), ROWS_AT_ONCE):
-            columns = [as_texts(values, _cell, "") for _, values in table.iloc[start : start + ROWS_AT_ONCE].items()]
-            # An empty line would be no row to its readers.
-            file.writelines((line or '""') + "\n" for line in pc.binary_join_element_wise(*columns, ",").to_pylist())
+        file.writelines(csv_lines(pd.DataFrame(table).drop(columns="geometry", errors="ignore")))
 
 
 def write_json(value: object, path: Path) -> None:

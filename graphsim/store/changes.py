@@ -22,7 +22,7 @@ from graphsim.store.folder import (
 from graphsim.store.graph import PropertyGraph, property_graph
 from graphsim.store.ladybug_file import NoEngineError, database_maker, engine
 from graphsim.store.model_tables import read_model, write_model
-from graphsim.store.saved_results import SavedResult, read_kind, read_result, write_result
+from graphsim.store.saved_results import SavedResult, read_result, write_result
 
 _log = logging.getLogger("graphsim")
 
@@ -73,7 +73,7 @@ def write_store(built: BuiltModel, store: Path, *, discard_results: bool = False
 
 def check_name_is_free(store: Path, name: str, kind: str) -> None:
     """Only a result of the same kind gives up its name."""
-    earlier = reading(store, lambda now: read_kind(store, now.results[name]) if name in now.results else kind)
+    earlier = reading(store, lambda now: read_result(store, now.results[name]).kind if name in now.results else kind)
     if earlier != kind:
         raise InputError(f"{store} holds a {earlier} called '{name}', which a {kind} cannot replace. Use another name.")
 

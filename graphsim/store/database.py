@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from graphsim.errors import GraphsimError, OutputError
+from graphsim.errors import OutputError
 from graphsim.store.graph import PropertyGraph
 from graphsim.store.ladybug_file import DATABASE_FILE, connected
 
@@ -44,7 +44,5 @@ def write_database(graph: PropertyGraph, folder: Path) -> None:
                     copy = f"COPY {name} FROM $rows (from='{start}', to='{end}')"
                     connection.execute(copy, {"rows": _plainly_named(table)})
             connection.execute("COMMIT; CHECKPOINT")
-    except GraphsimError:
-        raise
     except RuntimeError as error:
         raise OutputError(f"Could not write the graph database in {folder}: {error}") from error

@@ -27,10 +27,6 @@ def write_result(result: SavedResult, folder: Path) -> None:
     (folder / "result.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
 
 
-def read_kind(store: Path, part: Part) -> str:
-    return str(json.loads(part.read(store, "result.json"))["kind"])
-
-
 def read_result(store: Path, part: Part) -> SavedResult:
     facts = json.loads(part.read(store, "result.json"))
     return SavedResult(facts["kind"], facts["summary"], facts["provenance"], read_table(store, part, "outcomes"))

@@ -68,7 +68,7 @@ def test_a_ranking_map_lists_the_highest_as_plain_text(model):
     ranking = model.criticality(duration=[1, 8], jobs=1)
     figure = gs.plot_ranking(ranking, duration=8, top=2, network=model.transport)
     assert figure.axes[0].get_title("left") == "Total loss if each fails alone for 8 weeks"
-    assert ranking[ranking["duration"] == 8]["name"].iloc[0] == MARKUP
+    assert ranking[ranking["duration"] == 8]["name"].iloc[0].startswith(MARKUP)  # A section adds its ends.
     assert legend(figure)[-2].startswith("1 </script>")
     assert any(text.endswith("billion USD") for text in legend(figure))
     assert any(text.endswith("tons") for text in legend(gs.plot_ranking(ranking, column="baseline_tons")))

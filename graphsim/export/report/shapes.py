@@ -13,6 +13,7 @@ from graphsim.export.backdrop import box_around, home_box
 from graphsim.export.words import place_labels
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
+from graphsim.text import column_text
 
 MOST_EDGES = 30_000
 _MOST_VERTICES = 250_000
@@ -38,7 +39,7 @@ def numbers(values: ArrayLike, digits: int = 4) -> list[float | None]:
 
 
 def texts(values: pd.Series) -> list[str]:
-    return [str(value) for value in values.astype(object).where(values.notna(), "")]
+    return list(column_text(values))
 
 
 def packed(shapes: Any) -> list[list[list[int]]]:

@@ -1,8 +1,10 @@
-"""Any table with shapes, in the formats that a GIS opens."""
+"""Tables, maps and plain data, in the format that a file's name asks for."""
 
 import logging
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -11,6 +13,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from graphsim.errors import InputError, OutputError, listing
 from graphsim.export.folder import single_file
 from graphsim.export.geojson import valid_shapes, write_geojson
+from graphsim.export.tables import write_csv, write_json
 from graphsim.loaders.columns import apart_from
 from graphsim.text import as_text
 
@@ -44,17 +47,40 @@ def _write_geoparquet(frame: gpd.GeoDataFrame, path: Path) -> None:
     _plain(frame).to_parquet(path, index=False, compression="zstd")
 
 
-WRITERS = {".geojson": write_geojson, ".gpkg": _write_geopackage, ".parquet": _write_geoparquet}
+MAP_WRITERS: dict[str, Any] = {".geojson": write_geojson, ".gpkg": _write_geopackage, ".parquet": _write_geoparquet}
+
+
+def write_files(folder: Path, contents: Mapping[str, Any]) -> None:
+    for name, content in contents.items():
+        (MAP_WRITERS | {".csv": write_csv, ".json": write_json})[Path(name).suffix.lower()](content, folder / name)
 
 
 def save_map(table: gpd.GeoDataFrame, path: str | PathLike[str]) -> Path:
     """Save flows, losses, supplier links, a ranking or any GeoDataFrame, in WGS84, whole or not at all.
 
-    The suffix picks the format: `.geojson`, `.gpkg` (GeoPackage) or `.parquet` (GeoParquet).
+    Parameters
+    ----------
+    table
+        With a coordinate system. A named index becomes a column.
+    path
+        Its suffix picks the format: `.geojson`, `.gpkg` (GeoPackage) or `.parquet` (GeoParquet). Only an earlier map
+        from this function is replaced.
+
+    Returns
+    -------
+    Path
+        The file.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> ports = gs.read_network(gs.demo_folder() / "ports.shp")
+    >>> gs.save_map(ports.edges, "ports.gpkg").name
+    'ports.gpkg'
     """
     path = Path(path)
-    if path.suffix.lower() not in WRITERS:
-        raise InputError(f"{path}: the name of a map must end in one of {listing(WRITERS)}.")
+    if path.suffix.lower() not in MAP_WRITERS:
+        raise InputError(f"{path}: the name of a map must end in one of {listing(MAP_WRITERS)}.")
     if not isinstance(table, gpd.GeoDataFrame) or table.active_geometry_name not in table:
         raise InputError("A map needs a GeoDataFrame with its geometry column, such as result.flows() gives.")
     if table.crs is None:
@@ -62,5 +88,5 @@ def save_map(table: gpd.GeoDataFrame, path: str | PathLike[str]) -> Path:
     if any(table.index.names):
         table = table.reset_index(drop=all(name in table for name in table.index.names))
     with single_file(path, "save_map").staged() as staging:
-        WRITERS[path.suffix.lower()](table, staging / path.name)
+        write_files(staging, {path.name: table})
     return path
