@@ -7,8 +7,8 @@ Examples
 --------
 >>> import graphsim as gs
 >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
->>> hurricane = gs.load_scenario(gs.demo_folder() / "scenario.yaml", {"steps": 4})
->>> model.run(hurricane).summary["total_loss"] > 0
+>>> slump = gs.Scenario(steps=4, disruptions=[gs.FirmDisruption(capacity=0.5, duration=1)])
+>>> model.run(slump).summary["total_loss"] > 0
 True
 """
 

@@ -15,29 +15,90 @@ def printable(text: str) -> str:
 
 
 class GraphsimError(Exception):
-    """Base of every error that has a message for the user."""
+    """Base of every error that has a message for the user.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> try:
+    ...     gs.load("nowhere.yaml")
+    ... except gs.GraphsimError as error:
+    ...     "nowhere.yaml" in str(error)
+    True
+    """
 
     def __str__(self) -> str:
         return printable(super().__str__())
 
 
 class InputError(GraphsimError, ValueError):
-    """A file, setting or argument cannot be used. The message names the cause and the remedy."""
+    """A file, setting or argument cannot be used. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> try:
+    ...     gs.Scenario(stepz=4)
+    ... except gs.InputError as error:
+    ...     "Did you mean" in str(error)
+    True
+    """
 
 
 class LimitError(InputError):
-    """An input is larger than a stated limit."""
+    """An input is larger than a stated limit. The message says how to raise it.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> try:
+    ...     model.query("UNWIND range(1, 9999) AS a UNWIND range(1, 9999) AS b RETURN sum(a * b)", timeout=0.01)
+    ... except gs.LimitError as error:
+    ...     "--timeout" in str(error)
+    True
+    """
 
 
 class SimulationError(GraphsimError, RuntimeError):
-    """A step or a callback failed."""
+    """A step or a callback failed.
+
+    Attributes
+    ----------
+    result : Result
+        The steps so far.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> simulation = gs.Simulation(model, {"steps": 2})
+    >>> simulation.observe(lambda run: 1 / 0)
+    >>> try:
+    ...     simulation.run()
+    ... except gs.SimulationError as error:
+    ...     error.result.summary["steps"]
+    1
+    """
 
     result: Any = None
     """The `Result` of the steps so far."""
 
 
 class OutputError(GraphsimError, OSError):
-    """Results could not be written."""
+    """Results could not be written. Earlier ones stay whole.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> ports = gs.read_network(gs.demo_folder() / "ports.shp").edges
+    >>> file = gs.save_map(ports, "ports.geojson")
+    >>> try:
+    ...     gs.save_map(ports, file / "within" / "a file.geojson")
+    ... except gs.GraphsimError as error:
+    ...     type(error).__name__
+    'OutputError'
+    """
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

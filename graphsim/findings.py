@@ -27,7 +27,25 @@ _log.addFilter(_spell_out_escape_codes)
 
 @dataclass(frozen=True)
 class Finding:
-    """One problem. A repair's message gives its size; `rows` are row numbers or labels as the user sees them."""
+    """One problem with the inputs or with a run.
+
+    Attributes
+    ----------
+    level : str
+        `error`, `warning` or `repair`. A repair's message gives its size.
+    message, remedy : str
+        What is wrong, and what to do about it.
+    file : str
+        In results, its name from the model's folder.
+    rows : tuple of str
+        Row numbers or labels, as the user sees them.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> print(gs.Finding("repair", "A gap of 2 m was closed.", "roads.shp", ("7",)))
+    roads.shp, row 7: A gap of 2 m was closed.
+    """
 
     level: Level
     message: str

@@ -31,7 +31,25 @@ from graphsim.store.query import Question
 
 
 class Model:
-    """A transport network and the economy on it, from `graphsim.load`. Runs never change it."""
+    """A transport network and the economy on it, from `graphsim.load`. Runs never change it.
+
+    Attributes
+    ----------
+    transport : TransportNetwork
+        The nodes and edges.
+    suppliers : SupplierNetwork
+        The firms, households and countries, and who sells what to whom.
+    findings : tuple of Finding
+        The warnings about its inputs, and the repairs made to them.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> len(model.suppliers.households)
+    6
+    >>> slump = gs.Scenario(steps=2, disruptions=[gs.FirmDisruption(capacity=0.5, duration=1)])
+    """
 
     def __init__(self, built: BuiltModel, store: StoreHandle | None = None) -> None:
         self._built = built
@@ -49,6 +67,7 @@ class Model:
 
     @cached_property
     def suppliers(self) -> SupplierNetwork:
+        """Editing its tables or its graph changes no run."""
         return SupplierNetwork(self._built.suppliers)
 
     @property
@@ -69,9 +88,28 @@ class Model:
     ) -> Route:
         """The best route between two points, each a longitude and a latitude.
 
-        `close` takes edge ids, or values by column as in a selector's `where`. `prefer` weighs `cost`, `time`,
-        `reliability` and `distance`. `alternatives` adds that many shortest paths to the candidates. `usd_per_ton` is
-        the goods' value, which prices time and risk.
+        Parameters
+        ----------
+        origin, destination
+            Each joins the network near where it is.
+        close
+            Edge ids, or values by column as in a selector's `where`.
+        prefer
+            The weights of `cost`, `time` and `reliability`.
+        cargo
+            The class of cargo, which may rule out some modes.
+        alternatives
+            How many shortest paths to add to the candidates.
+
+        Returns
+        -------
+        Route
+            The best way, with its rivals in `candidates`.
+
+        Examples
+        --------
+        >>> model.route((-87.6, 41.9), (-95.4, 29.8), close={"mode": "rail"}).km > 1500
+        True
         """
         finder = RouteFinder(self._built.transport, self._built.settings.routing, self._built.router)
         return finder.find([origin, destination], close, prefer, cargo, alternatives, usd_per_ton)
@@ -86,7 +124,33 @@ class Model:
         save_as: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> Result:
-        """Run a scenario to its end. `save_as` keeps it in the model's store; the other options are `Simulation`'s."""
+        """Run a scenario to its end.
+
+        Parameters
+        ----------
+        scenario
+            A `Scenario`, its keys or its file. Without one, nothing is disrupted.
+        out
+            A folder for the files of `graphsim run`, and for checkpoints.
+        detail
+            Also write Parquet tables of every step to `out`.
+        resume
+            Go on from the last checkpoint in `out`.
+        save_as
+            Keep the result under this name in the store that the model was loaded from.
+        progress
+            It is called with the step reached and the most that there can be.
+
+        Returns
+        -------
+        Result
+            The losses, by step, place, sector and firm.
+
+        Examples
+        --------
+        >>> model.run(slump).summary["total_loss"] > 0
+        True
+        """
         keep = self._store.keeper(save_as, "run")
         result = Simulation(self, scenario, out=out, detail=detail, resume=resume).run(progress=progress)
         keep(result._history)
@@ -111,9 +175,41 @@ class Model:
     ) -> gpd.GeoDataFrame:
         """Rank `sections`, `edges`, `nodes` or `firms` by the loss when each fails alone, for durations in steps.
 
-        `where`, `within` and `near` select as in a disruption, and `by` fails together all that share a column's
-        value. With `out` the files are written there, and the same call resumes an interrupted sweep.
-        `save_as` keeps the ranking in the model's store, under that name.
+        Parameters
+        ----------
+        scenario
+            A `Scenario`, its keys or its file. Its disruptions are left out.
+        of
+            What fails.
+        duration
+            For how many steps. With several, each gets a ranking.
+        where, within, near
+            Rank only what these select, as in a disruption.
+        by
+            Fail together all that share a value in this column.
+        rank_by
+            The figure to sort by: `total_loss` by default, or `undelivered_tons` if goods have no value.
+        out
+            A folder for the files of `graphsim criticality`. The same call resumes a ranking that was interrupted
+            there.
+        save_as
+            Keep the ranking under this name in the store that the model was loaded from.
+        jobs
+            How many cores to use; all by default.
+        scheduler
+            The address of a dask.distributed cluster to run on.
+        progress
+            It is called with the work done and the work in all.
+
+        Returns
+        -------
+        GeoDataFrame
+            A row for each element and duration, the costliest first.
+
+        Examples
+        --------
+        >>> model.criticality(of="edges", where={"name": "Port of Houston"}, jobs=1)["rank"].tolist()
+        [1]
         """
         options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
         sweep = as_sweep({"of": of, "duration": duration, **options})
@@ -123,7 +219,25 @@ class Model:
         return ranking.table
 
     def save(self, path: str | PathLike[str], *, discard_results: bool = False) -> Path:
-        """Write a store, which `graphsim.load` opens without the source files. Results of this model there stay."""
+        """Write a store, which `graphsim.load` opens without the source files.
+
+        Parameters
+        ----------
+        path
+            A new or empty folder, or an earlier store. The results of this model that are saved there stay.
+        discard_results
+            Give up the results that are saved there, as is needed if they are of another model.
+
+        Returns
+        -------
+        Path
+            The store.
+
+        Examples
+        --------
+        >>> len(gs.load(model.save("store")).suppliers.households)
+        6
+        """
         write_store(self._built, Path(path), discard_results=discard_results)
         return Path(path)
 
@@ -137,9 +251,28 @@ class Model:
         memory_mb: float = 2048,
         **parameters: object,
     ) -> pd.DataFrame:
-        """The rows of one Cypher statement that only reads. Each `$name` in it takes the parameter of that name.
+        """The rows of one Cypher statement that only reads.
 
-        Parameters can also come as a dict, which is the way to give one called `timeout` or `memory_mb`.
+        Parameters
+        ----------
+        cypher
+            Each `$name` in it takes the parameter of that name.
+        values
+            Parameters as a dict, which is the way to give one called `timeout` or `memory_mb`.
+        timeout, memory_mb
+            The query is stopped at so many seconds, or so many megabytes.
+        **parameters
+            Text, numbers, flags, or lists or dicts of them.
+
+        Returns
+        -------
+        DataFrame
+            In any order, unless the statement says `ORDER BY`.
+
+        Examples
+        --------
+        >>> model.query("MATCH (f:Firm {sector: $s}) RETURN DISTINCT f.sector AS s", s="324")["s"].tolist()
+        ['324']
         """
         return self._store.query(self._built, Question.of(cypher, {**(values or {}), **parameters}, timeout, memory_mb))
 
@@ -153,14 +286,50 @@ class Model:
         tiers: int = 3,
         upstream: bool = False,
     ) -> gpd.GeoDataFrame:
-        """Who depends on an edge, node, firm or place, tier by tier; with `upstream`, its suppliers and their roads.
+        """Who depends on an edge, node, firm or place at baseline, tier by tier.
 
-        Give one of the four: an id, a list of ids, or values by column as in a selector's `where`.
+        Parameters
+        ----------
+        edge, node, firm, place
+            Give one of the four: an id, a list of ids, or values by column as in a selector's `where`.
+        tiers
+            How many steps to follow the supply chain.
+        upstream
+            List its suppliers and the roads that their goods take, in place of its buyers.
+
+        Returns
+        -------
+        GeoDataFrame
+            Each agent or edge once, at the first tier that reaches it.
+
+        Examples
+        --------
+        >>> buyers = model.depends(firm={"sector": "324"}, tiers=1)
+        >>> set(buyers["tier"])
+        {1}
         """
         return dependence(self._built, {"edge": edge, "node": node, "firm": firm, "place": place}, tiers, upstream)
 
     def export(self, folder: str | PathLike[str], *, format: str = "graphml") -> list[Path]:
-        """Write the two graphs as `graphml`, or the whole graph database as CSV files for `neo4j`."""
+        """Write the graphs in another program's format.
+
+        Parameters
+        ----------
+        folder
+            It is made if need be.
+        format
+            `graphml` for the two graphs, or `neo4j` for the whole graph database as CSV files.
+
+        Returns
+        -------
+        list of Path
+            The files.
+
+        Examples
+        --------
+        >>> [path.name for path in model.export("graphs")]
+        ['suppliers.graphml', 'transport.graphml']
+        """
         return export_graph(self._built, self._store.results(), format, Path(folder))
 
     def hazard(
@@ -176,7 +345,33 @@ class Model:
     ) -> HazardResult:
         """What hazard maps expose, the loss of each event, and the expected annual loss.
 
-        `hazard` is a hazard file, its keys, or one map. Losses are means over `draws` of the suppliers, by default 1.
+        Parameters
+        ----------
+        hazard
+            A hazard file, its keys, or one map.
+        scenario
+            A `Scenario`, its keys or its file. It sets the clock and the behaviour.
+        draws
+            Losses are means over so many draws of the suppliers; 1 by default.
+        exposure_only
+            List what is exposed, and simulate nothing.
+        jobs
+            How many cores to use; all by default.
+        scheduler
+            The address of a dask.distributed cluster to run on.
+        progress
+            It is called with the work done and the work in all.
+
+        Returns
+        -------
+        HazardResult
+            The events, and the edges and firms that each exposes.
+
+        Examples
+        --------
+        >>> flood = {"path": gs.demo_folder() / "flood.geojson", "column": "depth_m", "return_period": "return_period"}
+        >>> model.hazard({"maps": flood}, exposure_only=True).edges.empty
+        False
         """
         peril, parallelism = studies.as_hazard(hazard), Parallelism(jobs, scheduler, progress)
         return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, draws, parallelism)
@@ -194,7 +389,33 @@ class Model:
     ) -> ComparisonResult:
         """The loss of a scenario, or the expected annual loss of a `hazard`, that each intervention avoids.
 
-        `interventions` is a file of them, its keys, or a list. All are run on the same `draws`, by default 5.
+        Parameters
+        ----------
+        interventions
+            A file of them, its keys, or a list.
+        scenario
+            A `Scenario`, its keys or its file.
+        hazard
+            As for `Model.hazard`.
+        draws
+            All are run on the same draws of the suppliers; 5 by default.
+        jobs
+            How many cores to use; all by default.
+        scheduler
+            The address of a dask.distributed cluster to run on.
+        progress
+            It is called with the work done and the work in all.
+
+        Returns
+        -------
+        ComparisonResult
+            The loss with each intervention, and its benefit over its cost.
+
+        Examples
+        --------
+        >>> stocks = {"name": "Stocks", "extra_stock_days": 14}
+        >>> model.compare(stocks, slump, draws=1, jobs=1).interventions["intervention"].tolist()
+        ['baseline', 'Stocks']
         """
         comparison, parallelism = studies.as_comparison(interventions), Parallelism(jobs, scheduler, progress)
         peril = None if hazard is None else studies.as_hazard(hazard)
@@ -212,10 +433,36 @@ class Model:
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> EnsembleResult:
-        """A scenario over `draws` of the suppliers (10 by default), each with `shocks` draws of its random disruptions.
+        """Repeat a scenario or a ranking over draws of the suppliers, random disruptions and a grid of settings.
 
-        `vary` gives a list of values for each dotted key of a grid. With `sweep`, every run is a ranking: give `edges`,
-        `nodes` or `firms`, or the options of `criticality` as keys.
+        Parameters
+        ----------
+        scenario
+            A `Scenario`, its keys or its file.
+        draws
+            How many draws of the suppliers; 10 by default.
+        shocks
+            How many draws of the random disruptions, for each of those.
+        vary
+            A list of values for each dotted key of a grid.
+        sweep
+            Make every run a ranking: give what fails, or the options of `criticality` as keys.
+        jobs
+            How many cores to use; all by default.
+        scheduler
+            The address of a dask.distributed cluster to run on.
+        progress
+            It is called with the work done and the work in all.
+
+        Returns
+        -------
+        EnsembleResult
+            Each run, and how they spread.
+
+        Examples
+        --------
+        >>> len(model.ensemble(slump, draws=1, vary={"behaviour.stock_days": [7, 30]}, jobs=1).runs)
+        2
         """
         plan, parallelism = studies.as_ensemble(draws, shocks, vary), Parallelism(jobs, scheduler, progress)
         return studies.run_ensemble(

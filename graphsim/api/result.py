@@ -22,7 +22,32 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """The outcome of one run. Money is in the model's unit."""
+    """The outcome of one run. Money is in the model's unit.
+
+    Attributes
+    ----------
+    summary : dict
+        The totals.
+    timeseries, markets : DataFrame
+        By step, and by step and product.
+    firms, countries, sectors : DataFrame
+        Totals over the run.
+    losses : GeoDataFrame
+        Losses by place.
+    facilities : DataFrame or None
+        When each facility ran short and failed.
+    findings : tuple of Finding
+        The warnings and repairs of the inputs and of the run.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> railways = gs.EdgeDisruption(where={"mode": "rail"}, duration=1)
+    >>> result = model.run(gs.Scenario(steps=2, disruptions=[railways]))
+    >>> result.timeseries["step"].tolist()
+    [0, 1, 2]
+    """
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -93,19 +118,59 @@ class Result:
         product: str | Iterable[str] | None = None,
         cargo: str | Iterable[str] | None = None,
     ) -> gpd.GeoDataFrame:
-        """Tons and value on every edge in a step, by default the first disrupted one.
+        """Tons and value on every edge in a step.
 
-        `product` takes products or sectors, and `cargo` classes of cargo. The run is played again up to that step.
+        Parameters
+        ----------
+        step
+            By default the first disrupted one. The run is played again up to it.
+        product
+            Only these products or sectors.
+        cargo
+            Only these classes of cargo.
+
+        Returns
+        -------
+        GeoDataFrame
+            With the columns of `flows.geojson`.
+
+        Examples
+        --------
+        >>> flows = result.flows(1)
+        >>> set(flows["status"][flows["mode"] == "rail"])
+        {'closed'}
         """
         step = self._history.first_disrupted_step or 0 if step is None else step
         return results.flows(self._history.engine_at(step), product, cargo)
 
     def explain(self) -> dict[str, Any]:
-        """The causal chains behind the loss, as in `explanation.json`. The run is played again to find them."""
+        """The causal chains behind the loss. The run is played again to find them.
+
+        Returns
+        -------
+        dict
+            As in `explanation.json`.
+
+        Examples
+        --------
+        >>> round(sum(chain["share"] for chain in result.explain()["chains"]), 6)
+        1.0
+        """
         return explain(self._history)
 
     def plot(self) -> "Figure":
-        """Loss, production and prices over time, as a matplotlib figure."""
+        """Loss, production and prices over time.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It is made without pyplot.
+
+        Examples
+        --------
+        >>> result.plot().axes[0].get_title("left")
+        'Loss'
+        """
         from graphsim.export.figures import plot_timeseries
 
         return plot_timeseries(self._history)
@@ -119,13 +184,49 @@ class Result:
         bounds: Sequence[float] | None = None,
         ax: "Axes | None" = None,
     ) -> "Figure":
-        """A map of `flows`, and of the losses by place. `bounds` are west, south, east and north."""
+        """A map of `flows`, and of the whole run's losses by place.
+
+        Parameters
+        ----------
+        step, product, cargo
+            As for `flows`.
+        bounds
+            West, south, east and north, in degrees.
+        ax
+            The axes to draw in, in place of a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure that holds the map.
+
+        Examples
+        --------
+        >>> result.plot_flows(bounds=(-100, 25, -86, 34)).axes[0].get_title("left")
+        'Freight in week 1'
+        """
         from graphsim.export.figure_maps import plot_flows
 
         return plot_flows(self._history, step, product, cargo, bounds, ax)
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the files of `graphsim run`, whole or not at all."""
+        """Write the files of `graphsim run`, whole or not at all.
+
+        Parameters
+        ----------
+        folder
+            It is made if need be. Only an earlier run is replaced there.
+
+        Returns
+        -------
+        Path
+            The folder.
+
+        Examples
+        --------
+        >>> (result.save("railways") / "report.html").exists()
+        True
+        """
         with Destination(folder, "run", run_inputs(self._history.setup)).writing() as staging:
             write_run(self._history, staging)
         return Path(folder)

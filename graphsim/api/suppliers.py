@@ -11,7 +11,28 @@ from graphsim.network import suppliers
 
 
 class SupplierNetwork:
-    """Firms, households and countries, and the yearly trade between them. Editing its tables changes no run."""
+    """Firms, households and countries, and the yearly trade between them. Editing its tables changes no run.
+
+    Attributes
+    ----------
+    nodes, firms, households, countries : GeoDataFrame
+        The agents as points: all of them, or one kind.
+    trade : DataFrame
+        The links, with their yearly `value` and `tons`.
+    edges : GeoDataFrame
+        The same as lines.
+    products : DataFrame
+        What is traded.
+    graph : igraph.Graph
+        The links as a directed graph.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> set(model.suppliers.firms["id"]) >= set(model.suppliers.trade.query("buyer_kind == 'firm'")["buyer"])
+    True
+    """
 
     def __init__(self, source: suppliers.SupplierNetwork) -> None:
         self._source = replace(source)  # With caches of its own, since the graph is handed out as it is.
@@ -36,14 +57,17 @@ class SupplierNetwork:
 
     @property
     def firms(self) -> gpd.GeoDataFrame:
+        """The rows of `nodes` of the kind `firm`."""
         return self._source.firms
 
     @property
     def households(self) -> gpd.GeoDataFrame:
+        """The rows of `nodes` of the kind `household`."""
         return self._source.households
 
     @property
     def countries(self) -> gpd.GeoDataFrame:
+        """The rows of `nodes` of the kind `country`."""
         return self._source.countries
 
     @property
@@ -62,7 +86,18 @@ class SupplierNetwork:
         return self._source.graph
 
     def to_networkx(self) -> Any:
-        """The same graph, keyed by the agents' ids."""
+        """The same graph, keyed by the agents' ids.
+
+        Returns
+        -------
+        networkx.MultiDiGraph
+            With an edge for each link.
+
+        Examples
+        --------
+        >>> model.suppliers.to_networkx().number_of_edges() == len(model.suppliers.trade)
+        True
+        """
         import networkx  # It takes a quarter of a second, which no command should wait for.
 
         return self.graph.to_networkx(networkx.MultiDiGraph, vertex_attr_hashable="name")

@@ -206,8 +206,35 @@ def plot_ranking(
 ) -> Figure:
     """A map of `model.criticality()`, or of an ensemble's `ranking`, with the `top` elements numbered.
 
-    It shows what the table was ranked by, or `column`, for the shortest duration or the one given. Pass
-    `model.transport` as `network` to see the rest of it. `bounds` are west, south, east and north.
+    Parameters
+    ----------
+    ranking
+        The table to draw.
+    column
+        The figure to show; by default the one that the table was ranked by.
+    duration
+        By default the shortest.
+    top
+        How many elements to number and list.
+    network
+        `model.transport`, to see the rest of it.
+    bounds
+        West, south, east and north, in degrees.
+    ax
+        The axes to draw in, in place of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the map.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> ranking = model.criticality(of="edges", where={"name": "Port of Houston"}, jobs=1)
+    >>> gs.plot_ranking(ranking).axes[0].get_title("left")
+    'Total loss if each fails alone for 1 week'
     """
     column = column or ("top_ten_share" if "top_ten_share" in ranking else ranking.attrs.get("rank_by", "total_loss"))
     if column not in (figures := ranking.select_dtypes("number").columns):

@@ -31,7 +31,7 @@ def _written_before(folder: Path) -> dict[str, _Written]:
     try:
         files = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]
         written = {name: _Written(entry["command"], list(entry["sha256"])) for name, entry in files.items()}
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / MANIFEST} is damaged. Choose another folder, or empty this one.") from None

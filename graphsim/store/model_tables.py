@@ -1,4 +1,4 @@
-"""A built model as Parquet tables, and back. `docs/database.md` describes them, and later releases must read them."""
+"""A built model as Parquet tables, and back. `docs/store.md` describes them, and later releases must read them."""
 
 import io
 import json
