@@ -27,7 +27,19 @@ from graphsim.store.folder import is_store
 
 
 def demo_folder() -> Path:
-    """The bundled model of the United States, with `model.yaml` and `scenario.yaml`."""
+    """The bundled model of the United States, with `model.yaml` and `scenario.yaml`.
+
+    Returns
+    -------
+    Path
+        Its folder, which `load` takes.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> (gs.demo_folder() / "scenario.yaml").exists()
+    True
+    """
     return Path(str(files("graphsim.data"))) / "demo"
 
 
@@ -100,7 +112,29 @@ def load_network(
 def load_case(
     model: ModelLike, scenario: str | PathLike[str] | None, overrides: Mapping[str, object] | None = None
 ) -> tuple[Model, Scenario]:
-    """A model and a scenario as the command line reads them: `overrides` may hold keys of both."""
+    """A model and a scenario as the command line reads them.
+
+    Parameters
+    ----------
+    model
+        As for `load`.
+    scenario
+        A scenario file or a DisruptSC parameter file, or None.
+    overrides
+        Settings of both, by dotted key.
+
+    Returns
+    -------
+    tuple of Model and Scenario
+        What a parameter file says of the model is applied to it.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model, scenario = gs.load_case(gs.demo_folder(), None, {"economy.places.merge_to": 6, "steps": 12})
+    >>> len(model.suppliers.households), scenario.steps
+    (6, 12)
+    """
     findings = Findings()
     settings, of_model = read_scenario(None if scenario is None else Path(scenario), overrides, findings)
     findings.log()

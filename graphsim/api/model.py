@@ -100,6 +100,8 @@ class Model:
             The class of cargo, which may rule out some modes.
         alternatives
             How many shortest paths to add to the candidates.
+        usd_per_ton
+            The value of the goods, which sets what their time on the way costs.
 
         Returns
         -------

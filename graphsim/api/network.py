@@ -37,9 +37,33 @@ def read_network(
 ) -> TransportNetwork:
     """The repaired network of some line files or GeoDataFrames, or of one model file, store or DisruptSC folder.
 
-    `mode` (road by default), `layer`, `crs` and `encoding` each take one value for all files, or one for each.
-    `overrides` are settings by their dotted key in a model file, such as `transport.rates.road.speed_kmh`.
-    Warnings and repairs go to the `graphsim` logger, and stay in its `findings`.
+    Parameters
+    ----------
+    *files
+        The lines, or what names them.
+    mode, layer, crs, encoding
+        One value for all files, or one for each. The mode is road by default.
+    columns
+        The file's column for each of ours, such as `speed_kmh`, or False to ignore one.
+    terminals
+        Points at which modes meet.
+    snap_m
+        Close gaps of up to so many metres.
+    split_crossings
+        Join lines that cross, except at bridges and tunnels.
+    overrides
+        Settings by their dotted key in a model file, such as `transport.rates.road.speed_kmh`.
+
+    Returns
+    -------
+    TransportNetwork
+        Warnings and repairs go to the `graphsim` logger, and stay in its `findings`.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> set(gs.read_network(gs.demo_folder() / "railways.shp", mode="rail").edges["mode"])
+    {'rail'}
     """
     paths = [with_frames_as_paths(file, "layers") if is_frame(file) else Path(file) for file in files]
     collected = Findings()

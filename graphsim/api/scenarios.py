@@ -25,7 +25,14 @@ def as_scenario(scenario: ScenarioLike) -> Scenario:
 
 
 def load_scenario(path: str | PathLike[str], overrides: Mapping[str, object] | None = None) -> Scenario:
-    """Read a scenario file, with `overrides` by dotted key.
+    """Read a scenario file.
+
+    Parameters
+    ----------
+    path
+        A YAML file.
+    overrides
+        Settings by dotted key, as in `{"steps": 12}`.
 
     Examples
     --------

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 from graphsim.api.result import Result
 from graphsim.api.scenarios import ScenarioLike, as_scenario
@@ -21,22 +21,45 @@ from graphsim.loaders.scenario import scenario_hashes
 from graphsim.settings.disruptions import Disruption, TimedDisruption
 from graphsim.settings.scenario import Scenario
 
-if TYPE_CHECKING:
-    from graphsim.api.model import Model
-
 Callback = Callable[["Simulation"], object]
 
 
 class Simulation:
-    """A run at its baseline, step 0.
+    """A run that a script steps through, watches and changes. It starts at its baseline, step 0.
 
-    With `out`, `run()` saves the results there, and checkpoints and the `detail` tables go there on the way.
-    `resume` goes on from the last checkpoint in it.
+    Parameters
+    ----------
+    model : Model
+        From `load`.
+    scenario
+        A `Scenario`, its keys or its file.
+    out
+        A folder, in which `run()` saves the results. Checkpoints and the `detail` tables go there on the way.
+    detail
+        Also write Parquet tables of every step.
+    resume
+        Go on from the last checkpoint in `out`.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> simulation = gs.Simulation(model, {"steps": 6})
+    >>> simulation.add(gs.FirmDisruption(name="strike", capacity=0.5))
+    'strike'
+    >>> simulation.step().step
+    1
+    >>> simulation.schedule(lambda run: run.lift("strike"), at=3)
+    >>> seen = []
+    >>> simulation.observe(lambda run: seen.append(run.state.step))
+    >>> simulation.stop_when(lambda run: run.state.step == 4)
+    >>> simulation.run().summary["steps"], seen
+    (4, [2, 3, 4])
     """
 
     def __init__(
         self,
-        model: "Model",
+        model: Any,
         scenario: ScenarioLike = None,
         *,
         out: str | PathLike[str] | None = None,
@@ -60,7 +83,8 @@ class Simulation:
         return f"<Simulation at step {self.state.step} of at most {self.scenario.last_step}>"
 
     @property
-    def model(self) -> "Model":
+    def model(self) -> Any:
+        """The `Model` that it runs."""
         return self._model
 
     @property

@@ -14,7 +14,16 @@ from graphsim.engine.records import SERIES
 
 
 class State:
-    """A window on the latest step. Each table is a copy, made when it is asked for; money is per step."""
+    """A window on the latest step. Each table is a copy, made when it is asked for; money is per step.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> state = gs.Simulation(model).step()
+    >>> state.step, len(state.households)
+    (1, 6)
+    """
 
     def __init__(self, engine: Callable[[], Engine]) -> None:
         self._engine = engine

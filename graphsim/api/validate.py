@@ -25,7 +25,24 @@ from graphsim.store.folder import is_store
 
 @dataclass(frozen=True)
 class Validation:
-    """Errors stop a run. Warnings deserve a look. Repairs are changes that graphsim makes to the data as it reads."""
+    """Errors stop a run. Warnings deserve a look. Repairs are changes that graphsim makes to the data as it reads.
+
+    Attributes
+    ----------
+    errors, warnings, repairs : tuple of Finding
+        What `validate` met.
+    valid : bool
+        Whether there are no errors.
+    counts : dict
+        The size of what could be built.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> report = gs.validate("nowhere.yaml")
+    >>> report.valid, len(report.errors)
+    (False, 1)
+    """
 
     errors: tuple[Finding, ...]
     warnings: tuple[Finding, ...]

@@ -54,6 +54,10 @@ def plot_agent(
         From `AgentModel.get_records`. With `static=True`, the labels have units.
     name
         The agent.
+    kind
+        Which of the four to draw.
+    ax
+        The axes to draw in.
     only
         The currencies or attributes to draw; all by default.
 

@@ -33,7 +33,24 @@ def _no_rows(types: dict[str, str]) -> gpd.GeoDataFrame:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TransportNetwork:
-    """Edges and nodes, in an order that does not depend on that of the rows in the user's files."""
+    """Edges and nodes, in an order that does not depend on that of the rows in the user's files.
+
+    Attributes
+    ----------
+    edges, nodes : GeoDataFrame
+        The lines between junctions, and the junctions.
+    repairs : GeoDataFrame
+        Where a line was mended, or nearly meets another.
+    findings : tuple of Finding
+        The warnings and repairs met in reading it.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> network = gs.read_network(gs.demo_folder() / "railways.shp", mode="rail")
+    >>> network.to_networkx().number_of_nodes() == len(network.nodes)
+    True
+    """
 
     edges: gpd.GeoDataFrame
     """`EDGE_COLUMNS`, and the columns of the source files. A two-way road is one edge."""
