@@ -1,6 +1,7 @@
 """The names of columns: finding the one that a user means, and keeping theirs apart from ours."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -17,14 +18,41 @@ def _folded(name: object) -> str:
     return as_text(str(name)).casefold()
 
 
+def code_key(text: str) -> str:
+    """The same for every way to type or save a name: `01`, `'01` and `1.0`; `C10-12` and `c10_12`."""
+    visible = "".join(letter for letter in unicodedata.normalize("NFKC", text) if unicodedata.category(letter) != "Cf")
+    words = re.sub(r"[\s_\-\N{HYPHEN}-\N{EM DASH}\N{MINUS SIGN}]+", " ", visible.casefold()).strip(" '\"")
+    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", words)
+
+
+def _mangled(text: str) -> str:
+    """Also as programs rewrite a code: R's `X01` and `C10.12`, a spreadsheet's `1.1` for `1.10`, lost accents."""
+    key = re.sub(r"^[xf](?=[\d .]+$)", "", code_key(text))
+    key = re.sub(r"^(\d+\.\d*?)0+$", r"\1", key)
+    words = re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key)))
+    return " ".join(word.lstrip("0") or "0" for word in words)
+
+
+def _is_as_date(code: str, text: str) -> bool:
+    """Whether a spreadsheet could have made the date `text` of a code such as `10-12`."""
+    numbers = re.fullmatch(r"(\d\d?)[-./](\d\d?)", code)
+    dated = re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d\d?[-./]\d\d?[-./]\d{4}|\d\d?[-. ]+[^\W\d]{3}|[^\W\d]{3}[- ]\d\d", text)
+    if not (numbers and dated):
+        return False
+    shown = {int(part) % 100 for part in re.findall(r"\d+", text)}
+    wanted = {int(numbers[1]), int(numbers[2])}
+    return wanted <= shown if len(shown) > 1 else bool(wanted & shown)
+
+
 def find_column(columns: Iterable[str], wanted: str, *, file: Path | str, required: bool = True) -> str | None:
-    """The column called `wanted`, whatever its case or padding, or in a shapefile cut to ten characters."""
+    """The column called `wanted`, however it was typed or saved, or in a shapefile cut to ten characters."""
     names = list(columns)
     if wanted in names:
         return wanted
     length = _SHAPEFILE_NAME_LENGTH if Path(file).suffix.lower() in _SHAPEFILE_SUFFIXES else None
-    for spelling in _folded(wanted), _folded(wanted)[:length].strip():
-        matches = [name for name in names if _folded(name) == spelling]
+    for fold, spelling in (_folded, wanted), (_folded, as_text(wanted)[:length]), (code_key, wanted):
+        key = fold(spelling)
+        matches = [name for name in names if fold(str(name)) == key]
         if len(matches) > 1:
             raise refusal(
                 f"The column '{wanted}' could be any of {listing(map(repr, matches))}.",
@@ -43,6 +71,8 @@ def near_miss(name: str, others: Iterable[str]) -> str | None:
     """The one of `others` that looks like `name` mistyped. It is stricter than a suggestion, since it is refused."""
     wanted = re.sub(r"[\W_]", "", name.casefold())
     for other in others:
+        if _mangled(name) == _mangled(other) or _is_as_date(name, other):
+            return other
         given = re.sub(r"[\W_]", "", other.casefold())
         shorter, longer = sorted(map(len, (wanted, given)))
         if re.findall(r"\d", wanted) != re.findall(r"\d", given) or longer - shorter > 1 + (shorter > 8):

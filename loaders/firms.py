@@ -5,9 +5,24 @@ import pandas as pd
 from graphsim.findings import Findings
 from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.io_tables.formats import HOME
-from graphsim.loaders.records import positions
+from graphsim.loaders.records import Records, positions
 from graphsim.loaders.sites import coordinate_names, read_located, site_ids, site_regions, with_own_columns
 from graphsim.settings.economy import FirmTable
+from graphsim.text import column_text
+
+
+def _split_region_sectors(records: Records, accounts: Accounts) -> None:
+    """A code such as `KHM_RIC` gives both the region and the sector."""
+    column = records.column("sector")
+    assert column
+    regions = [*sorted(accounts.abroad), *accounts.regions]
+    pairs = {f"{region}_{sector}".casefold(): (region, sector) for region in regions for sector in accounts.sectors}
+    codes = column_text(records.table[column])
+    joined = codes.str.casefold().isin(pairs) & ~codes.isin(accounts.sectors)
+    if joined.any():
+        region, sector = (codes.str.casefold().map({code: pair[at] for code, pair in pairs.items()}) for at in (0, 1))
+        records.table = records.table.assign(**{column: codes.mask(joined, sector)})
+        records.table[records.column("region") or "region"] = records.read("region").mask(joined, region)
 
 
 def read_firms(
@@ -19,6 +34,8 @@ def read_firms(
     """
     records, firms = read_located(source, findings, located)
     records.require(*([] if accounts else ["id"]))
+    if accounts:
+        _split_region_sectors(records, accounts)
     firms["sector"] = records.read("sector")
     firms["id"] = site_ids(records, firms, ":" + firms["sector"])
     firms["name"] = firms["name"].mask(firms["name"] == "", firms["id"])

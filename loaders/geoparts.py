@@ -54,9 +54,11 @@ class Part:
 
 
 def source_files(path: Path) -> list[Path]:
-    """The files that hold the data of `path`: itself and its sidecars, or those in a geodatabase."""
+    """The files that hold the data of `path`: itself and its sidecars, or those in a geodatabase or a folder."""
     if path.suffix.lower() == _GEODATABASE and path.is_dir():
         return sorted(path.glob("*.gdbtable"))
+    if path.is_dir():
+        return sorted(file for file in path.iterdir() if file.is_file())
     if path.suffix.lower() not in _SIDECARS:
         return [path]
     beside = {file.suffix.lower(): file for file in sorted(path.parent.iterdir()) if file.stem == path.stem}

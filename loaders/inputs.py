@@ -69,4 +69,4 @@ class EconomyInputs:
     valued: bool = True
     """False for flows without values per ton: `value` then holds tons, and `usd_per_ton` equals the money unit."""
     money_unit: float | None = None
-    """USD per unit, where the figures show it and the settings do not say it."""
+    """USD per unit, where the files state or show it and the settings do not say it."""

@@ -16,7 +16,7 @@ from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.lines.inputs import TransportInputs
 from graphsim.loaders.lines.layers import read_transport
 from graphsim.loaders.money import with_money_checked
-from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
+from graphsim.loaders.overrides import FILE_PATHS, TRANSPORT_MODES, apply_overrides
 from graphsim.loaders.paths import require_file
 from graphsim.loaders.table_economy import read_table_economy
 from graphsim.loaders.transactions import read_observed_economy
@@ -39,7 +39,7 @@ class ModelInputs:
     """Every file that was read."""
 
 
-def _settings_file(path: Path) -> Path | None:
+def _settings_file(path: Path, overrides: Mapping[str, object]) -> Path | None:
     """The model file that `path` stands for, or None for a folder in DisruptSC's layout."""
     require_file(path, or_folder=True)
     if not path.is_dir():
@@ -47,7 +47,7 @@ def _settings_file(path: Path) -> Path | None:
     for name in "model.yaml", "model.yml":
         if (path / name).is_file():
             return path / name
-    if not is_disruptsc_folder(path):
+    if not is_disruptsc_folder(path) and not overrides.get(FILE_PATHS):
         remedy = "Give a model.yaml, or a folder in DisruptSC's layout. `graphsim init` writes a first one."
         raise refusal("This folder has no model.yaml and no folder Transport.", file=path, remedy=remedy)
     return None
@@ -65,16 +65,25 @@ def read_model_settings(
     modes = [modes] if isinstance(modes, str) else modes
     if not isinstance(modes, list | tuple | None):
         raise InputError(f"{TRANSPORT_MODES} must be a list, such as [roads, maritime].")
-    if file := _settings_file(path):
+    file = _settings_file(path, overrides)
+    paths = overrides.pop(FILE_PATHS, None) or {}
+    if not isinstance(paths, Mapping) or (paths and file):
+        message = f"{FILE_PATHS} names the files of a folder in DisruptSC's layout, as in {{mrio: Economic/2020.csv}}."
+        raise refusal(message, file=file or path, remedy="A model.yaml names its own files.")
+    if file:
         values = read_keys(file, "a model file")
         if modes is not None and findings is not None:
             message = f"{TRANSPORT_MODES} has no effect, since this is no folder in DisruptSC's layout."
             findings.add("warning", message, file=file, remedy="List the layers to use under `transport.layers`.")
     else:
-        values = folder_settings(path.absolute(), modes and list(map(str, modes)))
+        values = folder_settings(path.absolute(), modes and list(map(str, modes)), paths)
     return ModelSettings.parse(
         apply_overrides(values, overrides), file=file or path, folder=(file.parent if file else path).absolute()
     )
+
+
+def _in_unit_of(economy: EconomyInputs, settings: EconomySettings) -> EconomySettings:
+    return settings.model_copy(update={"money_unit": economy.money_unit}) if economy.money_unit else settings
 
 
 def read_economy(settings: EconomySettings, findings: Findings, located: bool = True) -> EconomyInputs:
@@ -85,7 +94,7 @@ def read_economy(settings: EconomySettings, findings: Findings, located: bool = 
         economy = read_observed_economy(settings, settings.transactions, findings, located)
     else:
         economy = read_freight_economy(settings, findings)
-    economy = with_money_checked(economy, settings, findings, located)
+    economy = with_money_checked(economy, _in_unit_of(economy, settings), findings, located)
     if settings.gateways:
         economy = replace(economy, gateways=read_gateways(settings.gateways, economy, findings))
     return economy
@@ -97,7 +106,11 @@ def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelIn
     economy = settings.economy and findings.attempt(read_economy, settings.economy, findings, settings.located)
     findings.raise_errors()
     assert transport
+    if economy and settings.economy and economy.money_unit:
+        settings = settings.model_copy(update={"economy": _in_unit_of(economy, settings.economy)})
     tables = [table.path for table in settings.economy.tables] if settings.economy else []
+    if source := settings.economy and settings.economy.io_table:
+        tables += [table.path for table in (source.supply, source.concordance) if table]
     files = [*transport.files, *(file for table in tables for file in source_files(table))]
     return ModelInputs(settings, transport, economy, tuple(dict.fromkeys(files)))
 
@@ -108,5 +121,5 @@ def load_inputs(
     """Read a model's settings, with `overrides` by dotted key, and then all of its files."""
     findings = Findings() if findings is None else findings
     inputs = inputs_from_settings(read_model_settings(model, overrides, findings), findings)
-    file = None if isinstance(model, Mapping) else _settings_file(Path(model))
+    file = None if isinstance(model, Mapping) else _settings_file(Path(model), overrides or {})
     return replace(inputs, files=(file.absolute(), *inputs.files)) if file else inputs

@@ -11,7 +11,8 @@ from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 
 TRANSPORT_MODES = "transport_modes"
-"""The one override of a model that is no key of its file: the layers to take from a DisruptSC folder."""
+FILE_PATHS = "filepaths"
+"""The two overrides of a model that are no keys of its file: the layers and the files of a DisruptSC folder."""
 
 
 def parse_overrides(items: Sequence[str]) -> dict[str, object]:
@@ -32,7 +33,7 @@ def split_overrides(overrides: Mapping[str, object]) -> tuple[dict[str, object],
     scenario: dict[str, object] = {}
     for key, value in overrides.items():
         first = key.partition(".")[0]
-        if first in ModelSettings.model_fields or key == TRANSPORT_MODES:
+        if first in ModelSettings.model_fields or key in (TRANSPORT_MODES, FILE_PATHS):
             model[key] = value
         elif first in Scenario.model_fields:
             scenario[key] = value

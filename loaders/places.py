@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graphsim.errors import suggest
-from graphsim.findings import Findings
+from graphsim.errors import listing, suggest
+from graphsim.findings import Findings, refusal
 from graphsim.loaders.columns import find_column, near_miss
 from graphsim.loaders.inputs import SAME_TYPE
 from graphsim.loaders.io_tables.accounts import Accounts
@@ -46,6 +46,10 @@ def read_places(
 ) -> Places:
     """The places at home in `accounts`, or all of them, with weights for the sectors in `sector_types`."""
     records, sites = read_located(source, findings, located or bool(source.merge_km or source.merge_to))
+    if source.population:
+        if records.column("population"):
+            raise refusal("The file has a population already.", file=source.path, remedy="Leave out `population`.")
+        records.table["population"] = source.population
     if lived_in:
         records.require("population")
     sites["place"] = site_ids(records, sites)
@@ -92,7 +96,14 @@ def _weight_columns(source: PlaceTable, records: Records, types: Mapping[str, st
     columns = {}
     for sector, kind in types.items():
         column = given.get(sector.casefold()) or given.get(kind)
-        columns[sector] = column or find_column(free, sector, file=source.path, required=False)
+        # Beside a sector `1`, the column `1` is not that of `01`.
+        open_to_it = [name for name in free if name == sector or name not in types]
+        columns[sector] = column or find_column(open_to_it, sector, file=source.path, required=False)
+    by_name = pd.Series(columns, dtype="str").dropna()
+    by_name = by_name[~by_name.isin(given.values())]
+    for column, sectors in by_name[by_name.duplicated(keep=False)].groupby(by_name).groups.items():
+        message = f"The column '{column}' could be that of any of the sectors {listing(sectors)}."
+        records.problems.add("error", message, file=source.path, remedy="Give it the sector's whole code.")
     named = {*columns.values(), *given.values(), *types}
     for sector in (sector for sector, column in columns.items() if not column):
         near = near_miss(sector, (name for name in free if name not in named))

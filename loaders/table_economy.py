@@ -12,8 +12,8 @@ from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.countries import match_partners, read_countries, unplaced_countries
 from graphsim.loaders.firms import read_firms
 from graphsim.loaders.inputs import EconomyInputs, FlowTable
-from graphsim.loaders.io_tables.accounts import Accounts, table_accounts
-from graphsim.loaders.io_tables.formats import read_matrix
+from graphsim.loaders.io_tables.accounts import Accounts
+from graphsim.loaders.io_tables.reading import read_io_table
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.places import Places, read_places, whole_regions
 from graphsim.loaders.sectors import Sectors, describe_products, read_sectors, refuse_stray_rows
@@ -24,12 +24,13 @@ def read_table_economy(
     settings: EconomySettings, source: InputOutputTable, findings: Findings, located: bool
 ) -> EconomyInputs:
     """Every file is read even if an earlier one is faulty, so that all problems show at once."""
-    isic = source.format in ("oecd", "wiod") if source.isic is None else source.isic
     problems = Findings()
     attempt = problems.attempt
     sectors = attempt(read_sectors, settings.sectors)
     listed = sectors.made if sectors else set()
-    accounts = attempt(lambda: table_accounts(read_matrix(source, listed, findings), source.home, findings))
+    read = attempt(read_io_table, source, listed, findings, unit_is_given="money_unit" in settings.model_fields_set)
+    accounts = read.accounts if read else None
+    isic = bool(read and read.isic)
     countries = attempt(read_countries, settings.country_table, findings, located) if settings.country_table else None
     if accounts and countries is not None:
         accounts, countries = attempt(match_partners, accounts, countries, findings) or (accounts, None)
@@ -51,7 +52,7 @@ def read_table_economy(
     if settings.firms and accounts:
         observed = attempt(read_firms, settings.firms, findings, accounts, located)
     problems.raise_errors()
-    assert accounts and products is not None
+    assert read and accounts and products is not None
     homes = homes or whole_regions(accounts.regions, source.path)
     if countries is None:
         countries = unplaced_countries(accounts.partners)
@@ -69,7 +70,7 @@ def read_table_economy(
     agents = join_agents([*firms, households, countries.assign(kind="country")])
     if not (settings.places or settings.households):
         agents = agents.drop(columns="population")
-    return EconomyInputs(products, agents, table=table)
+    return EconomyInputs(products, agents, table=table, money_unit=read.money_unit)
 
 
 def _sector_types(accounts: Accounts, sectors: Sectors, isic: bool) -> dict[str, str]:

@@ -42,7 +42,7 @@ def load_scenario(path: str | PathLike[str], overrides: Mapping[str, object] | N
     """
     findings = Findings()
     scenario, of_model = read_scenario(Path(path), overrides, findings)
-    if "seed" in of_model:  # With no model at hand, it is that of the random disruptions.
+    if "seed" in (overrides or {}):  # With no model at hand, it is that of the random disruptions.
         scenario = scenario.model_copy(update={"seed": of_model.pop("seed")})
     if of_model:
         raise InputError(

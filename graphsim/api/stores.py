@@ -16,7 +16,7 @@ from graphsim.api.saving import saved_ranking, saved_run
 from graphsim.engine.history import History
 from graphsim.errors import InputError
 from graphsim.findings import Finding
-from graphsim.loaders.overrides import TRANSPORT_MODES, apply_overrides
+from graphsim.loaders.overrides import FILE_PATHS, TRANSPORT_MODES, apply_overrides
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.base import as_stored
@@ -37,6 +37,10 @@ def _check_unchanged(store: Path, settings: ModelSettings, overrides: Mapping[st
         if key == TRANSPORT_MODES:
             wanted = set(map(str, value)) if isinstance(value, list | tuple) else {str(value)}
             same = wanted - {"multimodal"} == {layer.label for layer in settings.transport.layers} - {"multimodal"}
+        elif key == FILE_PATHS and isinstance(value, Mapping):
+            sources = [*settings.transport.layers, *dict(settings.economy or ()).values()]
+            read = {part for source in sources for part in getattr(source, "path", Path()).parts[-2:]}
+            same = all(Path(path).name in read for path in value.values())
         else:
             values = apply_overrides(settings.model_dump(mode="json"), {key: value})
             with as_stored():

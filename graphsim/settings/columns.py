@@ -69,6 +69,15 @@ class SectorColumns(Columns):
     """The region that the row is for."""
 
 
+class ConcordanceColumns(Columns):
+    """The file's own names for these columns."""
+
+    sector: Annotated[Name, Text(required=True, aliases=("from", "code"))] = None
+    """The sector's code in the table."""
+    group: Annotated[Name, Text(required=True, aliases=("to", "into"))] = None
+    """The sector that it becomes part of."""
+
+
 class PointColumns(Columns):
     """The file's own names for the coordinates."""
 

@@ -20,7 +20,16 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, float) and str(value) != repr(value) else value
 
 
-Where = dict[str, Annotated[Any, AfterValidator(_plain)]]
+def _wanted(value: Any) -> Any:
+    if isinstance(value, Mapping) and value.keys() in ({"contains"}, {"numbers", "across"}):
+        lists = {key: _plain(given) for key, given in value.items()}
+        lists = {key: given if isinstance(given, list) else [given] for key, given in lists.items()}
+        if all(given and all(item not in (None, "", []) for item in given) for given in lists.values()):
+            return lists
+    return _plain(value)
+
+
+Where = dict[str, Annotated[Any, AfterValidator(_wanted)]]
 
 
 class Near(Settings):
@@ -49,7 +58,7 @@ class Selector(Settings):
     """Picks rows of a table. The parts combine with "and"; without any, every row is picked."""
 
     where: Where = Field(default_factory=dict)
-    """A value or a list of values per column."""
+    """A value or a list of values per column; or `{contains: TEXT}` for the cells that hold some text."""
     within: Area | None = None
     """What touches these polygons."""
     near: Near | None = None

@@ -6,8 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from graphsim.settings.base import InputFile, Settings
+from graphsim.settings.cell_ranges import Ranges
 from graphsim.settings.columns import (
     USD_PER_TON,
+    ConcordanceColumns,
     CountryColumns,
     FirmColumns,
     FlowColumns,
@@ -51,6 +53,10 @@ class Roles(Settings):
     """Columns of exports."""
     imports: Labels = ()
     """Rows of imported inputs; or columns of imports that are mixed into the flows, with either sign."""
+    margins: Labels = ()
+    """Columns of trade and transport margins, in a supply table."""
+    taxes: Labels = ()
+    """Columns of taxes less subsidies on products, in a supply table."""
     ignore: Labels = ()
     """Rows and columns that are no flows of goods and services: totals, taxes, value added, descriptions."""
     sectors: Labels = ()
@@ -64,18 +70,64 @@ class Roles(Settings):
         return self
 
 
+class Concordance(TableFile):
+    """Which sectors to merge."""
+
+    columns: ConcordanceColumns = ConcordanceColumns()
+    """Names of columns, where they differ from ours."""
+
+
+WORLD_FORMATS = ("exiobase", "eora", "wiod_world")
+
+
 class InputOutputTable(TableFile):
     """Yearly sales between sectors, to final demand and abroad."""
 
-    format: Literal["mrio", "oecd", "wiod", "table"] = "mrio"
+    format: Literal["mrio", "oecd", "wiod", "table", "supply_use", "eurostat", "exiobase", "eora", "wiod_world"] = (
+        "mrio"
+    )
     """`mrio` has two header rows and two label columns (region, sector), and `table` one of each. `oecd` (national or
-    inter-country) and `wiod` (national) are read as published."""
+    inter-country) and `wiod` (national) are read as published, as are the symmetric tables of `eurostat` and the
+    world tables `exiobase`, `eora` and `wiod_world`. With `supply_use`, `path` is the use table."""
+    supply: TableFile | None = None
+    """With `supply_use`: the supply table, or a make table. With `ranges` it may be left out, if `path` holds both."""
+    ranges: Ranges | None = None
+    """With `supply_use`: where the figures are, in a layout whose labels do not show it."""
+    exchange_rate: float | None = Field(default=None, ge=1e-3, le=1e9)
+    """How much of the table's currency buys one USD. The figures are divided by it."""
+    concordance: Concordance | None = None
+    """A table that merges sectors into groups. The other files then name the groups."""
+    regions: dict[str, Labels] = Field(default_factory=dict)
+    """Regions to add up, under the name that they take, such as `{BENELUX: [BEL, NLD, LUX]}`."""
     home: Labels = ()
     """The regions to simulate; all by default. The others become trading countries. Names a national table's region."""
     roles: Roles = Roles()
     """Roles of the labels that are neither sectors nor well-known names."""
     isic: bool | None = None
-    """Whether the codes are ISIC Rev. 4, so that the bundled sector table applies. True for `oecd` and `wiod`."""
+    """Whether the codes are ISIC Rev. 4, so that the bundled sector table applies. True for `oecd`, `wiod` and
+    Eurostat's codes."""
+
+    @model_validator(mode="after")
+    def _keys_fit_the_format(self) -> Self:
+        paired, world = self.format == "supply_use", self.format in WORLD_FORMATS
+        if paired and not (self.supply or self.ranges):
+            raise ValueError("supply_use needs `supply`, the file of the supply table.")
+        of_pairs = {"supply": self.supply, "ranges": self.ranges}
+        of_pairs_roles = {"roles.margins": self.roles.margins, "roles.taxes": self.roles.taxes}
+        unused = {
+            **({} if paired else of_pairs | of_pairs_roles),
+            **{key: getattr(self, key) for key in ("sheet", "encoding", "decimal") if world},
+            "roles": (world or self.ranges or self.format == "eurostat") and self.roles != Roles(),
+            "supply.year": self.supply and self.supply.year not in (None, self.year),
+        }
+        if keys := [key for key, given in unused.items() if given]:
+            raise ValueError(
+                f"{', '.join(keys)} would have no effect with {'ranges' if paired and self.ranges else self.format}."
+            )
+        parts = [part.casefold() for group in self.regions.values() for part in group]
+        if len(set(parts)) < len(parts):
+            raise ValueError("Put each region in one group under regions.")
+        return self
 
 
 class SectorTable(TableFile):
@@ -93,6 +145,8 @@ class PlaceTable(LocatedFile):
     weights: dict[str, str] = Field(default_factory=dict)
     """The column that spreads output, by sector, sector type or `default`. A column named after a sector is found by
     itself; population serves the rest."""
+    population: float | None = Field(default=None, gt=0, le=1e10)
+    """The population of every place, for a file that has no such column."""
     merge_km: float | None = Field(default=None, ge=0.001, le=50_000)
     """Merge the places in each square of this side into the most populous one. Totals are kept."""
     merge_to: int | None = Field(default=None, ge=1, le=1_000_000_000)

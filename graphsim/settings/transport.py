@@ -161,6 +161,15 @@ class Rates(Settings):
     """Risk for each line, whatever its length."""
 
 
+class Crossing(Settings):
+    """What passing a border or changing mode takes. A key that is left out keeps its default."""
+
+    fee: float | None = Field(default=None, ge=0, le=1_000_000)
+    """USD per ton."""
+    delay_hours: float | None = Field(default=None, ge=0, le=8760)
+    """Hours."""
+
+
 class TransportSettings(Settings):
     """The line layers, how they join, and what travel on them costs."""
 
@@ -186,6 +195,12 @@ class TransportSettings(Settings):
     """`disruptsc` takes DisruptSC's rates, and joins ends that agree to five decimals whatever their mode."""
     rates: dict[Mode | Literal["unpaved"], Rates] = Field(default_factory=dict)
     """Changes to the default rates of a mode, or of `unpaved` roads."""
+    borders: dict[Mode, Crossing] = Field(default_factory=dict)
+    """Under `conventions: disruptsc`, by mode: what a line adds whose `special` contains `custom` or `border`. By
+    default 30 USD per ton and 1.5 hours."""
+    multimodes: dict[str, Crossing] = Field(default_factory=dict)
+    """Under `conventions: disruptsc`, by a transfer's `multimodes`, such as `roads-maritime`: its figures, in place of
+    those under `rates`."""
     cost_of_time: float | None = Field(default=None, ge=0, le=10_000)
     """USD per ton and hour. By default 0.05, and 0.49 under `conventions: disruptsc`."""
 
@@ -205,6 +220,8 @@ class TransportSettings(Settings):
             raise ValueError("Every layer is detour_only, so freight would have no usual route.")
         if self.minor_roads and "minor_roads" in labels:
             raise ValueError("With minor_roads, no layer may be called 'minor_roads'. Give that one another `name`.")
+        if (self.borders or self.multimodes) and self.conventions != "disruptsc":
+            raise ValueError("borders and multimodes need conventions: disruptsc. Give columns of fees and hours.")
         if all(layer.mode == "transfer" for layer in self.layers) and self.model_dump(exclude_defaults=True):
             raise ValueError("Give at least one layer of a mode other than transfer.")
         return self

@@ -23,7 +23,7 @@ from graphsim.settings.economy import TableFile
 from graphsim.text import as_text, column_text
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
-_EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+_EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 _CREDIT = re.compile(r"(?i)((data )?sources?|notes?|n\.?b\.?|quellen?|fuentes?|fontes?|bron|notas?|nguồn)\s*(:|$)|©")
 _NOTE = re.compile(r"(?i)^([*†#]|\(?\d\)|\[\d\]|(sources?|notes?|copyright|data from|last updated?)\b)|\w\s?:\s|://")
 SHORT_ROW = (

@@ -1,7 +1,8 @@
 """Excel workbooks."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from io import StringIO
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -20,18 +21,45 @@ def read_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Grid:
     """`expect` holds words of the header, by which the right sheet is found."""
     import openpyxl
 
+    if path.suffix.lower() == ".xls":
+        return _read_old_workbook(path, sheet, expect)
     with zipfile.ZipFile(path) as archive:
         check_limit("unzipped_mb", sum(entry.file_size for entry in archive.infolist()) / 1e6, path)
     # openpyxl warns of styles and extensions, which have no bearing on the cells.
     with path.open("rb") as stream, catch_warnings(action="ignore", category=UserWarning):
         book = openpyxl.load_workbook(stream, read_only=True)
-        name = _choose_sheet(book, sheet, expect, path)
+        visible = {str(page.title): page.sheet_state == "visible" for page in book.worksheets}
+        name = _choose_sheet(visible, lambda name: _sheet_rows(book[name]), sheet, expect, path)
         grid = grid_of(_sheet_rows(book[name]), path)
         if pc.any(pc.starts_with(grid.text, "=")).as_py():
             # A formula whose result was never saved stays as it is, to be refused, rather than be read as empty.
             saved = openpyxl.load_workbook(stream, read_only=True, data_only=True)[name]
             grid = grid_of(map(_with_results, _sheet_rows(book[name]), _sheet_rows(saved, '""')), path)
     return grid
+
+
+def _read_old_workbook(path: Path, sheet: str | None, expect: Sequence[str]) -> Grid:
+    import xlrd
+
+    def shown(cell: Any) -> str:
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return str(xlrd.error_text_from_code[cell.value])
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return as_text(xlrd.xldate_as_datetime(cell.value, book.datemode))
+        text = as_text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
+        if cell.ctype == xlrd.XL_CELL_NUMBER and text.isdecimal():
+            style = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+            return text.zfill(len(style.format_str)) if style and set(style.format_str or "") == {"0"} else text
+        return text
+
+    def rows(name: str) -> Iterator[list[str]]:
+        return (list(map(shown, row)) for row in book.sheet_by_name(name).get_rows())
+
+    book = xlrd.open_workbook(
+        file_contents=path.read_bytes(), logfile=StringIO(), formatting_info=True, ragged_rows=True
+    )
+    visible = {page.name: not page.visibility for page in book.sheets()}
+    return grid_of(rows(_choose_sheet(visible, rows, sheet, expect, path)), path)
 
 
 def _with_results(formulas: list[str], results: list[str]) -> list[str]:
@@ -56,20 +84,26 @@ def _sheet_rows(sheet: Any, empty_result: str = "") -> Iterator[list[str]]:
         yield [texts.get(column, "") for column in range(1, max(texts, default=0) + 1)]
 
 
-def _choose_sheet(book: Any, wanted: str | None, expect: Sequence[str], path: Path) -> str:
-    names = [str(sheet.title) for sheet in book.worksheets]
+def _choose_sheet(
+    visible: dict[str, bool],
+    rows: Callable[[str], Iterator[list[str]]],
+    wanted: str | None,
+    expect: Sequence[str],
+    path: Path,
+) -> str:
+    names = list(visible)
     if wanted is not None:
         for name in names:
             if name.strip().casefold() == wanted.strip().casefold():
                 return name
         raise refusal(f"There is no sheet '{wanted}'.", file=path, remedy=f"The sheets are: {listing(names)}.")
-    names = [name for name in names if book[name].sheet_state == "visible"] or names
+    names = [name for name in names if visible[name]] or names
     if len(names) == 1:
         return names[0]
     words = {word.casefold() for word in expect}
     fit = {}
     for name in names:
-        head = list(islice(_sheet_rows(book[name]), HEAD_ROWS))
+        head = list(islice(rows(name), HEAD_ROWS))
         matches = max((len(words & {cell.casefold() for cell in row}) for row in head), default=0)
         fit[name] = matches, sum(sum(map(bool, row)) > 2 for row in head) > 1, any(map(any, head))
     best = [name for name in names if fit[name] == max(fit.values())]

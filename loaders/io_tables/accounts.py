@@ -82,7 +82,7 @@ def _home_regions(makers: set[str], home: Sequence[str], file: Path) -> list[str
     return sorted({known[region.casefold()] for region in home} or makers)
 
 
-def _summed(values: Floats, groups: Sequence[object], order: Sequence[object]) -> Floats:
+def summed(values: Floats, groups: Sequence[object], order: Sequence[object]) -> Floats:
     """The rows of `values` added up by group. Those of a group that is not in `order` are dropped."""
     position = {group: at for at, group in enumerate(order)}
     totals = np.zeros((len(order), values.shape[1]))
@@ -134,10 +134,10 @@ def _grouped(matrix: Matrix, regions: list[str], makers: set[str]) -> tuple[Acco
     foreign_columns = np.array([key in abroad for key in buyers])
     values[np.ix_(foreign_rows, foreign_columns)] = 0
     values[np.ix_(import_rows, foreign_columns & [label.role != "exports" for label in matrix.columns])] = 0
-    by_product = _summed(values, sellers, made + imported)
-    sales = _summed(by_product.T, buyers, [*made, *regions, *partners]).T
+    by_product = summed(values, sellers, made + imported)
+    sales = summed(by_product.T, buyers, [*made, *regions, *partners]).T
     sources = [partner(label) if label.role == "imports" else None for label in matrix.columns]
-    mixed = _summed(by_product[: len(made)].T, sources, partners).T
+    mixed = summed(by_product[: len(made)].T, sources, partners).T
     mixed *= np.where(mixed.sum(axis=0) < 0, -1, 1)
     sectors = frozenset(code for _, code in made)
     return Accounts(made, imported, regions, partners, sales, sectors, frozenset(partners)), mixed
@@ -208,7 +208,7 @@ def _separate_imports(accounts: Accounts, mixed: Floats, file: Path, findings: F
     ]
     parts = (total * share)[rows] * (mixed[rows, partners] / imports[rows])[:, None]
     imported = sorted(set(keys))
-    bought = _summed(np.vstack([accounts.sales[count:], parts]), keys, imported)
+    bought = summed(np.vstack([accounts.sales[count:], parts]), keys, imported)
     return replace(accounts, imported=imported, sales=np.vstack([total * (1 - share), bought]))
 
 

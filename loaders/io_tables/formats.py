@@ -13,7 +13,7 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.formats.grids import ALL, HEAD_ROWS, Grid
 from graphsim.loaders.formats.tables import SHORT_ROW, read_grid
 from graphsim.loaders.io_tables.roles import Label, assign_roles, describe_unknown, is_doubtful_total
-from graphsim.loaders.io_tables.subtotals import refuse_subtotals, sums_of_neighbours
+from graphsim.loaders.io_tables.subtotals import each_flow_once, refuse_subtotals, sums_of_neighbours
 from graphsim.loaders.numbers import looks_numeric, parse_column
 from graphsim.loaders.tables import DECIMAL_REMEDY
 from graphsim.settings.economy import InputOutputTable
@@ -59,6 +59,7 @@ def read_matrix(source: InputOutputTable, sectors: set[str], findings: Findings)
     rows, columns = _usable(grid, rows, columns, problems)
     values = _numbers(grid, rows, columns, source.decimal, problems)
     problems.raise_errors()
+    values, rows, columns = each_flow_once(values, rows, columns, grid.file, findings)
     refuse_subtotals(values, rows, columns, grid.file)
     return Matrix(values, rows, columns, grid.file)
 
@@ -98,10 +99,10 @@ def _one_year(grid: Grid, header: int, year: int | None, findings: Findings) -> 
     )
 
 
-def _national_region(source: InputOutputTable) -> str:
+def national_region(source: InputOutputTable, stated: str = "") -> str:
     if len(source.home) > 1:
         raise refusal("A national table has one region.", file=source.path, remedy="Give `home` one name.")
-    return source.home[0] if source.home else HOME
+    return source.home[0] if source.home else stated or HOME
 
 
 def _headings(grid: Grid, header: int, region: str) -> _Labels:
@@ -110,7 +111,7 @@ def _headings(grid: Grid, header: int, region: str) -> _Labels:
 
 
 def _table(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
-    return _headings(grid, header, _national_region(source))
+    return _headings(grid, header, national_region(source))
 
 
 def _mrio(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
@@ -148,7 +149,7 @@ def _oecd(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
 
         return list(map(split, rows)), list(map(split, columns))
 
-    region = _national_region(source)
+    region = national_region(source)
     codes = {label.code.casefold(): label.code for label in columns}
 
     def national(label: Label) -> Label:
@@ -162,7 +163,7 @@ def _oecd(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
 
 
 def _wiod(grid: Grid, header: int, source: InputOutputTable) -> _Labels:
-    region = _national_region(source)
+    region = national_region(source)
     names = [text.casefold() for text in grid.cells(header)]
     if not {"code", "origin"} <= set(names):
         raise refusal(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from graphsim.errors import listing, suggest
 from graphsim.findings import Findings
+from graphsim.loaders.io_tables.items import item_role
 from graphsim.settings.economy import Roles
 
 
@@ -40,15 +41,16 @@ _WORDS_OF_TOTALS = frozenset(
     gross net at basic producers purchasers prices of and all row column ttl int fnl tot sum""".split()  # noqa: SIM905
 )
 _IMPORTS = r"imports?|impo?|imported_inputs|imports_of_goods_and_services"
-_ROW_NAMES = {
+ROW_NAMES = {
     "output": _OUTPUT,
     "imports": _IMPORTS,
     "ignore": _TOTAL
     + r"|(gross_|net_)?value_added\w*|g?va|valu|(net_|other_)?tax(es)?(_less_\w+|_on_\w+)?|subsidies|tls|taxsub"
     r"|txs_\w+|txsp|(compensation|wages)(_of_employees|_and_salaries)?|labou?r|labr|capital|gops|otxs"
+    r"|consumption_of_fixed_capital|(other_)?(net_)?taxes_\w+|(mixed_income|operating_surplus)\w*"
     r"|(gross_|net_)?operating_surplus|ii_fob|exp_adj|purr|purnr|intttm",
 }
-_COLUMN_NAMES = {
+COLUMN_NAMES = {
     "output": _OUTPUT,
     "imports": _IMPORTS,
     "exports": r"exports?|expo?|exports_of_goods_and_services",
@@ -97,7 +99,7 @@ def assign_roles(
     for text in sorted(declared.keys() - present.keys()):
         remedy = "Correct it under `roles`." + suggest(text, present.values())
         problems.add("error", f"The table has no row or column '{text}'.", file=file, remedy=remedy)
-    rows, columns = _named(rows, declared, flows, _ROW_NAMES), _named(columns, declared, flows, _COLUMN_NAMES)
+    rows, columns = _named(rows, declared, flows, ROW_NAMES), _named(columns, declared, flows, COLUMN_NAMES)
 
     sold = {label.key for label in rows if label.role in ("", "sector")}
     columns = [replace(label, role="sector") if not label.role and label.key in sold else label for label in columns]
@@ -110,7 +112,15 @@ def assign_roles(
             return replace(label, role="imports" if abroad else "sector", by_sector=True)
         return label
 
-    return _without_subtotals(list(map(settled, rows))), _without_subtotals(columns)
+    rows = _as_items(list(map(settled, rows)), ["imports"])
+    columns = _as_items(columns, ["final_demand", "exports", "imports"])
+    return _without_subtotals(rows), _without_subtotals(columns)
+
+
+def _as_items(labels: list[Label], roles: list[str]) -> list[Label]:
+    """What is left may be an item of national accounts. `P3` comes last, since it could as well be a sector."""
+    found = [label.role or item_role(label.code) for label in labels]
+    return [replace(label, role=role) if role in roles else label for label, role in zip(labels, found, strict=True)]
 
 
 def _named(labels: list[Label], declared: dict[str, str], flows: Collection[str], names: dict[str, str]) -> list[Label]:

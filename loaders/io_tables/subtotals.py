@@ -1,15 +1,58 @@
 """Rows and columns that are the sum of others, whatever they are called."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from graphsim.arrays import Floats
-from graphsim.findings import refusal
+from graphsim.errors import listing
+from graphsim.findings import Findings, refusal
+from graphsim.loaders.io_tables.items import is_part, repeated_items
+from graphsim.loaders.io_tables.nesting import counted_twice
 from graphsim.loaders.io_tables.roles import Label
 
 _ROUNDING = 0.002
+
+
+def report_repeats(labels: Iterable[str], file: Path, findings: Findings) -> None:
+    if names := sorted(labels):
+        message = f"Totals stand beside their parts. To count each flow once, these were left out: {listing(names)}."
+        findings.add("repair", message, file=file)
+
+
+def each_flow_once(
+    values: Floats, rows: list[Label], columns: list[Label], file: Path, findings: Findings
+) -> tuple[Floats, list[Label], list[Label]]:
+    """Without the totals whose names or codes show that their parts stand beside them."""
+    twice = {*_repeated(columns, values.T, rows), *_repeated(rows, values, columns)}
+    if len({label.region for label in columns if label.role == "sector"}) == 1:
+        codes = [[label.code for label in side] for side in (rows, columns)]
+        nested = counted_twice([pd.DataFrame(values, *codes)], surely_nested=False)
+        nested -= {label.code for label in rows + columns if label.declared}
+        twice |= {label for label in rows + columns if label.code in nested}
+    if not twice:
+        return values, rows, columns
+    report_repeats({label.text for label in twice}, file, findings)
+    row_at, column_at = ([at for at, label in enumerate(side) if label not in twice] for side in (rows, columns))
+    return values[np.ix_(row_at, column_at)], [rows[at] for at in row_at], [columns[at] for at in column_at]
+
+
+def _repeated(labels: list[Label], lines: Floats, across: list[Label]) -> list[Label]:
+    flows = [label.role != "output" for label in across]
+    by_region: dict[str, list[int]] = {}
+    for at, label in enumerate(labels):
+        if label.role in ("final_demand", "exports", "imports") and not label.by_sector:
+            by_region.setdefault(label.region, []).append(at)
+    repeated = []
+    for group in by_region.values():
+        items = [labels[at] for at in group]
+        declared = [at for at, item in enumerate(items) if item.declared]
+        repeated += [
+            items[at] for at in repeated_items([item.code for item in items], lines[group][:, flows], declared)
+        ]
+    return repeated
 
 
 def sums_of_neighbours(lines: Floats, labels: Sequence[Label], suspects: Sequence[Label]) -> list[Label]:
@@ -55,7 +98,7 @@ def refuse_subtotals(values: Floats, rows: list[Label], columns: list[Label], fi
         for at in group:
             label = columns[at]
             # In a single row, any other column may equal the sum of the rest by chance.
-            suspect = parts.any(axis=1).sum() > 1 or "final" in label.text.casefold()
+            suspect = (parts.any(axis=1).sum() > 1 or "final" in label.text.casefold()) and not is_part(label.code)
             if suspect and not label.declared and np.allclose(2 * flows[:, at], parts.sum(axis=1), rtol=1e-4):
                 raise refusal(
                     f"The column '{label.text}' equals the sum of the other columns of final demand.",

@@ -10,9 +10,10 @@ import shapely
 
 from graphsim.arrays import Floats
 from graphsim.errors import listing
-from graphsim.findings import Findings, FindingsError
+from graphsim.findings import Findings, FindingsError, refusal
 from graphsim.limits import check_limit
 from graphsim.loaders.columns import apart_from, find_column
+from graphsim.loaders.disruptsc.crossings import add_border_charges, set_transfer_charges
 from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.lines.classes import apply_classes
@@ -46,7 +47,6 @@ _UNSTATED = {
     "fee": 0.0,
     "delay_hours": 0.0,
 }
-_CUSTOMS_FEE, _CUSTOMS_HOURS = 30.0, 1.5  # DisruptSC's, for an edge whose `special` contains "custom".
 
 
 class _Layer:
@@ -193,9 +193,11 @@ def _read_lines(source: LayerSettings, settings: TransportSettings, findings: Fi
     if settings.split_crossings:
         layer.lines["level"] = _levels(layer)
     if settings.conventions == "disruptsc" and (special := layer.column("special")):
-        customs = special.marks().str.contains("custom")
-        layer.lines["fee"] += _CUSTOMS_FEE * customs
-        layer.lines["delay_hours"] += _CUSTOMS_HOURS * customs
+        add_border_charges(layer.lines, special.marks(), settings)
+    if settings.multimodes and source.mode == "transfer":
+        if not (multimodes := layer.column("multimodes")):
+            raise refusal("There is no column 'multimodes'.", file=source.path, remedy="Add it, as in roads-maritime.")
+        set_transfer_charges(layer.lines, multimodes.marks(), settings)
     return layer
 
 

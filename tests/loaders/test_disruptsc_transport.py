@@ -44,8 +44,9 @@ def test_version_2_geopackages_give_the_same_edges(transport):
 
 def test_modes_choose_the_layers():
     assert set(network_of(MODEL, ["roads"])[0].edges["layer"]) == {"roads"}
-    with pytest.raises(InputError, match=r"mode 'railways'.*roads, maritime"):
-        folder_transport(MODEL, ["roads", "railways"])
+    assert folder_transport(MODEL, ["roads", "railways"]) == folder_transport(MODEL, ["roads"])
+    with pytest.raises(InputError, match=r"mode 'railway'.*roads, maritime"):
+        folder_transport(MODEL, ["roads", "railway"])
 
 
 def test_ends_join_at_five_decimals_whatever_their_mode_and_customs_cost_extra(transport):

@@ -12,7 +12,7 @@ from graphsim.network.draw import draw_links
 FARMS = {"table": TABLE.replace("AGR", "farms"), "sectors": SECTORS.replace("AGR", "farms")}
 
 
-@pytest.mark.parametrize("column", ["farm", "Frams", "farms_"])
+@pytest.mark.parametrize("column", ["farm", "Frams", "famrs_"])
 def test_a_mistyped_column_of_weights(tmp_path, column):
     places = f"id,lon,lat,population,{column}\na,0,0,300,0\nb,1,0,100,2\n"
     with pytest.raises(InputError, match=f"no column 'farms'. Did you mean '{column}'"):

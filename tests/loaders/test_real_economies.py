@@ -119,4 +119,4 @@ def test_a_disruptsc_folder_runs_with_its_own_parameter_file(tmp_path, cli):
         "run", tmp_path / "small", tmp_path / "small/user_defined_small.yaml", "--out", tmp_path / "o", "--json"
     )
     assert outcome.json["steps"] == 6
-    assert "no effect here: simulation_type, capacity_constraint, export_files, criticality." in outcome.err
+    assert "no effect here: export_files, criticality." in outcome.err

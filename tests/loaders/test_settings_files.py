@@ -140,7 +140,7 @@ utilization_rate: 0.9
 inventory_duration_targets: {definition: per_input_type, unit: day, values: {default: 21, utility: 3}}
 events:
   - {type: transport_disruption, description_type: edge_attributes, attribute: id, values: [0], start_time: 2,
-     duration: 3, colour: red}
+     duration: 3, name: flood}
 """
 
 
@@ -149,10 +149,21 @@ def test_a_disruptsc_parameter_file(tmp_path):
     findings = Findings()
     scenario, of_model = read_scenario(tmp_path / "p.yaml", {}, findings)
     assert (scenario.steps, scenario.stop_when_settled, scenario.behaviour.utilization) == (6, False, 0.9)
-    assert scenario.behaviour.stock_days == {"default": 14, "utility": 0}
+    assert scenario.behaviour.stock_days == {
+        "default": 14,
+        "utility": 0,
+        "transport": 0,
+        "agriculture": 8,
+        "service": 83,
+    }
     (closure,) = scenario.disruptions
-    assert (closure.where, closure.start, closure.duration, closure.capacity) == ({"id": ["roads:0"]}, 2, 3, None)
-    assert "no effect here: simulation_type, monetary_units_in_model, events.0.colour." in said(findings, "warning")
+    assert (closure.where, closure.start, closure.duration, closure.capacity) == (
+        {"id": {"numbers": [0], "across": ["roads", "multimodal"]}},
+        2,
+        3,
+        None,
+    )
+    assert "no effect here: monetary_units_in_model, events.0.name." in said(findings, "warning")
     settings = read_model_settings(FOLDER, of_model)
     assert ([layer.name for layer in settings.transport.layers], settings.economy.money_unit) == (["roads"], 1000)
 
