@@ -86,6 +86,8 @@ def route(
 
 class RouteFinder:
     def __init__(self, network: TransportNetwork, settings: RoutingSettings, router: Router | None = None) -> None:
+        if network.edges.empty:
+            raise InputError("The model has no `transport`, and so no routes.")
         self._network, self._settings = network, settings
         self._router = router or Router(EdgeWeights(network), RoutingPlan(()), settings)
 

@@ -88,7 +88,7 @@ class LaneBuilder:
         """Each product's band of value, and the profile of the plain shipper of it."""
         products, settings = self._economy.products, self._settings
         tons = sum_by(self._product, self._tons, len(products))
-        value = products["usd_per_ton"].fillna(0.0).to_numpy(np.float64)
+        value = np.nan_to_num(products["usd_per_ton"].to_numpy(np.float64), posinf=0.0)
         band, means = np.zeros(len(products), np.int64), [settings.usd_per_ton]
         if settings.scoring == "money" and self._economy.valued and tons.any():
             band = np.searchsorted(settings.value_bands, value, side="right")

@@ -72,6 +72,17 @@ def test_what_needs_a_network_is_refused(keys, message):
         gs.load(keys)
 
 
+def test_maps_and_routes_need_geography(model):
+    for attempt in lambda: model.hazard(gs.demo_folder() / "flood.geojson"), lambda: model.route((0, 0), (1, 1)):
+        with pytest.raises(gs.InputError, match="no `transport`"):
+            attempt()
+
+
+def test_values_per_ton_for_some_goods_only():
+    table = pd.DataFrame([[0, 5, 5], [0, 0, 20], [1, 1, 0]], ["A01", "C10", "imports"], ["A01", "C10", "households"])
+    assert gs.load({"economy": {"io_table": {"path": table, "format": "table", "isic": True}}}).findings == ()
+
+
 def test_every_command(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     FIRMS.to_csv("firms.csv", index=False)

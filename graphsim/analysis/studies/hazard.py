@@ -174,6 +174,8 @@ def study_hazard(
     """Exposure, and the losses too where there is a model and the hazard has effects."""
     started = time.perf_counter()
     built, network = (subject, subject.transport) if isinstance(subject, BuiltModel) else (None, subject)
+    if built and network.edges.empty and built.suppliers.agents["lon"].isna().all():
+        raise InputError("A hazard map touches nothing: the model has no `transport` and no coordinates.")
     simulate = bool(built and hazard.effects and not exposure_only)
     if not simulate and draws not in (None, 1):
         raise InputError(
