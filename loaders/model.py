@@ -103,7 +103,7 @@ def read_economy(settings: EconomySettings, findings: Findings, located: bool = 
 def inputs_from_settings(settings: ModelSettings, findings: Findings) -> ModelInputs:
     """Warnings, repairs and errors go to `findings`. The errors are raised too, all in one."""
     transport = findings.attempt(read_transport, settings.transport, findings)
-    economy = settings.economy and findings.attempt(read_economy, settings.economy, findings, settings.located)
+    economy = findings.attempt(read_economy, settings.economy, findings, settings.located) if settings.economy else None
     findings.raise_errors()
     assert transport
     if economy and settings.economy and economy.money_unit:
