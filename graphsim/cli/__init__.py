@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from importlib import import_module
@@ -52,6 +53,7 @@ for _name in COMMANDS:
 def start() -> None:
     """The command as a process of its own, which need not search what it has imported for garbage again and again."""
     gc.set_threshold(200_000)
+    os.environ["GRAPHSIM_COMMAND"] = "1"
     try:
         main()
     finally:

@@ -38,7 +38,7 @@ def write_geojson(frame: gpd.GeoDataFrame, path: Path) -> None:
 def _features(table: pd.DataFrame, shapes: Any) -> list[str]:
     parts = ['{"type":"Feature","properties":{']
     for position, (name, values) in enumerate(table.items()):
-        parts += ["," * bool(position) + _encoded(str(name)) + ":", as_texts(values, _encoded, "null")]
+        parts += ["," * bool(position) + _encoded(str(name)) + ":", as_texts(values, _encoded, "null", '"')]
     parts += ['},"geometry":', _geometries(shapes), "}"]
     features: list[str] = pc.binary_join_element_wise(*parts, "").to_pylist()
     return features

@@ -16,6 +16,7 @@ from graphsim.text import as_text
 # Ids made of coordinates, such as -95.3,29.7:rail, start with a minus but hold nothing that a spreadsheet could call.
 _FORMULA = re.compile(r"(?![-+]?[\d.]+(,[-+]?[\d.]+(#\d+)?(:\w+)?(#\d+)?)?$)(\s*[-+=@]|[\t\r])")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_UNUSUAL = r'^\W|[",\\\x00-\x1f]'
 ROWS_AT_ONCE = 20_000
 
 
@@ -23,16 +24,21 @@ def _spelling(cell: object) -> str:
     return repr(cell.tolist() if isinstance(cell, np.ndarray) else cell)
 
 
-def as_texts(values: pd.Series, encode: Callable[[Any], str], missing: str) -> Any:
-    """An Arrow array of text for a column of any type. Each distinct value that is no number is encoded once."""
+def as_texts(values: pd.Series, encode: Callable[[Any], str], missing: str, quote: str = "") -> Any:
+    """An Arrow array of text for a column of any type. Ordinary text just gets the `quote`; the rest is encoded."""
     if values.dtype.kind == "f":
         numbers = values.to_numpy(np.float64, na_value=np.nan) + 0.0
         text = pa.array(numbers, mask=~np.isfinite(numbers)).cast(pa.string())
         # Readers take a column's type from its spelling, which must not change from one run to the next.
         whole = pc.and_not(pa.array(numbers == np.floor(numbers)), pc.match_substring(text, "e"))
         text = pc.binary_join_element_wise(text, pc.if_else(whole, ".0", ""), "")
-        infinite = np.isinf(numbers)
-        text = pc.replace_with_mask(text, infinite, pa.array(map(encode, numbers[infinite].tolist()), pa.string()))
+        for infinite in np.unique(numbers[np.isinf(numbers)]).tolist():
+            text = pc.if_else(numbers == infinite, encode(infinite), text)
+    elif isinstance(values.dtype, pd.StringDtype):
+        given = pa.chunked_array(pa.array(values)).cast(pa.string()).combine_chunks()
+        unusual = pc.match_substring_regex(given, _UNUSUAL).fill_null(False)
+        encoded = pa.array(map(encode, given.filter(unusual).to_pylist()), pa.string())
+        text = pc.replace_with_mask(pc.binary_join_element_wise(quote, given, quote, ""), unusual, encoded)
     elif values.dtype.kind in "iu":
         text = pa.array(values).cast(pa.string())
     else:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import scipy.sparse
-from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 
 from graphsim.arrays import Flags, Floats, ratio, sum_by
@@ -49,7 +48,7 @@ def shares_at_least_cost(cost: Floats, tons: Floats, targets: Floats) -> Floats:
         for index, count in ((row, rows), (gateway, gateways))
     )
     missed = scipy.sparse.eye_array(gateways)
-    solution = linprog(
+    solution = scipy.optimize.linprog(
         np.r_[extra / (extra.max() or 1.0), np.full(2 * gateways, gateways + 1.0)],
         A_eq=scipy.sparse.block_array([[of_row, None, None], [of_gateway, missed, -missed]]),
         b_eq=np.r_[amounts, targets / unit],

@@ -1,5 +1,6 @@
 """The base of all settings: frozen, strict about keys, and with errors that a user can act on."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -143,7 +144,8 @@ class Settings(BaseModel, metaclass=_Explaining):
         extra="forbid",
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
+        # Finding them in the source takes a fifth of a second, and a command shows none.
+        use_attribute_docstrings="GRAPHSIM_COMMAND" not in os.environ,
         defer_build=True,
     )
 

@@ -141,7 +141,7 @@ def test_a_store_draws_again_while_its_source_files_are_there(tmp_path):
     ("options", "message"),
     [
         (["--draws", 0], "draws: Input should be greater"),
-        (["--draws", 10**12], "past the limit on runs"),
+        (["--draws", 10**8], "past the limit on runs"),
         (["--shocks", 2], "none of those strikes"),
         (["--vary", "steps"], "give each key once"),
         (["--vary", "steps="], "one or more values"),
