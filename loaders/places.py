@@ -14,6 +14,7 @@ from graphsim.loaders.inputs import SAME_TYPE
 from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.merging import merge_targets
 from graphsim.loaders.numbers import parse_column
+from graphsim.loaders.population_rasters import DEFAULT_PLACES, is_raster
 from graphsim.loaders.records import Records
 from graphsim.loaders.sites import read_located, site_ids, site_regions, with_own_columns
 from graphsim.loaders.totals import refuse_unnamed_total
@@ -58,7 +59,10 @@ def read_places(
     people = records.column("population")
     population = records.read("population")
     weights = pd.DataFrame({sector: records.read_as(column, WEIGHT) for sector, column in columns.items()}, sites.index)
-    refuse_unnamed_total(records, "population")
+    if not is_raster(source.path):
+        refuse_unnamed_total(records, "population")
+    elif not (source.merge_km or source.merge_to):
+        source = source.model_copy(update={"merge_to": DEFAULT_PLACES})
     if not records.column("id"):
         twins = pd.concat([sites[["lon", "lat"]], records.table.apply(column_text)], axis=1, ignore_index=True)
         records.refuse(twins.duplicated(keep=False), "These rows are the same in every cell.", "Keep one, or give ids.")

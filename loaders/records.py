@@ -115,10 +115,14 @@ def _spellings(columns: Columns, name: str) -> list[str]:
     return [name, name.replace("_", " "), *columns.declared(name).aliases]
 
 
-def read_records(source: TableFile, columns: Columns) -> Records:
-    """The table that a setting names."""
+def read_rows(source: TableFile, columns: Columns) -> pd.DataFrame:
+    """The table that a setting names, under the header that has most of these columns."""
     expect = [word for name, given in columns for word in ([given] if given else _spellings(columns, name))]
     table = read_table(source, expect)
     if columns.identity:
         check_limit("features", len(table), source.path)
-    return Records(table, source.path, columns, source.year)
+    return table
+
+
+def read_records(source: TableFile, columns: Columns) -> Records:
+    return Records(read_rows(source, columns), source.path, columns, source.year)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,15 @@ from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.in_memory import InMemory
 from graphsim.loaders.columns import apart_from, find_column
+from graphsim.loaders.gazetteers import geonames_separator, only_settlements, read_geonames
 from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.io_tables.accounts import Accounts
-from graphsim.loaders.records import Records, read_records
+from graphsim.loaders.population_rasters import is_raster, read_population
+from graphsim.loaders.records import Records, read_rows
 from graphsim.loaders.tables import column_numbers
 from graphsim.loaders.totals import drop_totals
+from graphsim.loaders.where import rows_where
 from graphsim.settings.economy import CountryTable, FirmTable, GatewayTable, PlaceTable
 from graphsim.text import column_text
 from graphsim.units import EARTH_RADIUS_KM
@@ -29,6 +33,14 @@ AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "
 _ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")
 _GROUPS = ("region", "sector")
 _LABELS = ("id", "name", "country", *_GROUPS)
+_TABLE, _GEOGRAPHIC, _GEONAMES, _RASTER = "a plain table", "a geographic file", "a GeoNames dump", "a raster"
+_OF_RASTERS = ("band", "variable", "no_data")
+_IDLE_KEYS = {
+    _TABLE: ("layer", *_OF_RASTERS),
+    _GEOGRAPHIC: ("sheet", "columns.lon", "columns.lat", *_OF_RASTERS),
+    _GEONAMES: ("layer", "sheet", "crs", "decimal", *_OF_RASTERS),
+    _RASTER: ("layer", "sheet", "encoding", "decimal", "where"),
+}
 _Source = PlaceTable | FirmTable | CountryTable | GatewayTable
 
 
@@ -37,27 +49,15 @@ def read_located(source: _Source, findings: Findings, located: bool = True) -> t
 
     Unless the rows must be `located`, a table may lack coordinates, which are then NaN.
     """
-    geographic = _is_geographic(source)
-    given = {"layer": source.layer}
+    table, kind = _read_rows(source, findings)
+    features, geographic = table, kind == _GEOGRAPHIC
     if geographic:
-        given = {"sheet": source.sheet, "columns.lon": source.columns.lon, "columns.lat": source.columns.lat}
-    if unused := [key for key, value in given.items() if value is not None]:
-        kind = "a geographic file" if geographic else "a plain table"
-        raise refusal(f"`{listing(unused)}` has no effect on {kind}.", file=source.path, remedy="Leave it out.")
-    if geographic:
-        features = read_features(
-            source.path,
-            geometry="place",
-            findings=findings,
-            layer=source.layer,
-            crs=source.crs,
-            encoding=source.encoding,
-        )
         table = pd.DataFrame(features.drop(columns="geometry"))
         table.attrs["decimal"] = source.decimal
-        records = Records(table, source.path, source.columns, source.year)
-    else:
-        records = read_records(source, source.columns)
+    table = rows_where(table, source.where, source.path)
+    if isinstance(source, PlaceTable):
+        table = only_settlements(table, source.path, findings)
+    records = Records(table, source.path, source.columns, source.year)
     _drop_totals(records, findings)
     if geographic:
         shapes = features.geometry.loc[records.table.index].to_numpy()
@@ -66,7 +66,7 @@ def read_located(source: _Source, findings: Findings, located: bool = True) -> t
         centres[outside] = shapely.point_on_surface(shapes[outside])
         lon, lat = shapely.get_coordinates(centres).T
     else:
-        lon, lat = _coordinates(records, source.crs, located)
+        lon, lat = _coordinates(records, None if kind == _RASTER else source.crs, located)
     name = records.read("name")
     sites = pd.DataFrame({"lon": lon + 0.0, "lat": lat + 0.0, "name": name, "file": str(source.path)})
     if stated := find_column(records.table.columns, "radius_km", file=source.path, required=False):
@@ -75,6 +75,25 @@ def read_located(source: _Source, findings: Findings, located: bool = True) -> t
         km2 = degrees * np.radians(EARTH_RADIUS_KM) ** 2 * np.cos(np.radians(lat))
         sites["radius_km"] = np.where(km2 > 0, np.sqrt(km2 / np.pi), np.nan)
     return records, sites
+
+
+def _read_rows(source: _Source, findings: Findings) -> tuple[pd.DataFrame, str]:
+    """The file's rows, and what kind of file it is."""
+    path = source.path
+    separator = geonames_separator(path) if isinstance(source, PlaceTable) else None
+    kind = _GEONAMES if separator else _GEOGRAPHIC if is_geographic(path) else _TABLE
+    kind = _RASTER if isinstance(source, PlaceTable) and is_raster(path) else kind
+    given = dict(source) | {f"columns.{name}": value for name, value in source.columns}
+    if unused := [key for key in _IDLE_KEYS[kind] if given.get(key) not in (None, {})]:
+        raise refusal(f"`{listing(unused)}` has no effect on {kind}.", file=path, remedy="Leave it out.")
+    if separator:
+        return read_geonames(path, separator, source.encoding), kind
+    if isinstance(source, PlaceTable) and kind == _RASTER:
+        return read_population(source, findings), kind
+    if kind == _GEOGRAPHIC:
+        keys = {"layer": source.layer, "crs": source.crs, "encoding": source.encoding}
+        return read_features(path, geometry="place", findings=findings, key="", **keys), kind
+    return read_rows(source, source.columns), kind
 
 
 def _drop_totals(records: Records, findings: Findings) -> None:
@@ -86,16 +105,18 @@ def _drop_totals(records: Records, findings: Findings) -> None:
     drop_totals(records, amount, labels, keys, findings, named_freely=amount == "output")
 
 
-def _is_geographic(source: _Source) -> bool:
-    if isinstance(source.path, InMemory):
-        return source.path.has_shapes
-    if source.path.suffix.lower() == ".parquet":
+def is_geographic(path: Path) -> bool:
+    if isinstance(path, InMemory):
+        return path.has_shapes
+    if path.suffix.lower() == ".parquet":
         import pyarrow.parquet
 
         with suppress(OSError, ValueError):  # The reader of tables explains a missing or damaged file.
-            return b"geo" in (pyarrow.parquet.read_schema(source.path).metadata or {})
+            return b"geo" in (pyarrow.parquet.read_schema(path).metadata or {})
         return False
-    return source.path.suffix.lower() in GEO_SUFFIXES
+    if path.suffix.lower() == ".tab":  # MapInfo's, or text with tabs.
+        return path.with_suffix(".map").exists() or path.with_suffix(".MAP").exists()
+    return path.suffix.lower() in GEO_SUFFIXES
 
 
 def _coordinates(records: Records, crs: str | None, located: bool) -> tuple[Floats, Floats]:

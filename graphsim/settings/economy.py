@@ -18,6 +18,7 @@ from graphsim.settings.columns import (
     SectorColumns,
     TransactionColumns,
 )
+from graphsim.settings.disruptions import Where
 
 Labels = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
@@ -42,6 +43,8 @@ class LocatedFile(TableFile):
     """The layer, where a geographic file has several."""
     crs: str | None = None
     """The coordinate system, in place of any that the file states."""
+    where: Where = Field(default_factory=dict)
+    """A value or a list of values per column, to take only some of the rows."""
 
 
 class Roles(Settings):
@@ -138,7 +141,7 @@ class SectorTable(TableFile):
 
 
 class PlaceTable(LocatedFile):
-    """Towns, districts or zones."""
+    """Towns, districts or zones. A GeoNames dump or a raster of people will do too."""
 
     columns: PlaceColumns = PlaceColumns()
     """Names of columns, where they differ from ours."""
@@ -150,7 +153,13 @@ class PlaceTable(LocatedFile):
     merge_km: float | None = Field(default=None, ge=0.001, le=50_000)
     """Merge the places in each square of this side into the most populous one. Totals are kept."""
     merge_to: int | None = Field(default=None, ge=1, le=1_000_000_000)
-    """Merge likewise, in squares just large enough to leave at most this many places."""
+    """Merge likewise, in squares just large enough to leave at most this many places; 200 for a raster."""
+    band: int | None = Field(default=None, ge=1, le=65_535)
+    """The band of a raster, from 1, where it has several."""
+    variable: str | None = None
+    """The variable of a NetCDF or HDF5 file, where it has several."""
+    no_data: float | None = None
+    """A value of a raster that stands for no people, besides its own and the usual fillers."""
 
     @model_validator(mode="after")
     def _one_way_to_merge(self) -> Self:
