@@ -83,7 +83,7 @@ def warn_of_one_way_traps(
 ) -> None:
     """Warn if one-way lines shut much of a connected network out of the part to which places attach."""
     main = nodes["main"].to_numpy()
-    connected = edges["component"] == nodes["component"][main].iloc[0]
+    connected = (edges["component"] == nodes["component"][main].iloc[0]) & ~edges["detour_only"]
     outside = connected & ~(main[edges["source"]] & main[edges["target"]])
     share = edges["km"][outside].sum() / edges["km"][connected].sum()
     if share > _DETACHED_SHARE:

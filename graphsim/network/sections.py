@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 
 from graphsim.antimeridian import wrap
 from graphsim.arrays import Flags, Floats, Ints, sum_by
+from graphsim.loaders.osm.tags import MINOR_ROADS
 from graphsim.network.geodesy import crow_km, metres_per_degree, to_sphere
 from graphsim.network.paths import least_of_each
 from graphsim.network.splitting import opposite_copies
@@ -63,6 +64,24 @@ def _streets(network: TransportNetwork) -> tuple[Ints, Ints]:
     return np.flatnonzero((stand_in == rows) & ~np.isin(network.role, ("access", "bypass"))), stand_in
 
 
+def _side_streets(network: TransportNetwork, rows: Ints, stops: Ints) -> Ints:
+    """The minor roads among these that lead to no place and to no other road, so that no freight turns into them."""
+    minor = network.detour_only.copy()
+    for column in network.edges.columns.intersection(["highway", "fclass"]):
+        minor |= network.edges[column].isin(MINOR_ROADS).to_numpy(np.bool_)
+    if not minor[rows].any():
+        return rows[:0]
+    rows, ends = rows[minor[rows]], network.edges[["source", "target"]].to_numpy()
+    # With all that matters tied to one more node, a road that links two such nodes lies on a ring through that one.
+    hub, anchors = len(network.nodes), np.unique(np.append(ends[~minor], stops))
+    ties = np.column_stack([anchors, np.full(len(anchors), hub)])
+    linked = np.zeros(hub + 1, np.bool_)
+    for block in igraph.Graph(hub + 1, np.vstack([ends[rows], ties])).biconnected_components():
+        if hub in block:
+            linked[block] = True
+    return rows[~linked[ends[rows]].all(axis=1) | (ends[rows, 0] == ends[rows, 1])]
+
+
 def _chains(network: TransportNetwork, rows: Ints, stops: Ints) -> Iterator[_Chain]:
     """The runs of these edges that pass no junction, stop or change of mode. Each starts at its western end."""
     ends = network.edges[["source", "target"]].to_numpy()
@@ -104,7 +123,11 @@ class Sections:
         self._stops = _stops(network, agents)
         self._streets, stand_in = _streets(network)
         ranked = is_ranked(network)
-        chains = _chains(network, self._streets, self._stops["node"].to_numpy())
+        stops = self._stops["node"].to_numpy()
+        aside = _side_streets(network, self._streets, stops)
+        others = np.setdiff1d(self._streets, aside)
+        mouths = np.append(stops, network.edges[["source", "target"]].to_numpy()[others])
+        chains = [*_chains(network, others, stops), *_chains(network, aside, mouths)]
         self._chains = [chain for chain in chains if ranked[chain.edges[0]]]
         self._sizes = np.array([len(chain.edges) for chain in self._chains], np.int64)
         self._members = np.array([row for chain in self._chains for row in chain.edges], np.int64)

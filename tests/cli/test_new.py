@@ -116,3 +116,16 @@ def test_sectors_by_their_names_or_codes():
 def test_published_files_are_recognised(shared_data, file, role, layout):
     (guess,) = survey(shared_data / file)
     assert (guess.role, guess.keys.get("format")) == (role, layout)
+
+
+def test_side_streets_that_lead_nowhere_end_no_section(cli, files, tmp_path):
+    highway = [(1, 0), (1.1, 0), (1.2, 0), (1.25, 0), (1.3, 0)]
+    crescent = [(1.2, 0), (1.2, 0.01), (1.21, 0.01), (1.21, 0.02), (1.2, 0.01)]
+    ways = [(highway, {"highway": "primary"}), ([(1.1, 0), (1.1, 0.01)], {"highway": "track"})]
+    ways += [(line, {"highway": "residential"}) for line in (crescent, [(1.25, 0), (1.3, 0.2)])]
+    write_extract(tmp_path / "land.osm.pbf", ways)
+    made = cli("new", "mine", *files, "--json").json
+    assert not made["warnings"]
+    assert cli(*shlex.split(made["next"])[1:], "--jobs", 1).code == 0
+    ranked = pd.read_csv("mine/ranking/criticality.csv").query("highway == 'primary'")
+    assert sorted(ranked["km"].round(1)) == [5.6, 27.8]
