@@ -1,6 +1,9 @@
 """A one-week closure of every edge, from the source files to the ranking, against rerouting with igraph."""
 
 import logging
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -55,11 +58,18 @@ def second_job(path: Path) -> None:
     show("  two jobs against one", one / two, "x faster", at_least=1.7)
 
 
+def whole_command(path: Path) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "graphsim", "criticality", path, "--out", out, "--quiet"]
+        show("  as a whole command", best_seconds(lambda: subprocess.run(command, check=True)), "s", at_most=5)
+
+
 def main() -> None:
     with synthetic_country("medium") as medium:
         ours = sweep("medium", medium, seconds=30)
         show("  against the detours alone with igraph", igraph_seconds(gs.load(medium)) / ours, "x faster", at_least=25)
         second_job(medium)
+        whole_command(medium)
     for name, path in ("Cambodia", SHARED_DATA / "cambodia"), ("demo", gs.demo_folder()):
         sweep(name, path, seconds=120, megabytes=2000)
         second_job(path)
