@@ -98,7 +98,7 @@ def _read_rows(source: _Source, findings: Findings) -> tuple[pd.DataFrame, str]:
 
 def _drop_totals(records: Records, findings: Findings) -> None:
     fields = type(records.columns).model_fields
-    amount = next(name for name in ("population", "output", "import_share") if name in fields)
+    amount: str = next(name for name in ("population", "output", "import_share") if name in fields)
     if amount == "import_share" and not records.column(amount):
         amount = "export_share"
     labels, keys = ([records.column(name) for name in names if name in fields] for names in (_LABELS, _GROUPS))
