@@ -112,3 +112,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, and how many more there are."""
     names = [str(item) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+class Cancelled(GraphsimError):
+    """The caller asked for the work to end."""

@@ -9,13 +9,6 @@ STEP_DAYS: dict[StepName, int] = {"day": 1, "week": 7, "month": 30, "quarter": 9
 STEPS_PER_YEAR: dict[StepName, int] = {"day": 365, "week": 52, "month": 12, "quarter": 4, "year": 1}
 EARTH_RADIUS_KM = 6371.0088
 
-LOSS_LABELS = {
-    "household_shortfall": "Households went without",
-    "household_extra_spending": "Households paid more",
-    "export_shortfall": "Exports not delivered",
-    "export_extra_spending": "Export buyers paid more",
-}
-
 _MONEY_NAMES = {1.0: "USD", 1e3: "thousand USD", 1e6: "million USD", 1e9: "billion USD"}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from graphsim.units import LOSS_LABELS, figure, money_name
+from graphsim.units import figure, money_name
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,16 @@ class Yardstick:
     headline: str
     """The figure that results lead with, and that rankings sort by."""
     money_figures: Mapping[str, str]
-    """The totals in money that mean something, with their labels."""
+    """The totals in money that mean something, with their labels, besides the parts of the loss."""
     own_figures: tuple[str, ...]
     """The series that only such a model has."""
     beside_loss: Mapping[str, str]
     """The figures that `total_loss` leaves out, and that must stand beside it, with their headings."""
     words: Mapping[str, str]
+
+    def figures_with(self, parts: Mapping[str, str]) -> dict[str, str]:
+        """`money_figures`, after the parts of a loss that is in money."""
+        return {**(parts if self.worth else {}), **self.money_figures}
 
     def value(self, goods: Any) -> Any:
         """Amounts of goods as money: not known, if they have no value."""
@@ -45,7 +49,6 @@ IN_MONEY = Yardstick(
     worth=1.0,
     headline="total_loss",
     money_figures={
-        **LOSS_LABELS,
         "total_loss": "Total loss",
         "extra_freight": "Extra freight (reaches buyers above)",
         "production_loss": "Production lost",

@@ -32,6 +32,19 @@ def shared_data():
     return folder
 
 
+@pytest.fixture
+def in_parts(monkeypatch):
+    """Small economies are stepped whole. This steps them as large ones are, row by row as they move."""
+    monkeypatch.setattr("graphsim.engine.state.FEWEST_LINKS", 0)
+    monkeypatch.setattr("graphsim.engine.state.LARGEST_PART", 1.0)
+
+
+@pytest.fixture(params=["whole", "in_parts"])
+def either_way(request):
+    if request.param == "in_parts":
+        request.getfixturevalue("in_parts")
+
+
 @dataclass
 class Outcome:
     code: int

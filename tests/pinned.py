@@ -88,7 +88,8 @@ def run(name, option, trouble):
     for _ in range(4):
         state = simulation.step()
     figures = {f"state.{key}": numbers(getattr(state, key)) for key in ("firms", "stocks", "households", "countries")}
-    shipments = state.shipments.groupby("kind", observed=False)[["value", "tons", "cost", "extra_freight", "arrival"]]
+    shipments = state.shipments.assign(arrival=lambda table: table["arrival"] * table["value"])
+    shipments = shipments.groupby("kind", observed=False)[["value", "tons", "cost", "extra_freight", "arrival"]]
     figures["shipments"] = numbers(shipments.sum())
     result = simulation.run()
     series, explanation = result.timeseries, result.explain()

@@ -1,1 +1,1 @@
-"""Firms, households and countries: calibration and behaviour."""
+"""The arrays of firms, households and countries, calibrated to a scenario."""

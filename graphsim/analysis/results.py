@@ -8,30 +8,26 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.arrays import ratio, sum_by
+from graphsim.arrays import Floats, Ints, ratio, sum_by
 from graphsim.engine import tables
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
+from graphsim.engine.measures import LOSS_PARTS
 from graphsim.engine.monitor import peak_memory_mb
-from graphsim.engine.records import LOSS_PARTS, SERIES
 from graphsim.findings import Finding, portable
 from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
+from graphsim.rules.accounts import revenue_and_cost
 from graphsim.units import money_name
 
 FILES_FORMAT = 1
 """Of the `summary.json` and `run.json` of every command."""
-_TOTALS = (
-    *("total_loss", *LOSS_PARTS, "extra_freight", "production_loss", "value_added_loss"),
-    *("scarcity_premium", "stock_destroyed", "capital_rebuilt", "undelivered_tons"),
-)
+_ACCOUNTS = ("price", "extra_revenue", "extra_cost")
 _INTERNAL_EDGE_COLUMNS = ["source", "target"]
 
 
 def timeseries(history: History) -> pd.DataFrame:
-    table = pd.DataFrame(history.ledger.series, columns=SERIES)
-    table.insert(0, "step", np.arange(len(table)))
-    return table.drop(columns="extra_ton_km") if history.setup.built.suppliers.valued else table
+    return pd.DataFrame({"step": np.arange(history.steps + 1), **history.records.series})
 
 
 def counts(built: BuiltModel) -> dict[str, int]:
@@ -52,7 +48,7 @@ def findings_as_data(findings: Iterable[Finding]) -> list[dict[str, Any]]:
 
 def summary(history: History) -> dict[str, Any]:
     built, series = history.setup.built, timeseries(history)
-    figures = {name: float(series[name].sum()) for name in (*_TOTALS, "extra_ton_km") if name in series}
+    figures = {name: float(series[name].sum()) for name in history.records.summed}
     return {
         "format": FILES_FORMAT,
         **figures,
@@ -77,73 +73,76 @@ def summary(history: History) -> dict[str, Any]:
 
 def markets(history: History) -> pd.DataFrame:
     products = history.setup.built.suppliers.products
-    return tables.markets(products, np.arange(history.steps + 1), history.ledger.markets)
+    return tables.markets(products, np.arange(history.steps + 1), history.records.arrays)
 
 
 def firms(history: History) -> pd.DataFrame:
-    layout, ledger = history.setup.layout, history.ledger
-    count, agents = layout.firm_count, layout.suppliers.agents
-    normal = ledger.production + ledger.production_loss
+    totals, economy = history.totals, history.setup.economy
+    agents = economy.built.suppliers.agents
+    lost, made = -totals.net("production"), economy.output * totals.steps + totals.above_baseline("production")
+    price, *extras = map(totals.above_baseline, _ACCOUNTS)
+    revenue, cost = revenue_and_cost(economy, totals.steps + price, *extras)
+    more_revenue, more_cost = revenue_and_cost(economy, *map(totals.net, _ACCOUNTS))
     columns = {
         **{name: agents[name].to_numpy() for name in ("lon", "lat", "attached_km")},
-        "baseline_production": normal,
-        "production": ledger.production,
-        "production_loss": ledger.production_loss,
-        "production_loss_share": ratio(ledger.production_loss, normal, 0.0),
-        "lowest_output_share": ledger.lowest_output,
-        "value_added_loss": ledger.production_loss * layout.value_added_share,
-        "revenue": ledger.revenue,
-        "cost": ledger.cost,
-        "profit": ledger.revenue[:count] - ledger.cost,
-        "profit_loss": ledger.profit_loss,
+        "baseline_production": made + lost,
+        "production": made,
+        "production_loss": lost + 0.0,
+        "production_loss_share": ratio(lost, made + lost, 0.0) + 0.0,
+        "lowest_output_share": totals.last.lowest_output,
+        "value_added_loss": lost * economy.sellers.value_added_share[: len(lost)] + 0.0,
+        "revenue": revenue,
+        "cost": cost,
+        "profit": revenue - cost,
+        "profit_loss": more_cost - more_revenue,
     }
-    return tables.agents_of(layout, "firm", columns)
+    return tables.agents_of(economy, "firm", columns)
 
 
 def countries(history: History) -> pd.DataFrame:
-    layout, ledger = history.setup.layout, history.ledger
-    imports, exports = tables.by_seller(layout, ledger.sold), tables.by_buyer(layout, ledger.sent)
-    losses = {name: tables.by_buyer(layout, getattr(ledger, name)) for name in ("shortfall", "extra_spending")}
+    totals, economy = history.totals, history.setup.economy
+    imports = tables.by_seller(economy, economy.sellers.sales * totals.steps + totals.above_baseline("sold"))
+    exports = tables.by_buyer(economy, economy.final.baseline * totals.steps + totals.above_baseline("served"))
+    losses = {name: tables.by_buyer(economy, totals.net(name)) for name in ("shortfall", "extra_spending")}
     return tables.agents_of(
-        layout, "country", {"imports": imports, "exports": exports, "balance": exports - imports} | losses
+        economy, "country", {"imports": imports, "exports": exports, "balance": exports - imports} | losses
     )
 
 
-def _losses_by(history: History, of_need: Any, of_firm: Any, count: int) -> pd.DataFrame:
+def losses_by(history: History, of_need: Ints, of_firm: Ints, count: int) -> pd.DataFrame:
     """The losses of `count` groups, given the group of each final need and of each firm."""
-    layout, ledger = history.setup.layout, history.ledger
-    home = np.arange(len(of_need)) < layout.household_need_count
-    shortfall = ledger.shortfall * layout.suppliers.valued
-    values = [part * buyers for buyers in (home, ~home) for part in (shortfall, ledger.extra_spending)]
-    table = pd.DataFrame({name: sum_by(of_need, part, count) for name, part in zip(LOSS_PARTS, values, strict=True)})
-    table.insert(0, "total_loss", table.sum(axis=1))
-    return table.assign(
-        production_loss=sum_by(of_firm, ledger.production_loss, count),
-        value_added_loss=sum_by(of_firm, ledger.production_loss * layout.value_added_share, count),
-        undelivered_tons=sum_by(of_need, ledger.shortfall * layout.final_tons_per_unit, count),
+    totals, economy = history.totals, history.setup.economy
+    parts: dict[str, Floats] = {name: np.zeros(count) for name in LOSS_PARTS}
+    for loss, values in totals.by_row():
+        parts[loss.name] += sum_by(of_firm if loss.borne_by == "firm" else of_need, values, count)
+    lost = -totals.net("production")
+    return pd.DataFrame({"total_loss": sum(parts.values()), **parts}).assign(
+        production_loss=sum_by(of_firm, lost, count),
+        value_added_loss=sum_by(of_firm, lost * economy.sellers.value_added_share[: len(lost)], count),
+        undelivered_tons=sum_by(of_need, totals.net("undelivered") * economy.final_tons_per_unit, count),
     )
 
 
 def places(history: History) -> gpd.GeoDataFrame:
     """A point for each place and each country. A country that is not on the map has no geometry."""
-    layout, agents = history.setup.layout, history.setup.built.suppliers.nodes
+    economy, agents = history.setup.economy, history.setup.built.suppliers.nodes
     abroad = agents["kind"] == "country"
     place = agents.groupby([abroad, "place"]).ngroup().to_numpy()
     # A household speaks for its place where there is one, since a firm may have a name of its own.
     order = np.argsort(agents["kind"].to_numpy() != "household", kind="stable")
     first = agents.iloc[order[np.unique(place[order], return_index=True)[1]]].reset_index(drop=True)
-    losses = _losses_by(history, place[layout.needs.buyer[layout.final_needs]], place[: layout.firm_count], len(first))
+    losses = losses_by(history, place[economy.final.buyer], place[: economy.firm_count], len(first))
     labels = first[["place", "name", "region"]].assign(kind=np.where(first["kind"] == "country", "country", "place"))
     return gpd.GeoDataFrame(labels.rename(columns={"place": "id"}).join(losses), geometry=first.geometry)
 
 
 def sectors(history: History) -> pd.DataFrame:
     """Final buyers' losses by the sector of the goods, and firms' by their own."""
-    layout, products = history.setup.layout, history.setup.built.suppliers.products
+    economy, products = history.setup.economy, history.setup.built.suppliers.products
     sector = products["sector"].factorize(sort=True)[0]
     labels = products.drop_duplicates("sector").sort_values("sector")[["sector", "name", "type"]].reset_index(drop=True)
-    bought, made = layout.needs.product[layout.final_needs], layout.vendors.product[: layout.firm_count]
-    return labels.join(_losses_by(history, sector[bought], sector[made], len(labels)))
+    bought, made = economy.final.product, economy.sellers.product[: economy.firm_count]
+    return labels.join(losses_by(history, sector[bought], sector[made], len(labels)))
 
 
 def _on_edges(built: BuiltModel, figures: pd.DataFrame) -> gpd.GeoDataFrame:

@@ -1,5 +1,6 @@
 """What a store keeps of a run or a ranking."""
 
+import numpy as np
 import pandas as pd
 
 from graphsim.analysis import results
@@ -19,17 +20,15 @@ def _outcomes(table: pd.DataFrame, label: str, figures: dict[str, object]) -> pd
 
 
 def saved_run(history: History) -> SavedResult:
-    layout, ledger, built = history.setup.layout, history.ledger, history.setup.built
-    shortfall = tables.by_buyer(layout, ledger.shortfall * built.suppliers.yardstick.worth)
-    extra_spending = tables.by_buyer(layout, ledger.extra_spending)
+    economy, built = history.setup.economy, history.setup.built
+    table = results.losses_by(history, economy.final.buyer, np.arange(economy.firm_count), len(built.suppliers.agents))
+    for part in "shortfall", "extra_spending":
+        table[part] = table[f"household_{part}"] + table[f"export_{part}"]
     losses = {
-        "total_loss": shortfall + extra_spending,
-        "shortfall": shortfall,
-        "extra_spending": extra_spending,
-        "undelivered_tons": tables.by_buyer(layout, ledger.shortfall * layout.final_tons_per_unit),
+        name: table[name].to_numpy() for name in ("total_loss", "shortfall", "extra_spending", "undelivered_tons")
     }
     flows = tables.edge_flows(history.engine_at(history.first_disrupted_step or 0)).astype({"status": "str"})
-    parts = {AGENT_LABELS[kind]: tables.agents_of(layout, kind, losses) for kind in ("household", "country")}
+    parts = {AGENT_LABELS[kind]: tables.agents_of(economy, kind, losses) for kind in ("household", "country")}
     parts |= {"Firm": results.firms(history), "Segment": flows}
     outcomes = pd.concat([_outcomes(table, label, IN_RUN) for label, table in parts.items()], ignore_index=True)
     facts = provenance(built, history.setup.scenario, history.setup.hashes)

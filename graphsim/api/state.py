@@ -10,7 +10,6 @@ from graphsim.analysis import results
 from graphsim.engine import tables
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import history_of
-from graphsim.engine.records import SERIES
 
 
 class State:
@@ -34,7 +33,7 @@ class State:
     def _with_shipments(self) -> Engine:
         """A checkpoint does not hold the shipments of its own step."""
         engine = self._engine()
-        return history_of(engine).engine_at(engine.step) if engine.economy.restored else engine
+        return engine if engine.now.shipments else history_of(engine).engine_at(engine.step)
 
     @property
     def step(self) -> int:
@@ -47,12 +46,12 @@ class State:
     @property
     def total_loss(self) -> float:
         """Over all steps so far."""
-        return float(self._engine().ledger.column("total_loss", self.step).sum())
+        return float(self._engine().series("total_loss").sum())
 
     @property
     def totals(self) -> dict[str, float]:
         """This step's row of the time series."""
-        return dict(zip(SERIES, self._engine().ledger.series[self.step].tolist(), strict=True))
+        return {name: float(values[self.step]) for name, values in self._engine().records.series.items()}
 
     @property
     def disruptions(self) -> dict[str, float]:
@@ -80,7 +79,7 @@ class State:
     @property
     def markets(self) -> pd.DataFrame:
         engine, steps = self._engine(), np.array([self.step])
-        return tables.markets(engine.built.suppliers.products, steps, engine.ledger.markets[steps])
+        return tables.markets(engine.built.suppliers.products, steps, engine.records.arrays)
 
     @property
     def shipments(self) -> pd.DataFrame:
@@ -92,5 +91,5 @@ class State:
 
     @property
     def facilities(self) -> pd.DataFrame | None:
-        companion = self._engine().companion
-        return companion.table() if companion else None
+        facilities = self._engine().facilities
+        return facilities.table() if facilities else None

@@ -1,4 +1,4 @@
-"""What the disruptions of one step add up to. The worst value of each effect holds; demand factors multiply."""
+"""What the disruptions of one moment add up to. The worst value of each effect holds; demand factors multiply."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from graphsim.settings.disruptions import (
 
 
 @dataclass(frozen=True)
-class Blow:
+class ActiveDisruption:
     """A disruption, what it selected, and the share of its damage that holds."""
 
     disruption: Disruption
@@ -33,7 +33,7 @@ class Blow:
 
 
 @dataclass(frozen=True)
-class Damage:
+class Effects:
     """Arrays are None where nothing is touched."""
 
     condition: Condition = INTACT
@@ -47,6 +47,25 @@ class Damage:
     demand: Floats | None = None
     """A factor on each final need."""
 
+    def capacity_left(self, firms: Ints | slice, capital: Floats) -> Floats:
+        """The share of their capacity that firms have, given their share of `capital` while they rebuild."""
+        if self.firm_capital is not None:
+            capital = np.minimum(capital, self.firm_capital[firms])
+        return capital if self.firm_capacity is None else capital * self.firm_capacity[firms]
+
+
+@dataclass(frozen=True, eq=False)
+class Spell:
+    """A share of a step in which the effects do not change. A step has several if a disruption ends within it."""
+
+    share: float
+    effects: Effects
+    end: float = 1.0
+    """The share of the step that has passed when it is over."""
+
+
+UNDISRUPTED = (Spell(1.0, Effects()),)
+
 
 def _lower(values: Floats | None, count: int, rows: Ints, share: float | Floats) -> Floats:
     values = np.ones(count) if values is None else values
@@ -54,17 +73,17 @@ def _lower(values: Floats | None, count: int, rows: Ints, share: float | Floats)
     return values
 
 
-def network_damage(blows: Iterable[Blow], network: TransportNetwork) -> tuple[Condition, Floats | None]:
+def network_effects(active: Iterable[ActiveDisruption], network: TransportNetwork) -> tuple[Condition, Floats | None]:
     """The condition of the network, and the share of capacity left on its edges and nodes."""
     edge_count = len(network.edges)
     room, speed, cost = np.ones((3, edge_count + len(network.nodes)))
-    for blow in blows:
-        hit = blow.disruption
+    for one in active:
+        hit = one.disruption
         if isinstance(hit, NetworkDisruption):
-            rows = blow.rows + edge_count * (hit.type == "nodes")
-            _lower(room, len(room), rows, blow.toward(hit._capacity_left))
-            _lower(speed, len(room), rows, blow.toward(hit.speed or 1.0))
-            cost[rows] = np.maximum(cost[rows], blow.toward(hit.cost or 1.0))
+            rows = one.rows + edge_count * (hit.type == "nodes")
+            _lower(room, len(room), rows, one.toward(hit._capacity_left))
+            _lower(speed, len(room), rows, one.toward(hit.speed or 1.0))
+            cost[rows] = np.maximum(cost[rows], one.toward(hit.cost or 1.0))
     speed[room == 0] = 0.0
     ends = [np.arange(edge_count), *(network.edges[end].to_numpy() + edge_count for end in ("source", "target"))]
     condition = Condition.from_factors(
@@ -73,20 +92,22 @@ def network_damage(blows: Iterable[Blow], network: TransportNetwork) -> tuple[Co
     return condition, room if ((room > 0) & (room < 1)).any() else None
 
 
-def damage_of(blows: list[Blow], network: TransportNetwork, firm_count: int, final_need_count: int) -> Damage:
-    if not blows:
-        return Damage()
+def effects_of(
+    active: list[ActiveDisruption], network: TransportNetwork, firm_count: int, final_need_count: int
+) -> Effects:
     capacity = capital = demand = None
     barred = []
-    for blow in blows:
-        hit = blow.disruption
+    for one in active:
+        hit = one.disruption
         if isinstance(hit, FirmDisruption):
-            capacity = _lower(capacity, firm_count, blow.rows, blow.toward(hit._capacity_left))
-            if blow.capital_share is not None and hit.reconstruction is None:
-                capital = _lower(capital, firm_count, blow.rows, 1 - blow.level * blow.capital_share)
+            capacity = _lower(capacity, firm_count, one.rows, one.toward(hit._capacity_left))
+            if one.capital_share is not None and hit.reconstruction is None:
+                capital = _lower(capital, firm_count, one.rows, 1 - one.level * one.capital_share)
         elif isinstance(hit, LinkDisruption):
-            barred.append((blow.rows, blow.toward(hit.capacity)))
+            barred.append((one.rows, one.toward(hit.capacity)))
         elif isinstance(hit, DemandDisruption):
             demand = np.ones(final_need_count) if demand is None else demand
-            demand[blow.rows] *= blow.toward(hit.factor)
-    return Damage(*network_damage(blows, network), capacity, capital, barred, demand)
+            demand[one.rows] *= one.toward(hit.factor)
+    on_network = any(isinstance(one.disruption, NetworkDisruption) for one in active)
+    condition, room = network_effects(active, network) if on_network else (INTACT, None)
+    return Effects(condition, room, capacity, capital, barred, demand)

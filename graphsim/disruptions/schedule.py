@@ -1,17 +1,18 @@
 """The disruptions of one run, tied to the model's rows and to the clock."""
 
-from copy import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphsim.agents.layout import Layout
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints, random_stream
-from graphsim.disruptions.effects import Blow, Damage, damage_of
+from graphsim.disruptions.effects import UNDISRUPTED, ActiveDisruption, Spell, effects_of
 from graphsim.disruptions.targets import Targets
 from graphsim.disruptions.timing import Timing, timing_of
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
+from graphsim.settings.base import error_unless_stored
 from graphsim.settings.disruptions import Disruption, FirmDisruption
 from graphsim.settings.scenario import Scenario
 from graphsim.units import STEPS_PER_YEAR
@@ -26,17 +27,20 @@ class Entry:
     capital_share: Floats | None
 
 
+def firm_capital(economy: EconomyArrays) -> Floats:
+    return economy.output * (STEPS_PER_YEAR[economy.scenario.step] * economy.behaviour.capital_ratio)
+
+
 class Schedule:
-    def __init__(self, targets: Targets, layout: Layout, scenario: Scenario, seed: int, findings: Findings) -> None:
+    def __init__(self, targets: Targets, economy: EconomyArrays, scenario: Scenario, findings: Findings) -> None:
         self.entries: list[Entry] = []
-        self._targets, self._layout, self._scenario, self._findings = targets, layout, scenario, findings
-        self._seed = seed if scenario.seed is None else scenario.seed
-        self.capital: Floats = layout.output * (STEPS_PER_YEAR[scenario.step] * scenario.behaviour.capital_ratio)
+        self._targets, self._economy, self._findings = targets, economy, findings
+        self._seed = economy.built.settings.seed if scenario.seed is None else scenario.seed
         self.protected = np.zeros(len(targets.network.edges), np.bool_)
         for number, selector in enumerate(scenario.protected):
             with findings.collecting():
                 self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
-        self._latest: tuple[list[float], Damage] = [], Damage()
+        self._latest: tuple[list[tuple[float, list[float]]], tuple[Spell, ...]] = [], UNDISRUPTED
 
     def resolve(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> Entry:
         """The entry that a disruption would get next. `rows` stands in for its selector."""
@@ -47,9 +51,12 @@ class Schedule:
             rows = self._targets.of(disruption.type, disruption, name, self._findings)
         if disruption.type == "edges":
             rows = rows[~self.protected[rows]]
-        stream = random_stream(self._seed, f"shocks:{disruption.name or self._identity(disruption)}")
-        timing = timing_of(disruption, self._scenario.step, self._scenario.last_step, stream, name, self._findings)
+        scenario = self._economy.scenario
+        timing = timing_of(disruption, scenario.step, scenario.last_step, lambda: self._stream(disruption), name)
         return Entry(name, disruption, rows, timing, self._capital_share(disruption, rows, name))
+
+    def _stream(self, disruption: Disruption) -> np.random.Generator:
+        return random_stream(self._seed, f"shocks:{disruption.name or self._identity(disruption)}")
 
     def _identity(self, disruption: Disruption) -> str:
         """What it selects, so that its draws stay the same when other disruptions come and go."""
@@ -62,18 +69,13 @@ class Schedule:
     def _capital_share(self, disruption: Disruption, rows: Ints, name: str) -> Floats | None:
         if not isinstance(disruption, FirmDisruption) or (loss := disruption.capital_destroyed) is None:
             return None
-        capital = self.capital[rows].sum()
-        if loss.money is not None and loss.money > capital:
-            message = (
-                f"{name}: capital_destroyed ({loss.money:,.6g}) was cut to all that the firms have ({capital:,.6g})."
+        capital = firm_capital(self._economy)[rows].sum()
+        if loss.money is not None and loss.money > capital * (1 + 1e-9) and error_unless_stored() == "error":
+            raise InputError(
+                f"{name}: capital_destroyed ({loss.money:,.6g}) is more than the firms have ({capital:,.6g}). "
+                "Give it in the model's money unit, or as a share, or raise behaviour.capital_ratio."
             )
-            self._findings.add("warning", message, remedy="Check that it is in the model's money unit.")
         return np.full(len(rows), loss.share if loss.money is None else min(1.0, loss.money / capital))
-
-    def copy(self) -> "Schedule":
-        twin = copy(self)
-        twin.entries = list(self.entries)
-        return twin
 
     def lift(self, name: str, step: int) -> None:
         """End a disruption, so that it no longer acts in `step`."""
@@ -91,19 +93,32 @@ class Schedule:
     def first_strike(self) -> int | None:
         return min((int(entry.timing.strikes[0]) for entry in self.entries if len(entry.timing.strikes)), default=None)
 
-    def damage(self, step: int) -> Damage:
-        levels = [float(entry.timing.level[step]) for entry in self.entries]
-        if levels != self._latest[0]:
-            blows = [
-                Blow(entry.disruption, entry.rows, level, entry.capital_share)
-                for entry, level in zip(self.entries, levels, strict=True)
-                if level > 0
-            ]
-            final = self._layout.final_needs
-            self._latest = (
-                levels,
-                damage_of(blows, self._targets.network, self._layout.firm_count, final.stop - final.start),
-            )
+    def active(self, step: int, moment: float) -> Iterator[tuple[int, ActiveDisruption]]:
+        """What acts just before this share of the step has passed, with its place among the entries."""
+        for place, entry in enumerate(self.entries):
+            if level := entry.timing.level_before(step, moment):
+                yield place, ActiveDisruption(entry.disruption, entry.rows, level, entry.capital_share)
+
+    def _moments(self, step: int) -> list[tuple[float, list[float]]]:
+        """The end of each spell, with each entry's level in it."""
+        timings = [entry.timing for entry in self.entries]
+        ends = {cut for timing in timings if len(set(timing.levels[step].tolist())) > 1 for cut in timing.cuts}
+        return [(end, [timing.level_before(step, end) for timing in timings]) for end in sorted({*ends, 1.0})]
+
+    def worst_spell(self, step: int) -> Spell:
+        """The one in which most damage holds."""
+        return max(self.spells(step), key=lambda spell: sum(one.level for _, one in self.active(step, spell.end)))
+
+    def spells(self, step: int) -> tuple[Spell, ...]:
+        """The same object for as long as nothing changes."""
+        if (moments := self._moments(step)) != self._latest[0]:
+            economy, spells, start = self._economy, [], 0.0
+            for end, _ in moments:
+                active = [one for _, one in self.active(step, end)]
+                effects = effects_of(active, self._targets.network, economy.firm_count, len(economy.final.baseline))
+                spells.append(Spell(end - start, effects, end))
+                start = end
+            self._latest = moments, tuple(spells)
         return self._latest[1]
 
     def stock_destroyed(self, step: int) -> Floats | None:
@@ -112,6 +127,6 @@ class Schedule:
         for entry in self.entries:
             hit = entry.disruption
             if isinstance(hit, FirmDisruption) and hit.stock_destroyed and step in entry.timing.strikes:
-                share = np.zeros(self._layout.firm_count) if share is None else share
+                share = np.zeros(self._economy.firm_count) if share is None else share
                 share[entry.rows] = np.maximum(share[entry.rows], hit.stock_destroyed)
         return share

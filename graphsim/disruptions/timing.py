@@ -1,12 +1,16 @@
-"""When a disruption strikes, and how much of its damage is left in each step."""
+"""When a disruption strikes, and how much of its damage holds at each moment."""
 
 import math
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from graphsim.arrays import Floats, Ints
-from graphsim.findings import Findings
+from graphsim.errors import InputError
+from graphsim.settings.base import error_unless_stored
 from graphsim.settings.disruptions import TimedDisruption
 from graphsim.units import STEP_DAYS, StepName
 
@@ -15,28 +19,32 @@ from graphsim.units import STEP_DAYS, StepName
 class Timing:
     strikes: Ints
     """The steps in which it strikes."""
-    level: Floats
-    """For each step from 0, the share of the damage that holds."""
+    cuts: tuple[float, ...]
+    """The shares of a step after which its level can change, the last of which is 1."""
+    levels: Floats
+    """For each step from 0, the share of the damage that holds up to each cut."""
     last_change: float
     """The last step in which the level changes or it strikes; infinite if that goes on."""
     lifted_at: float = math.inf
 
+    @cached_property
+    def level(self) -> Floats:
+        """The mean of each step."""
+        return (self.levels * np.diff(self.cuts, prepend=0.0)).sum(axis=1)  # type: ignore[no-any-return]
+
+    def level_before(self, step: int, moment: float) -> float:
+        """Just before this share of the step has passed."""
+        return float(self.levels[step, bisect_left(self.cuts, moment)])
+
     def lifted(self, step: int) -> "Timing":
         """The same, with nothing from `step` on."""
-        level = np.where(np.arange(len(self.level)) < step, self.level, 0.0)
-        last_change = step if self.level[step - 1] else min(step, self.last_change)
-        return Timing(self.strikes[self.strikes < step], level, last_change, min(step, self.lifted_at))
-
-
-def whole_steps(days: float, step: StepName, label: str, findings: Findings) -> int:
-    steps = max(1, math.floor(days / STEP_DAYS[step] + 0.5))
-    if steps * STEP_DAYS[step] != days:
-        findings.add(
-            "warning",
-            f"{label}: {days:g} days were rounded to {steps * STEP_DAYS[step]}, a whole number of steps.",
-            remedy="A shorter step comes closer.",
+        return replace(
+            self,
+            strikes=self.strikes[self.strikes < step],
+            levels=self.levels * (np.arange(len(self.levels)) < step)[:, None],
+            last_change=step if self.level[step - 1] else min(step, self.last_change),
+            lifted_at=min(step, self.lifted_at),
         )
-    return steps
 
 
 def _fading(disruption: TimedDisruption) -> Floats:
@@ -46,29 +54,29 @@ def _fading(disruption: TimedDisruption) -> Floats:
 
 
 def timing_of(
-    disruption: TimedDisruption,
-    step: StepName,
-    last_step: int,
-    stream: np.random.Generator,
-    label: str,
-    findings: Findings,
+    disruption: TimedDisruption, step: StepName, last_step: int, stream: Callable[[], np.random.Generator], label: str
 ) -> Timing:
+    if disruption.start > last_step and error_unless_stored() == "error":
+        raise InputError(
+            f"{label} would start at step {disruption.start}, after the last one ({last_step}). "
+            "Raise steps, or give an earlier start."
+        )
     repeats = disruption.every is not None or disruption.probability is not None
     until = (disruption.until or math.inf) if repeats else disruption.start
     strikes = np.arange(disruption.start, int(min(until, last_step)) + 1, disruption.every or 1)
     if disruption.probability is not None:
-        strikes = strikes[stream.random(len(strikes)) < disruption.probability]
-    if disruption.start > last_step:
-        message = f"{label} starts at step {disruption.start}, after the last one ({last_step}), and has no effect."
-        findings.add("warning", message, remedy="Raise steps, or start it earlier.")
-    duration = 1 if disruption._momentary else disruption.duration
+        strikes = strikes[stream().random(len(strikes)) < disruption.probability]
+    duration, rest = 1 if disruption._momentary else disruption.duration, 0.0
     if disruption.duration_days is not None:
-        duration = whole_steps(disruption.duration_days, step, label, findings)
-    course = np.r_[np.ones(min(duration or last_step, last_step)), _fading(disruption)]
-    level = np.zeros(last_step + 1)
+        whole, days = divmod(disruption.duration_days, STEP_DAYS[step])
+        duration, rest = int(whole), days / STEP_DAYS[step]
+    cuts = (rest, 1.0) if rest else (1.0,)
+    at_full = min(last_step if duration is None else duration, last_step) * len(cuts) + bool(rest)
+    course = np.r_[np.ones(at_full), np.repeat(_fading(disruption), len(cuts))]
+    levels = np.zeros((last_step + 1, len(cuts)))
     for strike in strikes.tolist():
-        span = level[strike : strike + len(course)]
+        span = levels[strike:].reshape(-1)[: len(course)]
         np.maximum(span, course[: len(span)], out=span)
-    lasts = duration + disruption.recovery_steps if duration else 0
+    lasts = 0 if duration is None else duration + bool(rest) + disruption.recovery_steps
     last_change = int(strikes[-1]) + lasts if len(strikes) else 0
-    return Timing(strikes, level, math.inf if until > last_step and disruption.probability != 0 else last_change)
+    return Timing(strikes, cuts, levels, math.inf if until > last_step and disruption.probability != 0 else last_change)

@@ -1,25 +1,29 @@
-"""One run: the economy, what goes wrong in it, and the records."""
+"""One run: the clock, the economy, what goes wrong in it, and the records."""
 
-from copy import copy
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphsim.agents.firms import destroy_stocks
-from graphsim.agents.layout import Layout
-from graphsim.arrays import Floats, Ints, ratio
-from graphsim.disruptions.effects import Damage
+from graphsim.agents.economy_arrays import EconomyArrays
+from graphsim.arrays import Floats, Ints
+from graphsim.disruptions.effects import Effects
 from graphsim.disruptions.schedule import Schedule
-from graphsim.engine.companion import Companion
-from graphsim.engine.convergence import LEAST_STEPS, QUIET_STEPS, Watch
-from graphsim.engine.economy import Economy
+from graphsim.engine.measures import Records, add_to_totals
 from graphsim.engine.monitor import Stopwatch
-from graphsim.engine.reconstruction import Reconstruction
-from graphsim.engine.records import Ledger
-from graphsim.engine.setup import Setup
+from graphsim.engine.setup import Setup, rules_of, shortcuts_of
+from graphsim.engine.state import RunningEconomy, resting
+from graphsim.engine.step import PHASES
+from graphsim.engine.stop_rule import StopRule, final_total
 from graphsim.errors import InputError
 from graphsim.findings import Findings
-from graphsim.settings.disruptions import Disruption
+from graphsim.rules.now import STOCK_LOST, Reasons
+from graphsim.rules.rebuilding import Projects, plan_rebuilding
+from graphsim.rules.rule import Shortcut
+from graphsim.settings.disruptions import Disruption, FirmDisruption
+
+if TYPE_CHECKING:
+    from graphsim.engine.facilities.located import FacilityRun
 
 
 @dataclass
@@ -32,17 +36,20 @@ class Amendments:
 
 
 class Engine:
-    """It is made at step 0, the baseline. `outcome` is that of the last step, and `normal` the same undisrupted."""
+    """It is made at step 0, the baseline. `now` is the economy after the last step.
 
-    def __init__(self, setup: Setup, amendments: Amendments | None = None) -> None:
+    With `why`, each step notes its `Reasons`. With `losses_only`, it keeps nothing that the losses do not need.
+    """
+
+    def __init__(
+        self, setup: Setup, amendments: Amendments | None = None, *, why: bool = False, losses_only: bool = False
+    ) -> None:
         self.setup, self.built, self.scenario = setup, setup.built, setup.scenario
         self.findings, self.stopwatch, self.amendments = Findings(), Stopwatch(), Amendments()
         self.cache_before = self.built.router.cache.hits, self.built.router.cache.misses
-        self.findings.items += setup.findings.items
-        self.schedule = Schedule(setup.targets, setup.layout, self.scenario, self.built.settings.seed, self.findings)
-        self.economy = Economy(setup, self.stopwatch)
-        self._reconstruction = Reconstruction(self.built, self.economy, self.schedule)
-        self.step = 0
+        self.findings.items += setup.findings
+        self.schedule = Schedule(setup.targets, setup.economy, self.scenario, self.findings)
+        self._start(setup.economy, why, losses_only)
         for number, disruption in enumerate(self.scenario.disruptions):
             with self.findings.collecting():
                 self.impose(disruption, number=number)
@@ -51,45 +58,59 @@ class Engine:
             self.add(disruption)
         for name, step in amendments.lifted.items() if amendments else ():
             self.lift(name, step)
-        # Where demand moves by itself, only the same run without disruptions says what is normal.
-        self.twin = Economy(setup, self.stopwatch) if self.scenario.time_weights else None
-        self.stopwatch.lap("setup")
-        self.damage = Damage()
-        self.outcome = self.normal = self.economy.advance(0, self.damage, None)
-        if self.twin:
-            self.twin.advance(0, self.damage, None)
-        self.ledger = Ledger.empty(self.layout, self.scenario.last_step)
-        self.ledger.record(0, self.layout, self.outcome, self.normal)
-        self.watch = Watch.start(self.layout, self.economy.state, self.outcome, bool(self.twin))
-        self._join_facilities()
-
-    def _join_facilities(self) -> None:
-        self.companion: Companion | None = None
+        self.records, self.stop_rule = Records.empty(self.now), StopRule()
+        self.records.record(self.now)
+        self.facilities: FacilityRun | None = None
         if self.scenario.facilities is not None:
-            from graphsim.engine.facilities.located import join
+            from graphsim.engine.facilities import located
 
-            self.companion = join(self)
-            self.companion_baseline = self.companion.edge_tons().copy()
+            self.facilities = located.FacilityRun(setup.economy, lambda: self.finished, self.findings)
+        self.stopwatch.lap("setup")
 
-    def fork(self) -> "Engine":
-        """Another run from this one's baseline, which is quicker than making it anew. This one has no disruptions."""
-        other = copy(self)
-        other.stopwatch, other.schedule, other.watch = Stopwatch(), self.schedule.copy(), self.watch.copy()
-        other.economy = Economy(self.setup, other.stopwatch, self.economy.state.copy())
-        other.twin = self.twin and Economy(self.setup, other.stopwatch, self.twin.state.copy())
-        other.ledger = self.ledger.until(0).copy().with_room(self.scenario.last_step)
-        other._reconstruction = Reconstruction(self.built, other.economy, other.schedule)
-        other._join_facilities()
-        return other
+    def _start(self, whole: EconomyArrays, why: bool, losses_only: bool) -> None:
+        shortcuts, rules = whole.derived(shortcuts_of), whole.derived(rules_of)
+        if losses_only and Shortcut.WITHOUT_REPORTS in shortcuts:
+            rules = [rule for rule in rules if not rule.for_reports]
+        self._phases, self._keeps_totals = [phase for phase in PHASES if phase.rule in rules], not losses_only
+        in_parts = Shortcut.MOVING_ROWS in shortcuts and not why
+        self.now = RunningEconomy.at_baseline(whole.derived(resting) if in_parts else whole, rules)
+        self.now.schedule = self.schedule
+        if why:
+            self.now.reasons = Reasons(np.full(whole.firm_count, STOCK_LOST), np.zeros(whole.firm_count))
+        self.undisrupted: RunningEconomy | None = None
+        if any(rule.moves_by_itself for rule in rules):
+            self.undisrupted = self.now.undisrupted = RunningEconomy.at_baseline(whole, rules)
+        self._whole: RunningEconomy | None = None
 
     @property
-    def layout(self) -> Layout:
-        return self.economy.layout
+    def step(self) -> int:
+        return self.now.number
+
+    @property
+    def whole(self) -> RunningEconomy:
+        """`now` with the rows that rest, to be read only."""
+        self._whole = self._whole or self.now.as_whole()
+        return self._whole
+
+    @property
+    def effects(self) -> Effects:
+        """Those of the last step at its worst."""
+        return self.schedule.worst_spell(self.step).effects
+
+    def series(self, name: str) -> Floats:
+        """From step 0 to the last one."""
+        return self.records.series[name][: self.step + 1]
 
     def impose(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> str:
         """Schedule a disruption, on `rows` if they are known already. Returns its name."""
         entry = self.schedule.resolve(disruption, rows, number)
-        self._reconstruction.plan(entry)
+        if isinstance(disruption, FirmDisruption) and disruption.reconstruction and entry.capital_share is not None:
+            economy, project = plan_rebuilding(
+                self.now.economy.whole, entry.rows, entry.capital_share, disruption.reconstruction
+            )
+            self.now.kept(Projects)[entry.name] = project
+            self.now.extend(economy)
+            self._whole = None
         self.schedule.entries.append(entry)
         return entry.name
 
@@ -105,75 +126,47 @@ class Engine:
         self.amendments.lifted.setdefault(name, step)
 
     def advance(self) -> None:
-        step, state = self.step + 1, self.economy.state
+        now, step, lap = self.now, self.step + 1, self.stopwatch.lap
         self.stopwatch.start()
-        self.damage = damage = self.schedule.damage(step)
-        destroyed = self.schedule.stock_destroyed(step)
-        lost = 0.0 if destroyed is None else destroy_stocks(self.layout, destroyed, state.stocks, state.finished)
-        capital, rebuilding = self._reconstruction.advance(step)
-        self.stopwatch.lap("disruptions")
-        self.outcome = self.economy.advance(step, damage, _capacity_left(damage, capital), rebuilding)
-        self.outcome.other[0] = lost
-        if self.twin:
-            self.normal = self.twin.advance(step, Damage(), None)
-        self.step = step
-        self.ledger.record(step, self.layout, self.outcome, self.normal)
-        twin = (self.twin.state, self.normal) if self.twin else None
-        losses = self.ledger.column("total_loss", step)
-        self.watch.look(step, self.layout, (state, self.outcome), twin, losses, self.scenario.tolerance)
-        self.stopwatch.lap("records")
-        if self.companion:
-            self.companion.advance()
-            self.stopwatch.lap("facilities")
+        spells = self.schedule.spells(step)
+        now.spells_are_new, now.spells, self._whole = spells is not now.spells, spells, None
+        if now.reasons:
+            now.reasons.held_back.clear()
+        lap("disruptions")
+        for economy in filter(None, (self.undisrupted, now)):
+            economy.number = step
+            for phase in self._phases:
+                phase.run(economy)
+                lap(phase.name)
+            if self._keeps_totals:
+                add_to_totals(economy)
+        self.records.record(now)
+        self.stop_rule.look(now, self.series("total_loss"))
+        lap("records")
+        if self.facilities:
+            self.facilities.advance(self.whole)
+            lap("facilities")
 
     @property
     def pending(self) -> bool:
         """Whether something is still to start, end, recover, be rebuilt, or reach its buyer since then."""
-        longest_lead = len(self.economy.state.transit) - 2 if self.schedule.last_change else 0
-        return self.step < self.schedule.last_change + longest_lead or self._reconstruction.busy
+        last_change = self.schedule.last_change
+        longest_lead = len(self.now.state.transit) - 2 if last_change else 0
+        return self.step < last_change + longest_lead or any(r.busy(self.now) for r in self.now.rules if r.busy)
 
     @property
     def quiet(self) -> bool:
-        return self.step >= LEAST_STEPS and self.watch.quiet_for(self.step) >= QUIET_STEPS
+        return self.stop_rule.quiet(self.step)
 
     @property
     def settled(self) -> bool:
-        return self.quiet and not self.pending and not (self.companion and self.companion.busy)
+        return self.quiet and not self.pending and not (self.facilities and self.facilities.busy)
 
     @property
     def losses_go_on(self) -> bool:
-        losses = self.ledger.column("total_loss", self.step)
-        return bool(
-            abs(losses[-1]) > 100 * self.scenario.tolerance * abs(losses.sum()) + 1e-12 * self.outcome.wanted.sum()
-        )
+        losses, noise = self.series("total_loss"), 1e-12 * self.setup.economy.derived(final_total)
+        return bool(abs(losses[-1]) > 100 * self.scenario.tolerance * abs(losses.sum()) + noise)
 
     @property
     def finished(self) -> bool:
         return self.step >= self.scenario.last_step or (self.scenario.stop_when_settled and self.settled)
-
-    def passing_shares(self) -> Floats:
-        """The share of capacity left on each edge, followed by each node."""
-        return np.ones(len(self.setup.capacities.stated)) if self.damage.room is None else self.damage.room
-
-    def served_shares(self, agent: int, sector: str) -> float:
-        """The share of what a household wanted of a sector's goods that it was sent in the last step.
-
-        If it buys none, that of all households; if none does, that of the orders on the sector's sellers.
-        """
-        layout, outcome = self.layout, self.outcome
-        in_sector = (layout.suppliers.products["sector"] == sector).to_numpy()
-        buyer, product = layout.needs.buyer[layout.final_needs], layout.needs.product[layout.final_needs]
-        bought = in_sector[product] & (np.arange(len(buyer)) < layout.household_need_count)
-        for needs in bought & (buyer == agent), bought:
-            if outcome.wanted[needs].any():
-                return float(1 - outcome.shortfall[needs].sum() / outcome.wanted[needs].sum())
-        sold = outcome.sold[in_sector[layout.vendors.product]].sum(keepdims=True)
-        return min(1.0, float(ratio(sold, outcome.demand[in_sector].sum(keepdims=True), 1.0)[0]))
-
-
-def _capacity_left(damage: Damage, capital: Floats | None) -> Floats | None:
-    if damage.firm_capital is not None:
-        capital = damage.firm_capital if capital is None else np.minimum(capital, damage.firm_capital)
-    if capital is None or damage.firm_capacity is None:
-        return damage.firm_capacity if capital is None else capital
-    return capital * damage.firm_capacity

@@ -1,41 +1,52 @@
-"""What runs of one model under the same behaviour share, whatever goes wrong in them."""
+"""What runs of one model under the same settings share, whatever goes wrong in them."""
 
-from functools import cached_property
+import operator
+from functools import reduce
 
-from graphsim.agents.adaptation import forecast_rate
-from graphsim.agents.final_demand import FinalDemand
-from graphsim.agents.layout import Layout, lay_out
-from graphsim.arrays import Floats, sum_by
+from graphsim.agents.economy_arrays import EconomyArrays
+from graphsim.agents.laying_out import lay_out
 from graphsim.disruptions.targets import Targets
-from graphsim.engine.carrier import Capacities
-from graphsim.findings import Findings
+from graphsim.engine.step import RULES
+from graphsim.findings import Finding, Findings
 from graphsim.limits import check_limit
-from graphsim.markets.spot import SpotMarket
 from graphsim.model.built import BuiltModel
+from graphsim.rules.rule import Rule, Shortcut
 from graphsim.settings.scenario import Scenario
 
 
+def rules_of(economy: EconomyArrays) -> list[Rule]:
+    return [rule for rule in RULES if rule.applies(economy)]
+
+
+def shortcuts_of(economy: EconomyArrays) -> Shortcut:
+    """Those that every rule allows."""
+    allowed = (rule.holds(economy) if callable(rule.holds) else rule.holds for rule in economy.derived(rules_of))
+    return reduce(operator.and_, allowed)
+
+
+def _checked(economy: EconomyArrays) -> list[Finding]:
+    findings = Findings()
+    for rule in economy.derived(rules_of):
+        if rule.check:
+            rule.check(economy, findings)
+    return findings.items
+
+
 class Setup:
-    def __init__(self, built: BuiltModel, scenario: Scenario, hashes: dict[str, str] | None = None) -> None:
-        """`hashes` are those of the scenario's files, for a run that is to be saved."""
+    def __init__(
+        self,
+        built: BuiltModel,
+        scenario: Scenario,
+        hashes: dict[str, str] | None = None,
+        economy: EconomyArrays | None = None,
+    ) -> None:
+        """`hashes` are those of the scenario's files, for a run that is to be saved. `economy` is laid out already."""
         check_limit("steps", scenario.last_step, "steps")
-        self.built, self.scenario, self.findings = built, scenario, Findings()
-        self.layout = layout = lay_out(built.suppliers, built.lanes, scenario.behaviour, scenario.step)
-        self.targets, self.hashes = Targets(built.transport, built.suppliers), hashes or {}
-        self.final_demand = FinalDemand(layout, scenario)
-        self.capacities = Capacities(built, scenario.step, self.findings)
-        self.forecast_rate = forecast_rate(layout, self.findings)
-        self.baseline_stocks: Floats = sum_by(layout.inputs.product, layout.inputs.stock, len(layout.pool))
-        self.vendor_count: Floats = sum_by(layout.vendors.product, layout.vendors.sales**0, len(layout.pool))
-
-    @cached_property
-    def _spot_market(self) -> SpotMarket:
-        return self._new_spot_market(self.layout)
-
-    def _new_spot_market(self, layout: Layout) -> SpotMarket:
-        return SpotMarket(layout, self.scenario.markets.spot_share, self.built.router, self.built.profile_of_product)
-
-    def spot_market(self, layout: Layout) -> SpotMarket | None:
-        if not (self.scenario.markets.spot_share and layout.firm_count):
-            return None
-        return self._spot_market if layout is self.layout else self._new_spot_market(layout)
+        self.built = built
+        self.scenario = scenario
+        self.as_given = scenario
+        """It differs from `scenario` for a run that began under earlier rules."""
+        self.hashes = hashes or {}
+        self.economy = economy or lay_out(built, scenario)
+        self.targets = Targets(built.transport, built.suppliers)
+        self.findings = self.economy.derived(_checked)

@@ -5,158 +5,169 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from graphsim.agents.firms import input_limits
-from graphsim.agents.layout import Layout
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Flags, Floats, Ints, ratio, sum_by
-from graphsim.engine.carrier import baseline_loads
 from graphsim.engine.engine import Engine
 from graphsim.errors import InputError, suggest
-from graphsim.markets.parcels import Parcels
+from graphsim.routing.capacity import route_tons
 from graphsim.routing.routes import Routes
+from graphsim.rules.accounts import revenue_and_cost
+from graphsim.rules.stocks import output_allowed
+
+_KINDS = ["regular", "overflow", "spot"]
 
 
 def _named(names: pd.Series, rows: Ints) -> pd.Categorical:
     return pd.Categorical.from_codes(rows, names)
 
 
-def by_buyer(layout: Layout, values: Floats) -> Floats:
+def by_buyer(economy: EconomyArrays, values: Floats) -> Floats:
     """Values of the final needs, added up for each agent."""
-    return sum_by(layout.needs.buyer[layout.final_needs], values, len(layout.suppliers.agents))
+    return sum_by(economy.final.buyer, values, len(economy.built.suppliers.agents))
 
 
-def by_seller(layout: Layout, values: Floats) -> Floats:
-    """Values of the vendors, added up for each agent."""
-    return sum_by(layout.vendors.agent, values, len(layout.suppliers.agents))
+def by_seller(economy: EconomyArrays, values: Floats) -> Floats:
+    """Values of the sellers, added up for each agent."""
+    return sum_by(economy.sellers.agent, values, len(economy.built.suppliers.agents))
 
 
-def agents_of(layout: Layout, kind: str, columns: dict[str, Floats]) -> pd.DataFrame:
+def agents_of(economy: EconomyArrays, kind: str, columns: dict[str, Floats]) -> pd.DataFrame:
     """The agents of one kind, with values that are given for all agents, or for all firms."""
-    agents = layout.suppliers.agents
+    agents = economy.built.suppliers.agents
     rows = np.flatnonzero(agents["kind"] == kind)
     labels = ["id", "name", "place", "region", *["sector"] * (kind == "firm")]
     return agents[labels].iloc[rows].reset_index(drop=True).assign(**{k: v[rows] for k, v in columns.items()})
 
 
 def firms(engine: Engine) -> pd.DataFrame:
-    layout, state, outcome = engine.layout, engine.economy.state, engine.outcome
-    count = layout.firm_count
+    economy, state = engine.whole.economy, engine.whole.state
+    revenue, cost = revenue_and_cost(economy, state.price, state.extra_revenue, state.extra_cost)
     columns = {
-        "baseline_production": layout.output,
-        "orders": outcome.ordered,
-        "target": outcome.target,
-        "production": outcome.production,
-        "capacity": outcome.capacity,
-        "utilization": ratio(outcome.production, outcome.capacity, 0.0),
-        "sent": outcome.sold,
+        "baseline_production": economy.output,
+        "orders": state.ordered,
+        "target": state.target,
+        "production": state.production,
+        "capacity": state.capacity,
+        "utilization": ratio(state.production, state.capacity, 0.0),
+        "sent": state.sold,
         "finished_stock": state.finished,
-        "input_stock": sum_by(layout.needs.buyer[: len(state.stock)], state.stock, count),
-        "revenue": outcome.revenue,
-        "cost": outcome.cost,
-        "profit": outcome.revenue[:count] - outcome.cost,
+        "input_stock": sum_by(economy.inputs.firm, state.stock, economy.firm_count),
+        "revenue": revenue,
+        "cost": cost,
+        "profit": revenue - cost,
     }
-    return agents_of(layout, "firm", columns)
+    return agents_of(economy, "firm", columns)
 
 
 def stocks(engine: Engine) -> pd.DataFrame:
-    layout, state, suppliers = engine.layout, engine.economy.state, engine.built.suppliers
-    inputs, firm = layout.inputs, layout.needs.buyer[: len(state.stock)]
-    product, names = pd.factorize(suppliers.products["sector" if layout.behaviour.pool_origins else "id"])
-    return pd.DataFrame(
-        {
-            "firm": _named(suppliers.agents["id"], firm),
-            "product": _named(names, product[inputs.product]),
-            "stock": state.stock.copy(),
-            "baseline_stock": inputs.stock,
-            "on_the_way": np.maximum(0.0, inputs.held - state.gap[: len(firm)] - state.stock),
-            "baseline_need": inputs.baseline,
-            "criticality": inputs.rating / 2,
-            "allows": input_limits(layout, state.stock) * layout.output[firm],
-        }
-    )
+    economy, state, suppliers = engine.whole.economy, engine.whole.state, engine.built.suppliers
+    inputs = economy.inputs
+    product, names = pd.factorize(suppliers.products["sector" if economy.behaviour.pool_origins else "id"])
+    columns = {
+        "firm": _named(suppliers.agents["id"], inputs.firm),
+        "product": _named(names, product[inputs.product]),
+        "stock": state.stock.copy(),
+        "baseline_stock": inputs.stock.copy(),
+        "on_the_way": np.maximum(0.0, inputs.held - state.stock_gap - state.stock),
+        "baseline_need": inputs.baseline.copy(),
+        "criticality": inputs.rating / 2,
+        "allows": output_allowed(economy, state.stock),
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def _final_columns(engine: Engine) -> dict[str, Floats]:
-    outcome = engine.outcome
+    economy, state = engine.whole.economy, engine.whole.state
     values = {
-        "wanted": outcome.wanted,
-        "sent": outcome.sent,
-        "consumption": outcome.received,
-        "shortfall": outcome.shortfall,
-        "extra_spending": outcome.extra_spending,
-        "spending": outcome.sent + outcome.premium + outcome.extra_spending,
+        "wanted": state.wanted,
+        "sent": state.served,
+        "consumption": state.received,
+        "shortfall": state.shortfall,
+        "extra_spending": state.extra_spending,
+        "spending": state.served * state.price[economy.final.product] + state.extra_spending,
     }
-    return {name: by_buyer(engine.layout, column) for name, column in values.items()}
+    return {name: by_buyer(economy, column) for name, column in values.items()}
 
 
 def households(engine: Engine) -> pd.DataFrame:
     columns = _final_columns(engine)
     columns["satisfaction"] = ratio(columns["consumption"], columns["wanted"], 1.0)
-    return agents_of(engine.layout, "household", columns)
+    return agents_of(engine.whole.economy, "household", columns)
 
 
 def countries(engine: Engine) -> pd.DataFrame:
     """Trade as the modelled economy sees it: `exports` go to the country, and `imports` come from it."""
-    final, imports = _final_columns(engine), by_seller(engine.layout, engine.outcome.sold)
+    economy = engine.whole.economy
+    final, imports = _final_columns(engine), by_seller(economy, engine.whole.state.sold)
     columns = {"imports": imports, "exports": final["sent"], "balance": final["sent"] - imports}
-    return agents_of(engine.layout, "country", columns | {key: final[key] for key in ("shortfall", "extra_spending")})
+    return agents_of(economy, "country", columns | {key: final[key] for key in ("shortfall", "extra_spending")})
 
 
-def markets(products: pd.DataFrame, steps: Ints, figures: Floats) -> pd.DataFrame:
-    """`figures` is steps x (demand, supply, price) x products."""
-    demand, supply, price = (figures[:, part].ravel() for part in range(3))
+def markets(products: pd.DataFrame, steps: Ints, recorded: dict[str, Floats]) -> pd.DataFrame:
+    demand, supply, price = (recorded[name][steps].ravel() for name in ("market_demand", "market_supply", "price"))
     labels = {"step": np.repeat(steps, len(products)), "product": np.tile(products["id"].to_numpy(), len(steps))}
     return pd.DataFrame(
         {**labels, "demand": demand, "supply": supply, "excess_demand": demand - supply, "price": price}
     )
 
 
-def _route_names(engine: Engine, routes: Routes, route: Ints, known: dict[bytes, int], names: list[str]) -> Ints:
-    """The place of each route in `names`, which grows by those that are new."""
-    wanted = np.bincount(route, minlength=len(routes)) > 0
-    offsets, edges = routes.edge_lists(engine.built.router.edge_count, wanted)
-    ids, codes = engine.built.transport.edges["id"].to_numpy(), np.zeros(len(routes), np.int32)
-    for row in np.flatnonzero(wanted).tolist():
-        path = edges[offsets[row] : offsets[row + 1]]
-        codes[row] = known.setdefault(path.tobytes(), len(names))
-        if codes[row] == len(names):
-            names.append(" > ".join(ids[path]))
-    return codes[route]
+class _RouteNames:
+    """Each distinct way of a run, as the ids of its edges. Most stay the same from step to step."""
+
+    def __init__(self) -> None:
+        self._codes: dict[bytes, int] = {}
+        self._names: list[str] = []
+        self._index = pd.Index([], dtype="str")
+        self._regular: tuple[Routes, Ints] | None = None
+
+    def codes(self, engine: Engine, routes: Routes, route: Ints, regular: bool) -> Ints:
+        kept = self._regular if self._regular and self._regular[0] is routes else (routes, np.full(len(routes), -1))
+        codes, self._regular = kept[1], kept if regular else self._regular
+        wanted = (np.bincount(route, minlength=len(routes)) > 0) & (codes < 0)
+        if wanted.any():
+            offsets, edges = routes.edge_lists(engine.built.router.edge_count, wanted)
+            ids = engine.built.transport.edges["id"].to_numpy()
+            for row in np.flatnonzero(wanted).tolist():
+                path = edges[offsets[row] : offsets[row + 1]]
+                codes[row] = self._codes.setdefault(path.tobytes(), len(self._names))
+                if codes[row] == len(self._names):
+                    self._names.append(" > ".join(ids[path]))
+        return codes[route]
+
+    def named(self, codes: Ints) -> pd.Categorical:
+        if len(self._index) < len(self._names):
+            self._index = pd.Index(self._names, dtype="str")
+        return pd.Categorical.from_codes(codes, self._index)
 
 
 def shipments(engine: Engine) -> pd.DataFrame:
     """All that left in the step. A spot purchase off the network comes from many sellers, and names none."""
-    layout, shipping, suppliers = engine.layout, engine.economy.shipping, engine.built.suppliers
-    links, link = layout.links, np.flatnonzero(shipping.sent > 0)
-    vendor, lane, passage = links.vendor[link], links.lane[link], shipping.passage
-    freight = passage.extra_cost[lane] * layout.vendors.tons_per_usd[vendor]
-    main = Parcels(link, vendor, shipping.sent[link], 0 * freight, freight, passage.routes, lane, False)
-    known: dict[bytes, int] = {}
-    names: list[str] = []
+    now, suppliers = engine.whole, engine.built.suppliers
+    economy, sellers, ways = now.economy, now.economy.sellers, now.kept(_RouteNames)
     parts = []
-    for batch in main, *shipping.parcels:
-        on_network = batch.routes.trips.origin[batch.route] >= 0
-        tons = batch.amount * layout.vendors.tons_per_usd[batch.vendor] * suppliers.money_unit * on_network
-        cost, hours, _, km = batch.routes.totals[batch.route].T
-        seller = np.where(batch.pooled, -1, layout.vendors.agent[batch.vendor])
+    for batch in now.shipments:
+        rows, routes = np.flatnonzero(batch.amount > 0), batch.routes()
+        amount, seller, route = batch.amount[rows], batch.seller[rows], batch.route[rows]
+        tons = amount * sellers.tons_per_usd[seller] * suppliers.money_unit * (routes.trips.origin[route] >= 0)
         columns = {
-            "supplier": _named(suppliers.agents["id"], seller),
-            "buyer": _named(suppliers.agents["id"], layout.needs.buyer[links.need[batch.link]]),
-            "product": _named(suppliers.products["id"], layout.vendors.product[links.vendor[batch.link]]),
-            "kind": pd.Categorical.from_codes(
-                np.full(len(tons), 2 if batch.spot else int(batch is not main)), ["regular", "overflow", "spot"]
-            ),
-            "value": batch.amount,
+            "supplier": sellers.agent[seller] if batch.pooled_markup is None else np.full(len(rows), -1),
+            "buyer": economy.needs.buyer[batch.need[rows]],
+            "product": sellers.product[seller],
+            "kind": np.full(len(rows), _KINDS.index(batch.kind), np.int8),
+            "value": amount,
             "tons": tons,
-            "route": _route_names(engine, batch.routes, batch.route, known, names),
-            "km": km,
-            "departure": engine.step,
-            "arrival": engine.step + layout.lead(hours),
-            "cost": tons * cost / suppliers.money_unit,
-            "extra_freight": batch.amount * batch.freight,
+            "route": ways.codes(engine, routes, route, batch.kind == "regular"),
+            "km": routes.km[route],
+            "departure": np.full(len(rows), engine.step),
+            "arrival": engine.step + batch.lead[rows],
+            "cost": tons * routes.cost[route] / suppliers.money_unit,
+            "extra_freight": amount * batch.freight[rows],
         }
-        parts.append(pd.DataFrame(columns)[batch.amount > 0])
-    table = pd.concat(parts, ignore_index=True)
-    return table.assign(route=pd.Categorical.from_codes(table["route"], pd.Index(names, dtype="str")))
+        parts.append(columns)
+    table = parts[0] if len(parts) == 1 else {key: np.concatenate([one[key] for one in parts]) for key in parts[0]}
+    names = {"supplier": suppliers.agents["id"], "buyer": suppliers.agents["id"], "product": suppliers.products["id"]}
+    labels = {key: _named(values, table[key]) for key, values in (names | {"kind": _KINDS}).items()}
+    return pd.DataFrame(table | labels | {"route": ways.named(table["route"])}, copy=False)
 
 
 def products_named(products: pd.DataFrame, columns: list[str], names: str | Iterable[str] | None) -> Flags:
@@ -171,26 +182,44 @@ def products_named(products: pd.DataFrame, columns: list[str], names: str | Iter
 
 
 def edge_status(engine: Engine) -> pd.Categorical:
-    condition, weights = engine.damage.condition, engine.built.router.weights
-    narrowed = engine.passing_shares() < 1
+    effects, weights = engine.effects, engine.built.router.weights
+    condition, count = effects.condition, len(weights.source) + len(engine.built.transport.nodes)
+    narrowed = np.zeros(count, np.bool_) if effects.room is None else effects.room < 1
     at_nodes = narrowed[len(weights.source) :]
     status = (narrowed[: len(weights.source)] | at_nodes[weights.source] | at_nodes[weights.target]).astype(np.int8)
     status[condition.edges] = np.where(condition.speed == 0, 2, 1)
     return pd.Categorical.from_codes(status, ["open", "degraded", "closed"])
 
 
+def _loads(routes: Routes, route: Ints, amount: Floats, seller: Ints, per_unit: Floats, edge_count: int) -> Floats:
+    return routes.loads(route_tons(len(routes), route, amount, seller, per_unit), edge_count)
+
+
+def _units(economy: EconomyArrays, products: Flags | None) -> dict[str, Floats]:
+    """What a unit of each seller's goods counts for."""
+    counted = np.ones(len(economy.sellers.sales)) if products is None else 1.0 * products[economy.sellers.product]
+    return {"tons": counted * economy.sellers.tons_per_usd * economy.built.suppliers.money_unit, "value": counted}
+
+
+def _baseline_loads(economy: EconomyArrays, products: Flags | None = None) -> dict[str, Floats]:
+    links, count = economy.links, economy.built.router.edge_count
+    units = _units(economy, products).items()
+    return {name: _loads(economy.lanes, links.lane, links.quantity, links.seller, unit, count) for name, unit in units}
+
+
 def edge_flows(engine: Engine, products: Flags | None = None) -> pd.DataFrame:
     """Both directions together, for all goods and the facilities' own, or for some `products` only."""
-    layout, suppliers, edge_count = engine.layout, engine.built.suppliers, engine.built.router.edge_count
-    counted = (np.ones(len(layout.pool)) if products is None else products.astype(np.float64))[layout.vendors.product]
-    units: dict[str, Floats] = {"tons": counted * layout.vendors.tons_per_usd * suppliers.money_unit, "value": counted}
-    before = {name: baseline_loads(engine.setup.layout, edge_count, unit) for name, unit in units.items()}
-    now = {name: engine.economy.shipping.loads(layout, edge_count, unit) for name, unit in units.items()}
-    if engine.companion and products is None:
-        before["tons"] = before["tons"] + engine.companion_baseline
-        now["tons"] = now["tons"] + engine.companion.edge_tons()
-    if not suppliers.valued:
-        before["value"] = now["value"] = np.full(edge_count, np.nan)
+    economy, suppliers, edge_count = engine.setup.economy, engine.built.suppliers, engine.built.router.edge_count
+    before = dict(economy.derived(_baseline_loads)) if products is None else _baseline_loads(economy, products)
+    batches = engine.now.all_shipments()
+    now = {
+        name: np.sum([_loads(b.routes(), b.route, b.amount, b.seller, unit, edge_count) for b in batches], axis=0)
+        for name, unit in _units(economy, products).items()
+    }
+    if engine.facilities and products is None:
+        before["tons"] = before["tons"] + engine.facilities.usual_tons
+        now["tons"] = now["tons"] + engine.facilities.edge_tons()
+    before["value"], now["value"] = map(suppliers.yardstick.value, (before["value"], now["value"]))
     change = now["tons"] - before["tons"]
     return pd.DataFrame(
         {

@@ -72,7 +72,7 @@ def write_records(history: History, folder: Path) -> None:
 def write_run(history: History, folder: Path) -> None:
     write_records(history, folder)
     explainer, frames = Explainer(history), Frames(history)
-    for engine in history.replay():
+    for engine in history.replay(why=True):
         explainer.observe(engine)
         frames.observe(engine)
         if engine.step == (history.first_disrupted_step or 0):

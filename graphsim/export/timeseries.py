@@ -9,8 +9,8 @@ from graphsim.analysis import results
 from graphsim.arrays import Flags, Floats, ratio
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
+from graphsim.engine.measures import LOSS_LABELS
 from graphsim.export.words import TONS, Measure, measure_of, money
-from graphsim.units import LOSS_LABELS
 
 _FADED = 0.01
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphsim.arrays import ratio, sum_by
-from graphsim.engine.records import LOSS_PARTS
+from graphsim.engine.measures import LOSS_PARTS
 from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
 from graphsim.store.saved_results import SavedResult

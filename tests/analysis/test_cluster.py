@@ -15,7 +15,7 @@ from small_models import random_model
 from studies import CUT, write_shapes
 
 import graphsim as gs
-from graphsim.analysis import workers
+from graphsim.evaluate import workers
 
 # Even without a dashboard, dask serves HTTP on every interface unless it is given an address.
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -6,7 +6,7 @@ import pytest
 from small_models import REFERENCE, paper_model, random_model
 
 import graphsim as gs
-from graphsim.analysis.sweep import outages
+from graphsim.evaluate.evaluator import Evaluator
 
 LOSSES = ["household_shortfall", "household_extra_spending", "export_shortfall", "export_extra_spending"]
 OPTIONS = {
@@ -83,7 +83,7 @@ def test_a_failed_simulation_is_no_loss_of_zero(monkeypatch, cli, tmp_path):
     def fail(self, outage):
         raise MemoryError("no room")
 
-    monkeypatch.setattr(outages.Simulator, "losses", fail)
+    monkeypatch.setattr(Evaluator, "cost", fail)
     done = cli("criticality", REFERENCE / "model", "--out", tmp_path)
     table = pd.read_csv(tmp_path / "criticality.csv").set_index("id")
     assert done.code == 1
@@ -95,8 +95,8 @@ def test_a_failed_simulation_is_no_loss_of_zero(monkeypatch, cli, tmp_path):
 def test_an_interrupted_sweep_resumes(monkeypatch, tmp_path):
     model, calls = random_model(4), []
     whole = model.criticality(of="firms", jobs=1)
-    losses = outages.Simulator.losses
-    monkeypatch.setattr(outages.Simulator, "losses", lambda *given: calls.append(1) or losses(*given))
+    losses = Evaluator.cost
+    monkeypatch.setattr(Evaluator, "cost", lambda *given: calls.append(1) or losses(*given))
 
     def interrupt(done, total):
         if done == len(whole) + 5:  # Each firm's days to shortage come first.

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from small_models import random_model
 
 import graphsim as gs
+from graphsim.rules.capacity import Capacities
 from graphsim.units import STEP_DAYS
 
 seeds = st.integers(0, 1000)
@@ -78,7 +79,7 @@ def test_goods_balance_and_no_edge_is_over_capacity(seed, options):
     simulation = gs.Simulation(model, options | {"steps": 400, "disruptions": disruptions})
     engine, state = simulation._runner.engine, simulation.state
     for _ in range(7):
-        finished, on_the_way = state.firms["finished_stock"], engine.economy.state.transit.sum()
+        finished, on_the_way = state.firms["finished_stock"], engine.whole.state.transit.sum()
         stocks = state.stocks
         firms, shipments = simulation.step().firms, state.shipments
         assert np.allclose(
@@ -90,12 +91,12 @@ def test_goods_balance_and_no_edge_is_over_capacity(seed, options):
 
         rate = (firms["production"] / firms["baseline_production"]).set_axis(firms["id"])[stocks["firm"]].to_numpy()
         used = np.minimum(stocks["stock"], stocks["baseline_need"] * rate)
-        arrived = (state.stocks["stock"] - stocks["stock"] + used).sum() + engine.outcome.received.sum()
+        arrived = (state.stocks["stock"] - stocks["stock"] + used).sum() + engine.whole.state.received.sum()
         arrived += state.totals["capital_rebuilt"]
-        assert shipments["value"].sum() == pytest.approx(arrived + engine.economy.state.transit.sum() - on_the_way)
+        assert shipments["value"].sum() == pytest.approx(arrived + engine.whole.state.transit.sum() - on_the_way)
 
         flows = state.flows
-        capacity = engine.setup.capacities.under(engine.damage.room)
+        capacity = engine.setup.economy.derived(Capacities).under(engine.effects.room)
         assert (flows["tons"][flows["status"] == "closed"] == 0).all()
         assert capacity is None or (flows["tons"] <= capacity[: len(flows)] * (1 + 1e-9)).all()
         by_route = shipments.assign(id=shipments["route"].astype(str).str.split(" > ")).explode("id")

@@ -9,13 +9,20 @@ import graphsim as gs
 
 
 @pytest.mark.parametrize("case", pinned.RUNS, ids=" ".join)
-def test_runs_and_their_explanations(case):
+def test_runs_and_their_explanations(case, either_way):
     pinned.assert_pinned(pinned.run(*case), " ".join(case), 1e-9)
 
 
 @pytest.mark.parametrize("case", pinned.RANKINGS, ids=" ".join)
 def test_rankings(case):
-    pinned.assert_pinned(pinned.ranking(*case), " ".join(case), 1e-4)
+    pinned.assert_pinned(pinned.ranking(*case), "ranking " + " ".join(case), 1e-4)
+
+
+@pytest.mark.parametrize("case", pinned.RANKINGS, ids=" ".join)
+def test_rankings_with_the_threshold_of_a_large_economy(case, in_parts):
+    found, expected = pinned.ranking(*case)["ranking"], pinned.expected()["ranking " + " ".join(case)]["ranking"]
+    assert found["total_loss"] == pytest.approx(expected["total_loss"], rel=5e-3, abs=1e-9)
+    assert found["days_to_shortage"] == pytest.approx(expected["days_to_shortage"], nan_ok=True)
 
 
 @pytest.mark.parametrize("name", ["roads", "capacities"])

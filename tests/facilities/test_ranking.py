@@ -48,7 +48,7 @@ def test_edges_are_ranked_by_facility_hours(model):
 def test_a_delivery_within_one_node_depends_on_the_edges_that_close_with_it(model):
     agents = {"depot": FACILITIES["agents"]["depot"], "yard": clinic([1, 0], "depot", 30)}
     engine = gs.Simulation(model, gs.Scenario(facilities={"agents": agents}))._runner.engine
-    assert set(model.transport.edges["id"].iloc[engine.companion.edges_in_use()]) == {"roads:0", "roads:1", "roads:3"}
+    assert set(model.transport.edges["id"].iloc[engine.facilities.edges_in_use()]) == {"roads:0", "roads:1", "roads:3"}
 
 
 @pytest.mark.parametrize("of", KINDS)

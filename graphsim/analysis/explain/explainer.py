@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from graphsim.analysis.explain.causes import NO_CAUSE, Culprits, Kind
+from graphsim.analysis.explain.causes import NO_CAUSE, CauseLookup, Kind
 from graphsim.analysis.explain.freight import FreightTracer
-from graphsim.analysis.explain.shortages import AT_CAPACITY, ShortageTracer, Shortfalls, Stoppages
+from graphsim.analysis.explain.shortages import ShortageTracer, Shortfalls, Stoppages
 from graphsim.analysis.explain.words import Words
 from graphsim.arrays import Floats, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
+from graphsim.rules.now import AT_CAPACITY
 from graphsim.units import money_name, percent
 
 EXPLANATION_FORMAT = 1
@@ -36,27 +37,27 @@ Chain = dict[str, Any]
 
 
 class Explainer:
-    """Show it the engine of `history.replay()` at step 0 and after every step, then ask for the `explanation`."""
+    """Show it the engine of `history.replay(why=True)` after every step from 0, then ask for the `explanation`."""
 
     def __init__(self, history: History) -> None:
         self._history = history
 
     def observe(self, engine: Engine) -> None:
         if engine.step == 0:
-            self._engine, self._culprits = engine, Culprits(engine)
-            self._shortages = ShortageTracer(engine, self._culprits)
-            self._freight = FreightTracer(engine, self._culprits)
+            self._engine, self._causes = engine, CauseLookup(engine)
+            self._shortages = ShortageTracer(engine, self._causes)
+            self._freight = FreightTracer(engine, self._causes)
             return
-        self._culprits.update()
+        self._causes.update()
         self._shortages.observe()
-        self._freight.observe(self._shortages.leading_cause() if engine.economy.shipping.parcels else NO_CAUSE)
+        self._freight.observe(self._shortages.leading_cause() if len(engine.now.shipments) > 1 else NO_CAUSE)
 
     def explanation(self) -> dict[str, Any]:
         """The contents of `explanation.json`."""
         history, suppliers = self._history, self._engine.built.suppliers
-        total = float(history.ledger.column("total_loss", history.steps).sum())
-        teller = _Teller(self._engine, self._shortages, self._freight)
-        chains, causes = teller.chains(total), teller.causes(total)
+        total = float(history.records.series["total_loss"].sum())
+        writer = _ChainWriter(self._engine, self._shortages, self._freight)
+        chains, causes = writer.chains(total), writer.causes(total)
         for entry in *chains, *causes:
             entry["share"] = entry["loss"] / total if total else 0.0
         return {
@@ -71,7 +72,7 @@ class Explainer:
 
 def explain(history: History) -> dict[str, Any]:
     explainer = Explainer(history)
-    for engine in history.replay():
+    for engine in history.replay(why=True):
         explainer.observe(engine)
     return explainer.explanation()
 
@@ -80,28 +81,28 @@ def _columns(batches: list[Any], count: int) -> list[Any]:
     return [np.concatenate(column) for column in zip(*batches, strict=True)] or [np.zeros(0, np.int32)] * count
 
 
-class _Teller:
+class _ChainWriter:
     """Turns what the tracers gathered into chains."""
 
     def __init__(self, engine: Engine, shortages: ShortageTracer, freight: FreightTracer) -> None:
-        self._engine, self._layout, self._words = engine, engine.layout, Words(engine)
+        self._engine, self._economy, self._words = engine, engine.now.economy, Words(engine)
         self._graph, self._roots, self._freight = shortages.graph, shortages.roots, freight
         self._stoppages = Stoppages(*_columns(shortages.stoppages, len(Stoppages._fields)))
         self._shortfalls = Shortfalls(*_columns(shortages.shortfalls, len(Shortfalls._fields)))
         self._at_first_hand = sum_by(self._shortfalls.event, self._shortfalls.amount, self._graph.count)
         self._by_way_of = self._graph.traced_back(self._shortfalls.event, self._shortfalls.amount)
-        self._shape = (len(engine.schedule.entries) + 1, len(Kind), len(self._layout.pool))
+        self._shape = (len(engine.schedule.entries) + 1, len(Kind), self._economy.product_count)
         self._missed = self._by_way_of[: len(self._roots.amount)].reshape(self._shape)
         self._spent = np.array([freight.spent(cause).sum() for cause in range(self._shape[0])])
         # Tons without a value are traced like money, but are no part of the loss.
-        self._valued = engine.built.suppliers.valued
+        self._worth = engine.built.suppliers.yardstick.worth
         self._product_ids = engine.built.suppliers.products["id"].tolist()
 
     def _cause_name(self, cause: int) -> str | None:
         return None if cause == NO_CAUSE else self._engine.schedule.entries[cause - 1].name
 
     def causes(self, total: float) -> list[dict[str, Any]]:
-        losses = self._missed.sum(axis=(1, 2)) * self._valued + self._spent
+        losses = self._missed.sum(axis=(1, 2)) * self._worth + self._spent
         losses[NO_CAUSE] = total - losses[1:].sum()
         listed = [cause for cause in range(len(losses)) if cause != NO_CAUSE or abs(losses[cause]) > abs(total) * 1e-9]
         return [
@@ -112,7 +113,7 @@ class _Teller:
     def chains(self, total: float) -> list[Chain]:
         missed, spent = self._missed.ravel(), self._spent
         sizes = np.r_[missed, spent]
-        if self._valued:
+        if self._worth:
             sizes = sizes / (np.abs(sizes).sum() or 1.0)
         else:
             sizes = np.r_[missed / (missed.sum() or 1.0), spent / (spent.sum() or 1.0)]
@@ -123,7 +124,7 @@ class _Teller:
         if abs(rest) > abs(total) * 1e-9:
             what = f"{others:,} smaller chains" if others > 1 else "a smaller chain" if others else "no single chain"
             story = [f"The remaining {self._words.money(rest)} came from {what}."]
-            if self._engine.twin:
+            if self._engine.undisrupted:
                 story.append("That is net of losses that the swings in demand would have brought anyway.")
             chains.append(_chain(rest, "remainder", None, None, "All the rest", story))
         return chains
@@ -158,25 +159,25 @@ class _Teller:
             story.append(sentence)
         overrun = (self._at_first_hand * due)[stoppages.event] * (stoppages.lacking == AT_CAPACITY)
         if overrun.sum() >= loss * _WORTH_TELLING:
-            made = sum_by(self._layout.vendors.product[stoppages.firm], overrun, 1)
+            made = sum_by(self._economy.sellers.product[stoppages.firm], overrun, 1)
             orders = "Orders" if kind >= Kind.MORE_DEMAND else "Orders to refill stocks"
             story.append(
                 f"{orders} were more than the makers of {words.largest(made, words.product)} could make, "
                 f"which accounts for {percent(overrun.sum() / loss)} of this loss."
             )
-        missed = sum_by(shortfalls.need, shortfalls.amount * due[shortfalls.event], len(self._engine.outcome.wanted))
+        missed = sum_by(shortfalls.need, shortfalls.amount * due[shortfalls.event], len(self._engine.now.state.wanted))
         story += words.losers(missed, paying=False)
 
         title = _TITLES[kind].format(cause=words.label(cause), product=words.product(product))
         product_id = self._product_ids[product] if kind < Kind.PRICED_OUT else None
-        chain = _chain(loss * self._valued, kind.name.lower(), self._cause_name(cause), product_id, title, story)
-        return chain | {"stages": stages} | ({} if self._valued else {"undelivered_tons": loss})
+        chain = _chain(loss * self._worth, kind.name.lower(), self._cause_name(cause), product_id, title, story)
+        return chain | {"stages": stages} | ({} if self._worth else {"undelivered_tons": loss})
 
     def _stages(self, product: int, through: Floats, loss: float) -> list[tuple[dict[str, Any], str]]:
         """Follow the lack from product to product, each time to the makers by way of whom most was lost."""
         rows = np.flatnonzero((through > loss * 1e-9) & (self._stoppages.lacking >= 0))
         stoppages, through = Stoppages._make(column[rows] for column in self._stoppages), through[rows]
-        made, pool = self._layout.vendors.product[stoppages.firm], self._layout.pool
+        made, pool = self._economy.sellers.product[stoppages.firm], self._economy.stocked_as
         seen, stages = [product], []
         for _ in range(_MOST_STAGES):
             lacked = stoppages.lacking == pool[seen[-1]]
@@ -192,7 +193,7 @@ class _Teller:
                 "product": self._product_ids[seen[-1]],
                 "firms": len(np.unique(stoppages.firm[hit])),
                 "first_step": int(stoppages.step[hit].min()),
-                "firm": self._layout.suppliers.agents["id"].iat[firm],
+                "firm": self._economy.built.suppliers.agents["id"].iat[firm],
                 "lowest_output_share": float(stoppages.output_share[hit & (stoppages.firm == firm)].min()),
             }
             stages.append((stage, self._words.stage(stage, seen[-2], seen[-1], firm)))

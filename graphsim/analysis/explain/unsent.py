@@ -1,39 +1,16 @@
-"""The orders that were not sent on each link: because the seller lacked the goods, or because they could not leave."""
-
-from typing import NamedTuple
+"""The orders that were not sent on each link, summed up by the reasons that the step gave."""
 
 import numpy as np
 
-from graphsim.agents.layout import ROUNDING, Links, Vendors
-from graphsim.analysis.explain.causes import Culprits, Kind, Roots
+from graphsim.agents.economy_arrays import ROUNDING
+from graphsim.analysis.explain.causes import CauseLookup, Kind, RootCauses, root_of
 from graphsim.arrays import Floats, Ints, inlined, kernel
 from graphsim.engine.engine import Engine
-
-_CUT_OFF, _GIVEN_UP, _BARRED, _NO_ROOM = map(int, (Kind.CUT_OFF, Kind.GIVEN_UP, Kind.BARRED, Kind.NO_ROOM))
-_KINDS = len(Kind)
-
-
-class _Step(NamedTuple):
-    number: int
-    fade: float
-    product_count: int
-    due: Floats
-    delivered: Floats
-    extra_cost: Floats
-    of_detour: Ints
-    of_narrowing: Ints
-    of_bar: Ints
-    allowed: Floats
-
-
-class _Tally(NamedTuple):
-    unfilled: Floats
-    stopped: Floats
-    root: Ints
+from graphsim.rules.now import HeldBack, Unsent
 
 
 @inlined
-def _note(root: int, amount: float, example: int, step: int, roots: Roots) -> None:
+def _note(root: int, amount: float, example: int, step: int, roots: RootCauses) -> None:
     if roots.amount[root] == 0:
         roots.first_step[root] = step
     roots.amount[root] += amount
@@ -43,66 +20,51 @@ def _note(root: int, amount: float, example: int, step: int, roots: Roots) -> No
 
 
 @kernel
-def note_roots(root: Ints, amount: Floats, example: Ints, step: int, roots: Roots) -> None:
+def note_roots(root: Ints, amount: Floats, example: Ints, step: int, roots: RootCauses) -> None:
     for row in range(len(root)):
         if amount[row] > 0:
             _note(root[row], amount[row], example[row], step, roots)
 
 
-@kernel
-def _tally(
-    first: int, end: int, fill: Floats, links: Links, vendors: Vendors, step: _Step, tally: _Tally, roots: Roots
-) -> None:
-    for link in range(first, end):
-        tally.unfilled[link] *= step.fade
-        tally.stopped[link] *= step.fade
-        due = step.due[link]
-        unsent = due - step.delivered[link]
-        if unsent <= due * ROUNDING:
-            continue
-        vendor, lane = links.vendor[link], links.lane[link]
-        if step.extra_cost[lane] > vendors.dearest[vendor]:
-            cause, kind = step.of_detour[lane], _CUT_OFF if np.isinf(step.extra_cost[lane]) else _GIVEN_UP
-        elif len(step.allowed) and step.allowed[link] < 1 and step.allowed[link] <= fill[vendor]:
-            cause, kind = step.of_bar[link], _BARRED
-        else:
-            unfilled = min(unsent, due * (1 - fill[vendor]))
-            tally.unfilled[link] += unfilled
-            unsent -= unfilled
-            if unsent <= due * ROUNDING:
-                continue
-            cause, kind = step.of_narrowing[lane], _NO_ROOM
-        root = (cause * _KINDS + kind) * step.product_count + vendors.product[vendor]
-        _note(root, unsent, link, step.number, roots)
-        # A link keeps one root: a new one takes over once it stops more than the old one did in a step.
-        if unsent >= tally.stopped[link] * (1 - step.fade):
-            tally.root[link] = root
-        tally.stopped[link] += unsent
-
-
-class Unsent:
+class UnsentOrders:
     """For firms' links these are fading sums over the steps so far; for the others, the last step's amounts."""
 
-    def __init__(self, engine: Engine, culprits: Culprits, roots: Roots) -> None:
-        self._engine, self._culprits, self._roots = engine, culprits, roots
-        count = len(engine.layout.links.need)
+    def __init__(self, engine: Engine, causes: CauseLookup, roots: RootCauses) -> None:
+        self._engine, self._causes, self._roots = engine, causes, roots
+        count = len(engine.now.economy.links.need)
         self.unfilled, self.stopped, self.root = np.zeros(count), np.zeros(count), np.zeros(count, np.int32)
 
     def update(self, fade: float, leading_cause: int) -> tuple[Ints, Floats, Floats, Ints]:
         """Add a step. Returns the final buyers' links that went short, with `unfilled`, `stopped` and `root`."""
-        engine, layout, culprits = self._engine, self._engine.layout, self._culprits
-        shipping, homes, regular = engine.economy.shipping, layout.household_links, len(layout.suppliers.links)
-        # On a whole network, it is the orders that make up for earlier trouble that find no room.
-        of_narrowing = np.where(culprits.of_narrowing > 0, culprits.of_narrowing, np.int32(leading_cause))
-        step = _Step(
-            *(engine.step, fade, len(layout.pool), shipping.due, shipping.delivered(), shipping.passage.extra_cost),
-            *(culprits.of_detour, of_narrowing, culprits.of_bar, culprits.allowed),
-        )
-        _, theirs, others = shipping.fills
-        tally, now = _Tally(self.unfilled, self.stopped, self.root), step._replace(fade=0.0)
-        _tally(0, homes.start, others, layout.links, layout.vendors, step, tally, self._roots)
-        _tally(homes.start, homes.stop, theirs, layout.links, layout.vendors, now, tally, self._roots)
-        _tally(homes.stop, regular, others, layout.links, layout.vendors, now, tally, self._roots)
-        final = slice(homes.start, regular)
-        link = homes.start + np.flatnonzero(self.unfilled[final] + self.stopped[final])
+        now = self._engine.now
+        assert now.reasons
+        final = slice(now.economy.household_links.start, len(self._engine.built.suppliers.links))
+        for sums in self.unfilled, self.stopped:
+            sums[: final.start] *= fade
+            sums[final] = 0.0
+        due = now.state.due
+        unsent = due - now.delivered()
+        for held in sorted(now.reasons.held_back, key=lambda held: held.reason):
+            open_still = (unsent[held.link] > due[held.link] * ROUNDING) & (held.link < final.stop)
+            link = held.link[open_still]
+            amount = np.minimum(unsent[link], held.amount[open_still])
+            unsent[link] -= amount
+            if held.reason is Unsent.UNFILLED:
+                self.unfilled[link] += amount
+            else:
+                self._add_stopped(HeldBack(held.reason, link, amount), fade * (link < final.start), leading_cause)
+        link = final.start + np.flatnonzero(self.unfilled[final] + self.stopped[final])
         return link, self.unfilled[link], self.stopped[link], self.root[link]
+
+    def _add_stopped(self, held: HeldBack, fade: Floats, leading_cause: int) -> None:
+        economy, link = self._engine.now.economy, held.link
+        cause = self._causes.of_unsent(held.reason, link)
+        # On a whole network, it is the orders that make up for earlier trouble that find no room.
+        cause = np.where(cause > 0, cause, leading_cause)
+        product = economy.sellers.product[economy.links.seller[link]]
+        root = root_of(cause, Kind[held.reason.name], product, economy.product_count)
+        note_roots(root, held.amount, link.astype(np.int64), self._engine.step, self._roots)
+        # A link keeps one root: a new one takes over once it stops more than the old one did in a step.
+        takes_over = held.amount >= self.stopped[link] * (1 - fade)
+        self.root[link[takes_over]] = root[takes_over]
+        self.stopped[link] += held.amount

@@ -43,16 +43,16 @@ def _some(names: list[str], noun: str) -> str:
 
 class Words:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._layout, suppliers = engine, engine.layout, engine.built.suppliers
+        self._engine, self._economy, suppliers = engine, engine.now.economy, engine.built.suppliers
         self._agents, self._products = suppliers.agents, suppliers.products
         self._unit, self._step = money_name(suppliers.money_unit), engine.scenario.step
-        self._valued = suppliers.valued
+        self._yardstick, self._money_unit = suppliers.yardstick, suppliers.money_unit
 
     def money(self, amount: float) -> str:
         return f"{figure(amount)} {self._unit}"
 
     def goods(self, amount: float) -> str:
-        return self.money(amount) if self._valued else f"{figure(amount)} t"
+        return self._yardstick.amount(amount, self._money_unit)
 
     def when(self, first: int, last: int) -> str:
         return f"in {self._step} {first}" if first == last else f"in {self._step}s {first} to {last}"
@@ -62,8 +62,8 @@ class Words:
         name = product["name"] or product["sector"]
         if len(name) > _LONGEST_NAME:  # Statistical offices list all that a sector holds, which drowns a sentence.
             name = f"{textwrap.shorten(name.partition(';')[0], _LONGEST_NAME, placeholder='…')} [{product['sector']}]"
-        if product["imported"] and self._layout.firm_count:
-            seller = int(self._layout.vendors.agent[np.argmax(self._layout.vendors.product == row)])
+        if product["imported"] and self._economy.firm_count:
+            seller = int(self._economy.sellers.agent[np.argmax(self._economy.sellers.product == row)])
             origin = self.place(seller) if self._agents["id"].iat[seller] == product["region"] else product["region"]
             return f"{'imports' if product['type'] == 'imports' else name} from {origin}"
         alike = (products["sector"] == product["sector"]) & (products["imported"] == product["imported"])
@@ -82,8 +82,8 @@ class Words:
         return str(agent["id"]) if place in agent["id"] else f"{agent['id']} ({place})"
 
     def link(self, row: int) -> str:
-        links, layout = self._layout.links, self._layout
-        seller, buyer = layout.vendors.agent[links.vendor[row]], layout.needs.buyer[links.need[row]]
+        links, economy = self._economy.links, self._economy
+        seller, buyer = economy.sellers.agent[links.seller[row]], economy.needs.buyer[links.need[row]]
         return f"from {self.agent(seller)} to {self.agent(buyer)}"
 
     def cause(self, cause: int) -> str:
@@ -153,19 +153,19 @@ class Words:
         return series([f"{name(row)} ({percent(amounts[row] / total)})" for row in named])
 
     def _by(self, of_need: Ints, amounts: Floats) -> Floats:
-        return sum_by(of_need[self._layout.final_needs], amounts, 1)
+        return sum_by(of_need[self._economy.final_needs], amounts, 1)
 
     def losers(self, amounts: Floats, *, paying: bool) -> list[str]:
         """Who lost, given the amount of each final need."""
-        layout, sentences = self._layout, []
-        home = np.arange(len(amounts)) < layout.household_need_count
+        economy, sentences = self._economy, []
+        home = np.arange(len(amounts)) < economy.households.stop
         for buyers, theirs in ("Households", amounts * home), ("Buyers abroad", amounts * ~home):
             if theirs.sum() > abs(amounts.sum()) * 1e-3:
-                buyers = "Buyers" if buyers == "Households" and not layout.firm_count else buyers
+                buyers = "Buyers" if buyers == "Households" and not economy.firm_count else buyers
                 lost = f"paid {self.money(theirs.sum())} more for" if paying else ""
                 lost = lost or f"went without {self.goods(theirs.sum())} of"
-                goods = self.largest(self._by(layout.needs.product, theirs), self.product)
-                places = self.largest(self._by(layout.needs.buyer, theirs), self.place)
+                goods = self.largest(self._by(economy.needs.product, theirs), self.product)
+                places = self.largest(self._by(economy.needs.buyer, theirs), self.place)
                 if goods.endswith("%)"):
                     goods = f"goods and services, led by {goods}"
                 if places.endswith("%)"):

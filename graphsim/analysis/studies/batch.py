@@ -12,23 +12,20 @@ import pandas as pd
 from graphsim.analysis.results import FILES_FORMAT, findings_as_data
 from graphsim.analysis.studies.tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
 from graphsim.analysis.studies.variants import ModelVariants, is_drawn
-from graphsim.analysis.workers import Failure, check_jobs, workers
-from graphsim.arrays import Floats, Ints
+from graphsim.arrays import Floats
 from graphsim.engine.engine import Engine
-from graphsim.engine.history import history_of
 from graphsim.engine.setup import Setup
 from graphsim.errors import InputError, listing
+from graphsim.evaluate.evaluator import Case, Strike
+from graphsim.evaluate.workers import Failure, check_jobs, workers
 from graphsim.findings import Finding, Findings
 from graphsim.jsonable import jsonable
 from graphsim.limits import check_limit
 from graphsim.model.built import BuiltModel
-from graphsim.settings.disruptions import Disruption
 from graphsim.settings.scenario import Scenario
 from graphsim.units import money_name
 
 Progress = Callable[[int, int], None]
-Strike = tuple[Disruption, Ints]
-"""A disruption, and the rows that stand in for its selector."""
 
 
 @dataclass(frozen=True)
@@ -105,15 +102,10 @@ def new_findings(built: BuiltModel, base: BuiltModel) -> tuple[Finding, ...]:
 
 
 def _simulate(models: ModelVariants, run: Run) -> Totals:
-    built = models.get(run.variant, run.seed)
-    engine = Engine(Setup(built, run.scenario))
-    for disruption, rows in run.strikes:
-        engine.impose(disruption, rows)
-    while not engine.finished:
-        engine.advance()
-    history = history_of(engine)
-    losses = history.ledger.column("total_loss", history.steps).copy()
-    figures = {name: float(history.ledger.column(name, history.steps).sum()) for name in FIGURES}
+    evaluator = models.evaluator(run.variant, run.seed, run.scenario)
+    built, history = evaluator.built, evaluator.run(Case(run.scenario, run.strikes))
+    losses = history.records.series["total_loss"]
+    figures = {name: float(history.records.series[name].sum()) for name in FIGURES}
     if history.facilities:
         figures[FACILITY_HOURS] = history.facilities.summary[FACILITY_HOURS]
     if not np.isfinite(list(figures.values())).all():

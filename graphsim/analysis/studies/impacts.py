@@ -7,11 +7,11 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 
-from graphsim.analysis.studies.batch import Strike
 from graphsim.analysis.studies.exposure import Exposure, exposure
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
+from graphsim.evaluate.evaluator import Strike
 from graphsim.findings import Findings
 from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.network.transport import TransportNetwork

@@ -13,7 +13,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from graphsim.engine.records import LOSS_PARTS
+from graphsim.engine.measures import LOSS_PARTS
 from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork

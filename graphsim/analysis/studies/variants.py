@@ -5,9 +5,10 @@ import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from graphsim.errors import InputError, listing
+from graphsim.evaluate.evaluator import Evaluator
 from graphsim.findings import Findings
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.lines.layers import read_transport
@@ -143,6 +144,13 @@ class ModelVariants:
         """A variant's first draw, which then goes to the workers ready built."""
         return self._kept.setdefault((variant, self.seed), self.get(variant, self.seed))
 
+    def evaluator(self, variant: int, seed: int, scenario: Scenario) -> Evaluator:
+        """Each thread keeps that of the model that it asked for last."""
+        built, latest = self.get(variant, seed), vars(self._latest)
+        if "evaluator" not in latest or latest["evaluator"].built is not built:
+            latest["evaluator"] = Evaluator(built, scenario)
+        return cast(Evaluator, latest["evaluator"])
+
     def get(self, variant: int, seed: int) -> BuiltModel:
         """A model lives as long as it is the last that some thread asked for."""
         key = variant, seed if is_drawn(self.base) else self.seed
@@ -150,7 +158,8 @@ class ModelVariants:
             return self._kept[key]
         with self._locks.setdefault(key, threading.Lock()):
             if (built := self._in_use.get(key)) is None:
-                self._latest.built, source = None, self._variants[variant]
+                vars(self._latest).clear()
+                source = self._variants[variant]
                 inputs = replace(source.inputs, settings=source.inputs.settings.model_copy(update={"seed": key[1]}))
                 like = None if source.network else self.base
                 built = self._in_use[key] = build_model(inputs, Findings(), source.network, like)

@@ -7,14 +7,17 @@ from typing import Any, Protocol
 import numpy as np
 
 from graphsim.analysis.sweep import tasks
-from graphsim.analysis.sweep.calm import has_fixed_orders
-from graphsim.analysis.sweep.outages import FIGURES, Outage, figures_of
 from graphsim.analysis.sweep.screening import Screened, closed_edges
-from graphsim.analysis.workers import Failure, Workers
+from graphsim.analysis.sweep.tasks import FIGURES, Outage
 from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.engine.engine import Engine
+from graphsim.engine.setup import shortcuts_of
 from graphsim.errors import SimulationError
+from graphsim.evaluate.workers import Failure, Workers
 from graphsim.routing.detours import Groups
+from graphsim.rules.capacity import Capacities
+from graphsim.rules.rerouting import KnownDetours
+from graphsim.rules.rule import Shortcut
 
 
 class Journal(Protocol):
@@ -42,7 +45,7 @@ class Answers:
     """By position of the duration (None for `days_to_shortage`) and outage."""
 
 
-class Passes:
+class RankingPlan:
     def __init__(
         self,
         job: tasks.Job,
@@ -87,19 +90,15 @@ class Passes:
             yield answer
 
     def _screen(self) -> Screened:
-        job, tools = self._job, self._job.tools
-        rows = np.zeros((tools.screen.row_count, self._count))
-        batches = range(len(tools.batches))
+        job, economy = self._job, self._baseline.setup.economy
+        rows = np.zeros((Screened.row_count(len(job.sweep.durations)), self._count))
+        batches = range(0 if job.sweep.of == "firms" else len(job.tools.batches))
         for answer in self._all(tasks.screen, batches, [str(batch) for batch in batches]):
             rows[:, answer[0].astype(np.int64)] += answer[1:]
         if job.sweep.of == "firms":
-            layout, (outage, firm) = self._baseline.layout, job.outages.pairs(np.arange(self._count))
-            shipped = sum_by(
-                layout.links.vendor, layout.links.quantity * (layout.links.lane > 0), len(layout.vendors.sales)
-            )
-            rows[0] = (
-                sum_by(outage, (shipped * layout.vendors.tons_per_usd)[firm], self._count) * layout.suppliers.money_unit
-            )
+            links, (outage, firm) = economy.links, job.outages.pairs(np.arange(self._count))
+            shipped = sum_by(links.seller, links.quantity * (links.lane > 0), 0) * economy.sellers.tons_per_usd
+            rows[0] = sum_by(outage, shipped[firm], self._count) * economy.built.suppliers.money_unit
         return Screened.from_rows(rows)
 
     def _outages(self, chosen: Ints, with_detours: bool) -> dict[int, Outage]:
@@ -111,23 +110,23 @@ class Passes:
         for position, outage in enumerate(chosen.tolist()):
             own = found[detours.member[detours.first[position] : detours.first[position + 1]]]
             rows = job.outages.member[job.outages.first[outage] : job.outages.first[outage + 1]]
-            outages[outage] = Outage(rows, own[:, 1].astype(np.int32), own[:, 2:].copy(), None)
+            outages[outage] = Outage(rows, KnownDetours(own[:, 1].astype(np.int32), own[:, 2:].copy()))
         return outages
 
     def _meets_facilities(self) -> Flags:
-        companion, job = self._baseline.companion, self._job
-        if not companion or job.sweep.of == "firms":
+        facilities, job = self._baseline.facilities, self._job
+        if not facilities or job.sweep.of == "firms":
             return np.zeros(self._count, np.bool_)
-        outage, edge = closed_edges(job.built, job.sweep.of, job.outages).pairs(np.arange(self._count))
-        return np.bincount(outage[np.isin(edge, companion.edges_in_use())], minlength=self._count) > 0
+        outage, edge = closed_edges(job.evaluator.built, job.sweep.of, job.outages).pairs(np.arange(self._count))
+        return np.bincount(outage[np.isin(edge, facilities.edges_in_use())], minlength=self._count) > 0
 
     def _never_linear(self, screened: Screened) -> Flags:
         """The outages that change more than freight costs and lead times, however short they are."""
-        setup, used = self._baseline.setup, screened.tons > 0
+        economy, used = self._baseline.setup.economy, screened.tons > 0
         if self._job.sweep.of == "firms":
             return np.ones(self._count, np.bool_)
-        never = screened.refused > 0 if has_fixed_orders(setup) else used
-        if setup.capacities.limited:
+        never = screened.refused > 0 if Shortcut.LINEAR in economy.derived(shortcuts_of) else used
+        if economy.derived(Capacities).limited:
             unsure = np.flatnonzero(used & ~never)
             outages = list(self._outages(unsure, with_detours=False).values())
             for row, answer in self._each(tasks.check_room, outages, [str(outage) for outage in unsure]):
@@ -135,11 +134,9 @@ class Passes:
         return never
 
     def _linear_figures(self, screened: Screened) -> Floats:
-        job, undisturbed = self._job, self._baseline.fork()
-        while undisturbed.companion and not undisturbed.finished:
-            undisturbed.advance()
-        figures = np.tile(figures_of(undisturbed, np.zeros(2), False), (len(job.sweep.durations), self._count, 1))
-        steps = np.minimum(job.sweep.durations, job.scenario.last_step)
+        job = self._job
+        figures = np.zeros((len(job.sweep.durations), self._count, len(FIGURES)))
+        steps = np.minimum(job.sweep.durations, job.evaluator.scenario.last_step)
         figures[..., FIGURES.index("household_extra_spending")] = screened.household_spending
         figures[..., FIGURES.index("export_extra_spending")] = screened.export_spending
         figures[..., FIGURES.index("extra_freight")] = np.outer(steps, screened.extra_freight)
@@ -156,11 +153,10 @@ class Passes:
         durations, screened = self._job.sweep.durations, self._screen()
         never = self._never_linear(screened)
         simulated = never | self._meets_facilities() | (screened.run_down_stocks > 0)
-        at_once = screened.refused_to_final_buyers > 0
-        answers = Answers(screened, self._linear_figures(screened), simulated, np.where(at_once, 0.0, np.nan), {})
-        to_time = (never | (screened.outlast_stocks > 0)) & ~at_once
+        answers = Answers(screened, self._linear_figures(screened), simulated, np.full(self._count, np.nan), {})
+        to_time = never | (screened.outlast_stocks > 0)
         chosen = np.flatnonzero(simulated.any(axis=0) | to_time)
-        outages = self._outages(chosen, with_detours=not self._baseline.setup.capacities.limited)
+        outages = self._outages(chosen, with_detours=self._job.sweep.of != "firms")
         # The longest runs go first, so that no worker is left waiting at the end.
         runs: list[tuple[int | None, int]] = [(None, outage) for outage in np.flatnonzero(to_time).tolist()]
         runs += [(position, outage) for position, outage in np.argwhere(simulated).tolist()[::-1]]

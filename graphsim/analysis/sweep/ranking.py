@@ -9,20 +9,22 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis.sweep.elements import Elements, elements_of
-from graphsim.analysis.sweep.outages import FIGURES
-from graphsim.analysis.sweep.passes import Answers, Journal, Passes
-from graphsim.analysis.sweep.tasks import Job
-from graphsim.analysis.workers import workers
+from graphsim.analysis.sweep.passes import Answers, Journal, RankingPlan
+from graphsim.analysis.sweep.tasks import FIGURES, Job
 from graphsim.arrays import digest
 from graphsim.engine.engine import Engine
-from graphsim.engine.records import LOSS_PARTS
-from graphsim.engine.setup import Setup
+from graphsim.engine.measures import LOSS_PARTS
+from graphsim.engine.setup import shortcuts_of
 from graphsim.errors import InputError, listing
+from graphsim.evaluate.evaluator import Case, Evaluator
+from graphsim.evaluate.workers import workers
 from graphsim.findings import Finding, Findings
 from graphsim.loaders.columns import apart_from
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.network.sections import caveats
+from graphsim.rules.rule import Shortcut
+from graphsim.settings.disruptions import EdgeDisruption
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
 
@@ -52,11 +54,11 @@ def _without_disruptions(scenario: Scenario, findings: Findings) -> Scenario:
 
 
 def _loss_columns(baseline: Engine) -> list[str]:
-    return ["total_loss", *FIGURES[:-2], *["facility_hours_lost"] * bool(baseline.companion)]
+    return ["total_loss", *FIGURES[:-2], *["facility_hours_lost"] * bool(baseline.facilities)]
 
 
 def _checked(sweep: Sweep, baseline: Engine) -> Sweep:
-    rank_by = sweep.rank_by or ("total_loss" if baseline.built.suppliers.valued else "undelivered_tons")
+    rank_by = sweep.rank_by or baseline.built.suppliers.yardstick.headline
     if rank_by not in (columns := _loss_columns(baseline)):
         hint = " The scenario has no facilities." * (rank_by == "facility_hours_lost")
         raise InputError(f"rank_by: '{rank_by}' is not one of {listing(columns, 10)}.{hint}")
@@ -115,19 +117,23 @@ def rank(
     """Each loss is that of a run in which the one element fails from step 1."""
     started, findings = time.perf_counter(), Findings()
     scenario = _without_disruptions(scenario, findings)
-    baseline = Engine(Setup(built, scenario))
+    longest = scenario.model_copy(update={"disruptions": (EdgeDisruption(duration=max(sweep.durations)),)})
+    evaluator = Evaluator(built, scenario.model_copy(update={"steps": longest.last_step}))
+    baseline = evaluator.start(Case())
+    economy = baseline.setup.economy
     findings.items += baseline.findings.items
     sweep = _checked(sweep, baseline)
-    elements = elements_of(built, sweep, baseline.schedule.protected, not baseline.companion, findings)
+    in_series = Shortcut.IN_SERIES in economy.derived(shortcuts_of) and not baseline.facilities
+    elements = elements_of(built, sweep, baseline.schedule.protected, in_series, findings)
     if journal:
-        selection = digest(*elements.outages, baseline.layout.inputs.rating)
+        selection = digest(*elements.outages, economy.inputs.rating)
         settings = {"scenario": scenario.model_dump(mode="json"), "of": sweep.of, "durations": list(sweep.durations)}
-        facilities = baseline.companion and baseline.companion.fingerprint
+        facilities = baseline.facilities and baseline.facilities.fingerprint
         journal.open({"model": built.fingerprint, "facilities": facilities, "selection": selection, **settings})
-    job = Job(built, scenario, sweep.model_copy(update={"of": sweep.fails}), elements.outages, baseline)
+    job = Job(evaluator, sweep.model_copy(update={"of": sweep.fails}), elements.outages)
     with workers(job, jobs, scheduler) as pool:
-        answers = Passes(job, baseline, pool, journal, progress).run()
-    columns = ["facility_hours_lost"] * (not baseline.companion)
+        answers = RankingPlan(job, baseline, pool, journal, progress).run()
+    columns = ["facility_hours_lost"] * (not baseline.facilities)
     parts = [
         _ranked(elements, _figures(answers, position).drop(columns=columns), duration, sweep)
         for position, duration in enumerate(sweep.durations)

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphsim.agents.layout import Layout
-from graphsim.analysis.sweep.pass_through import PassThrough
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints, sum_by
+from graphsim.evaluate.pass_through import PassThrough
 from graphsim.model.built import BuiltModel
 from graphsim.routing.detours import DetourFinder, Detours, Groups
 from graphsim.routing.detours import lane_batches as routed_batches
 from graphsim.routing.routes import NO_ROUTE
+from graphsim.rules.rerouting import too_dear
+from graphsim.rules.stocks import spare_steps
 
 _MARGIN = 1e-9
 
@@ -23,16 +25,19 @@ class Screened(NamedTuple):
     extra_freight: Floats
     refused: Floats
     """Lanes on which something is not sent."""
-    refused_to_final_buyers: Floats
     outlast_stocks: Floats
     """Lanes whose delay is longer than a buyer's stock, if the outage goes on."""
     run_down_stocks: Floats
     household_spending: Floats
     export_spending: Floats
 
+    @staticmethod
+    def row_count(durations: int) -> int:
+        return 5 + 3 * durations
+
     @classmethod
     def from_rows(cls, rows: Floats) -> "Screened":
-        return cls(*rows[:6], *np.split(rows[6:], 3))
+        return cls(*rows[:5], *np.split(rows[5:], 3))
 
 
 def closed_edges(built: BuiltModel, of: str, outages: Groups) -> Groups:
@@ -68,43 +73,35 @@ class OutageDetours:
         return self._finder.of_lanes(self._built.lanes, lanes)
 
 
-def _least_by_lane(layout: Layout, links: slice, values: Floats) -> Floats:
-    least = np.full(len(layout.lanes), np.inf)
-    np.minimum.at(least, layout.links.lane[links], values[links])
+def _least_by_lane(economy: EconomyArrays, values: Floats) -> Floats:
+    least = np.full(len(economy.lanes), np.inf)
+    np.minimum.at(least, economy.links.lane, values)
     return least
 
 
 class Screen:
-    def __init__(self, layout: Layout, pass_through: PassThrough, durations: tuple[int, ...]) -> None:
-        self._layout, self._durations, links, inputs = layout, durations, layout.links, layout.inputs
-        to_firms = int(layout.accounts[layout.firm_count])
-        dearest = layout.vendors.dearest[links.vendor]
-        self._dearest = _least_by_lane(layout, slice(None), dearest)
-        self._dearest_final = _least_by_lane(layout, slice(to_firms, None), dearest)
-        spare_steps = (inputs.stock / inputs.baseline - 1)[links.need[:to_firms]]
-        self._spare_steps = _least_by_lane(layout, slice(to_firms), spare_steps) - _MARGIN
-        tons = links.quantity * layout.vendors.tons_per_usd[links.vendor] * layout.suppliers.money_unit
-        self._tons = sum_by(links.lane, tons, len(layout.lanes))
-        self._paid = [pass_through.per_lane(duration) for duration in durations]
-
-    @property
-    def row_count(self) -> int:
-        return 6 + 3 * len(self._durations)
+    def __init__(self, economy: EconomyArrays, durations: tuple[int, ...]) -> None:
+        self._economy, self._durations, links = economy, durations, economy.links
+        self._max_extra_freight = _least_by_lane(economy, economy.sellers.max_extra_freight[links.seller])
+        self._spare_steps = _least_by_lane(economy, economy.derived(spare_steps)[links.need]) - _MARGIN
+        tons = links.quantity * economy.sellers.tons_per_usd[links.seller] * economy.built.suppliers.money_unit
+        self._tons = sum_by(links.lane, tons, len(economy.lanes))
+        self._paid = [economy.derived(PassThrough).per_lane(duration) for duration in durations]
 
     def add_up(self, detours: Detours, count: int) -> Floats:
         """The rows of `Screened` for these detours."""
-        layout, lane = self._layout, detours.trip
-        usual = layout.lanes.totals[lane]
+        economy, lane = self._economy, detours.trip
+        usual = economy.lanes.totals[lane]
         extra, tons = np.maximum(0.0, detours.totals[:, 0] - usual[:, 0]), self._tons[lane]
         cut_off, delay, spare = (
             np.isinf(extra),
-            layout.lead(detours.totals[:, 1] - usual[:, 1]),
+            economy.lead(detours.totals[:, 1] - usual[:, 1]),
             self._spare_steps[lane],
         )
         charged, outlasts = np.where(cut_off, 0.0, extra), (delay > 0) & (delay > spare)
         rows: list[Any] = [
-            *(tons, tons * cut_off, tons * charged / layout.suppliers.money_unit),
-            *(extra > self._dearest[lane], extra > self._dearest_final[lane], outlasts),
+            *(tons, tons * cut_off, tons * charged / economy.built.suppliers.money_unit),
+            *(too_dear(extra, self._max_extra_freight[lane]), outlasts),
             *(outlasts & (duration > spare) for duration in self._durations),
             *(charged * paid[lane, buyers] for buyers in (0, 1) for paid in self._paid),
         ]

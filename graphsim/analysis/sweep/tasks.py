@@ -2,32 +2,41 @@
 
 import threading
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphsim.analysis.sweep.outages import Outage, Simulator
-from graphsim.analysis.sweep.pass_through import PassThrough
 from graphsim.analysis.sweep.screening import OutageDetours, Screen, lane_batches
 from graphsim.arrays import Floats, Ints
-from graphsim.engine.engine import Engine
-from graphsim.engine.setup import Setup
-from graphsim.model.built import BuiltModel
+from graphsim.evaluate.evaluator import FIGURES as RUN_FIGURES
+from graphsim.evaluate.evaluator import Case, Cost, Evaluator
+from graphsim.routing.capacity import traffic
 from graphsim.routing.detours import Groups
-from graphsim.settings.scenario import Scenario
+from graphsim.rules.capacity import Capacities
+from graphsim.rules.rerouting import KnownDetours
+from graphsim.rules.shipping import current_routes
+from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, NodeDisruption
 from graphsim.settings.sweep import Sweep
+from graphsim.units import STEPS_PER_YEAR
 
+FIGURES = (*RUN_FIGURES[1:], "facility_hours_lost", "unfinished")
+_KINDS = {"nodes": NodeDisruption, "firms": FirmDisruption}
 _preparing = threading.Lock()
 
 
-class Tools:
+class Outage(NamedTuple):
+    rows: Ints
+    detours: KnownDetours
+    duration: int | None = None
+    """None to leave it on, and find when the first final buyer goes short."""
+
+
+class WorkerCache:
     """All that is worked out once per process."""
 
-    def __init__(self, job: "Job", baseline: Engine) -> None:
-        pass_through = PassThrough(baseline.layout, job.scenario.last_step)
-        self.simulator = Simulator(baseline, job.sweep.of, pass_through)
-        self.screen = Screen(baseline.layout, pass_through, job.sweep.durations)
-        self.batches = [] if job.sweep.of == "firms" else lane_batches(job.built)
+    def __init__(self, job: "Job") -> None:
+        self.screen = Screen(job.evaluator.setup().economy, job.sweep.durations)
+        self.batches = lane_batches(job.evaluator.built)
         self._job = job
         self._detours: dict[bytes, OutageDetours] = {}
 
@@ -37,29 +46,29 @@ class Tools:
         with _preparing:
             if (key := chosen.tobytes()) not in self._detours:
                 outages = Groups.of(*job.outages.pairs(chosen), len(chosen))
-                self._detours = {key: OutageDetours(job.built, job.sweep.of, outages)}
+                self._detours = {key: OutageDetours(job.evaluator.built, job.sweep.of, outages)}
             return self._detours[key]
 
 
 @dataclass
 class Job:
-    built: BuiltModel
-    scenario: Scenario
+    evaluator: Evaluator
     sweep: Sweep
     outages: Groups
-    baseline: Engine | None
-    """At step 0. It does not travel to other machines, which make their own."""
-    _tools: Tools | None = None
+    _tools: WorkerCache | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"baseline": None, "_tools": None}
+        return self.__dict__ | {"_tools": None}
 
     @property
-    def tools(self) -> Tools:
+    def tools(self) -> WorkerCache:
         with _preparing:
-            if self._tools is None:
-                self._tools = Tools(self, self.baseline or Engine(Setup(self.built, self.scenario)))
+            self._tools = self._tools or WorkerCache(self)
             return self._tools
+
+    def case(self, outage: Outage) -> Case:
+        failure = _KINDS.get(self.sweep.of, EdgeDisruption)(duration=outage.duration)
+        return Case(strikes=[(failure, outage.rows)], detours=outage.detours)
 
 
 def screen(job: Job, batch: int) -> Floats:
@@ -77,9 +86,18 @@ def list_detours(job: Job, task: tuple[int, Ints]) -> Floats:
 
 
 def check_room(job: Job, outage: Outage) -> Floats:
-    return np.array([job.tools.simulator.overloads(outage)], np.float64)
+    """Whether its detours would take an edge past its stated capacity."""
+    engine = job.evaluator.start(job.case(outage), quick=True)
+    built, routes = engine.built, current_routes(engine.now, engine.schedule.spells(1)[0]).routes
+    loads = traffic(routes, built.lane_tons / STEPS_PER_YEAR[engine.scenario.step], built.router.weights)
+    return np.array([(loads > engine.setup.economy.derived(Capacities).stated * (1 + 1e-13)).any()], np.float64)
+
+
+def figures_of(cost: Cost) -> Floats:
+    return np.array([*(cost.figures.get(name, 0.0) for name in FIGURES[:-1]), cost.unfinished])
 
 
 def simulate(job: Job, outage: Outage) -> Floats:
-    simulator = job.tools.simulator
-    return simulator.losses(outage) if outage.duration else np.array([simulator.days_to_shortage(outage)], np.float64)
+    if outage.duration:
+        return figures_of(job.evaluator.cost(job.case(outage)))
+    return np.array([job.evaluator.days_to_shortage(job.case(outage))], np.float64)

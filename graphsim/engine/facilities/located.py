@@ -3,18 +3,18 @@
 import hashlib
 import json
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints
-from graphsim.engine.companion import Companion
+from graphsim.disruptions.effects import Effects
 from graphsim.engine.facilities.routes import FacilityRoutes, FlowKey, Hindrance
 from graphsim.engine.facilities.watch import FacilityWatch
-from graphsim.engine.setup import Setup
 from graphsim.errors import InputError
 from graphsim.facilities.agent_model import AgentModel
 from graphsim.facilities.library import read_config
@@ -22,10 +22,8 @@ from graphsim.facilities.wiring import MARKET
 from graphsim.findings import Finding, Findings
 from graphsim.network.geodesy import crow_km
 from graphsim.routing.condition import INTACT
+from graphsim.rules.now import Step
 from graphsim.units import STEP_DAYS
-
-if TYPE_CHECKING:
-    from graphsim.engine.engine import Engine
 
 _FORMAT = 1
 
@@ -39,19 +37,19 @@ class _Purchase:
 
 
 class _Plan:
-    """What the runs of one setup share, so that a sweep reads, checks and routes the configuration once."""
+    """What runs under the same settings share, so that a sweep reads, checks and routes the configuration once."""
 
-    def __init__(self, setup: Setup) -> None:
-        source, suppliers = setup.scenario.facilities, setup.built.suppliers
+    def __init__(self, economy: EconomyArrays) -> None:
+        source, suppliers = economy.scenario.facilities, economy.built.suppliers
         assert source is not None
         config, self.file = (source, "facilities") if isinstance(source, dict) else (read_config(source), str(source))
         self.sectors = sorted(set(suppliers.products["sector"]))
-        self.step_hours = 24.0 * STEP_DAYS[setup.scenario.step]
+        self.step_hours = 24.0 * STEP_DAYS[economy.scenario.step]
         model, findings = self.model_from(config), Findings()
         if model.settings.termination:
             message = "termination: This ends only a run of facilities on their own. Here the scenario's steps do."
             findings.add("warning", message, file=self.file)
-        self.routes = FacilityRoutes(setup, model, findings)
+        self.routes = FacilityRoutes(economy, model, findings)
         self.findings: list[Finding] = [*model.warnings, *findings.items]
         self.purchases = _purchases(model, suppliers.agents)
         self.start, self.first_hour = model.save(), model.elapsed_hours
@@ -65,8 +63,8 @@ class _Plan:
     def model_from(self, config: dict[str, Any]) -> AgentModel:
         return AgentModel._parse(config, file=self.file, sectors=self.sectors)
 
-    def run_step(self, model: AgentModel, step: int) -> Floats:
-        """Run to the end of a step of the scenario, and return the amounts in the model's slots."""
+    def run_step(self, model: AgentModel, step: float) -> Floats:
+        """Run until this many steps of the scenario have passed, and return the amounts in the model's slots."""
         row = model.step_num
         model._check_length(row + self.step_hours / model.settings.step_hours, f"{self.file}: The run")
         model._run_to(self.first_hour + step * self.step_hours)
@@ -101,46 +99,66 @@ def _purchases(model: AgentModel, agents: pd.DataFrame) -> list[_Purchase]:
     return purchases
 
 
-_PLANS: WeakKeyDictionary[Setup, _Plan] = WeakKeyDictionary()
 _PLANNING = threading.Lock()
 
 
-class NetworkFacilities:
-    """The `Companion` of a run with facilities. Their hour 0 is the start of step 1."""
+def _served_share(now: Step, household: int, sector: str) -> float:
+    """The share of what a household wanted of a sector's goods that it did not go without in the last step.
 
-    def __init__(self, engine: "Engine", plan: _Plan) -> None:
-        self._engine, self._plan = engine, plan
+    If it buys none, that of all households; if none does, that of the orders on the sector's sellers.
+    """
+    economy, state = now.economy, now.state
+    in_sector = (economy.built.suppliers.products["sector"] == sector).to_numpy()
+    bought = np.flatnonzero(in_sector[economy.final.product[economy.households]])
+    for needs in bought[economy.final.buyer[bought] == household], bought:
+        if state.wanted[needs].any():
+            return float(1 - state.shortfall[needs].sum() / state.wanted[needs].sum())
+    sellers = in_sector[economy.sellers.product]
+    return min(1.0, float(state.sold[sellers].sum() / asked)) if (asked := state.asked[sellers].sum()) > 0 else 1.0
+
+
+class FacilityRun:
+    """The facilities of one run, checked and placed on its network. Their hour 0 is the start of step 1."""
+
+    def __init__(self, economy: EconomyArrays, finished: Callable[[], bool], findings: Findings) -> None:
+        with _PLANNING:
+            self._plan = plan = economy.derived(_Plan)
+        findings.items += plan.findings
+        self._finished, self._step, self._last_step = finished, 0, economy.scenario.last_step
         self.model = plan.model_from(plan.start)
         self._watch = FacilityWatch()
-        self._tons = plan.usual_tons
+        self.usual_tons = self._tons = plan.usual_tons
         self._edges = plan.usual_edges
 
     @property
     def busy(self) -> bool:
-        return self._watch.busy(self.model, self._engine.step)
+        return self._watch.busy(self.model, self._step)
 
     @property
     def fingerprint(self) -> str:
+        """A name for the configuration as it was read, which the scenario may hold only as a path."""
         return self._plan.fingerprint
 
-    def advance(self) -> None:
-        engine, plan, model = self._engine, self._plan, self.model
-        hindrances = self._hindrances()
-        for agent in model.agents.values():
-            for position, flow in enumerate(agent._wiring.flows):
-                shares, bottlenecks = hindrances.get((agent.name, position), Hindrance({}, {}))
-                if shares or flow.hindered:
-                    flow.hinder([shares.get(link, 1.0) for link in range(len(flow.links))], bottlenecks)
-        row, condition = model.step_num, engine.damage.condition
-        self._tons = plan.routes.edge_tons(condition, plan.run_step(model, engine.step))
-        if condition.key != INTACT.key:
-            self._edges = np.union1d(self._edges, plan.routes.edges_needed(condition))
-        self._watch.look(model, engine.step, row)
+    def advance(self, now: Step) -> None:
+        """Run through the step that the whole economy has just made, spell by spell."""
+        plan, model, row = self._plan, self.model, self.model.step_num
+        self._step, self._tons = now.number, np.zeros(plan.routes.edge_count)
+        for spell in now.spells:
+            hindrances, condition = self._hindrances(now, spell.effects), spell.effects.condition
+            for agent in model.agents.values():
+                for position, flow in enumerate(agent._wiring.flows):
+                    shares, bottlenecks = hindrances.get((agent.name, position), Hindrance({}, {}))
+                    if shares or flow.hindered:
+                        flow.hinder([shares.get(link, 1.0) for link in range(len(flow.links))], bottlenecks)
+            self._tons += plan.routes.edge_tons(condition, plan.run_step(model, now.number - 1 + spell.end))
+            if condition.key != INTACT.key:
+                self._edges = np.union1d(self._edges, plan.routes.edges_needed(condition))
+        self._watch.look(model, now.number, row)
 
-    def _hindrances(self) -> dict[FlowKey, Hindrance]:
-        hindrances = self._plan.routes.hindrances(self._engine.damage)
+    def _hindrances(self, now: Step, effects: Effects) -> dict[FlowKey, Hindrance]:
+        hindrances = self._plan.routes.hindrances(effects)
         markets = {(purchase.household, purchase.sector) for purchase in self._plan.purchases}
-        served = {market: self._engine.served_shares(*market) for market in markets}
+        served = {market: _served_share(now, *market) for market in markets}
         for purchase in self._plan.purchases:
             if (share := served[purchase.household, purchase.sector]) < 1:
                 hindrances.setdefault(purchase.flow, Hindrance({}, {})).shares[purchase.link] = max(share, 0.0)
@@ -157,29 +175,31 @@ class NetworkFacilities:
             "edges": self._edges.tolist(),
         }
 
-    def restore(self, saved: dict[str, Any]) -> None:
+    def restore(self, saved: dict[str, Any], step: int) -> None:
         if (saved.get("format"), saved.get("configuration")) != (_FORMAT, self._plan.fingerprint):
             raise InputError(f"The checkpoint was taken with other facilities than those in {self._plan.file}.")
         self.model, self._watch = self._plan.model_from(saved["model"]), FacilityWatch(**saved["watch"])
         self._edges, self._tons = np.array(saved["edges"], np.int32), np.zeros(self._plan.routes.edge_count)
-        loaded, tons = saved["tons"]
+        self._step, (loaded, tons) = step, saved["tons"]
         self._tons[loaded] = tons
 
     def edge_tons(self) -> Floats:
+        """What they moved over each edge in the last step; in step 0, what they would move undisturbed."""
         return self._tons
 
     def edges_in_use(self) -> Ints:
+        """The edges whose closure could change them, other than through the economy."""
         return self._edges
 
     @property
     def _horizon(self) -> int:
         # What has failed stays so. Counting to the last step lets runs that settle at different steps be compared.
-        return self._engine.scenario.last_step if self._engine.finished else self._engine.step
+        return self._last_step if self._finished() else self._step
 
     def _outcomes(self) -> list[dict[str, Any]]:
         plan, rows = self._plan, self.model.outcomes()
         lost = self.model._hours_lost(plan.first_hour + self._horizon * plan.step_hours)
-        usual = plan.usual_hours_lost(self._engine.step, self._horizon)
+        usual = plan.usual_hours_lost(self._step, self._horizon)
         for row, ours, theirs in zip(rows, lost, usual, strict=True):
             row |= {"hours_lost": ours, "baseline_hours_lost": theirs}
         return rows
@@ -208,13 +228,3 @@ class NetworkFacilities:
 
     def records(self) -> dict[str, Any]:
         return self.model.get_records(static=True)
-
-
-def join(engine: "Engine") -> Companion:
-    """The facilities of the engine's scenario, checked and placed on its network."""
-    with _PLANNING:
-        if engine.setup not in _PLANS:
-            _PLANS[engine.setup] = _Plan(engine.setup)
-        plan = _PLANS[engine.setup]
-    engine.findings.items += [finding for finding in plan.findings if finding not in engine.findings.items]
-    return NetworkFacilities(engine, plan)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints, ratio
-from graphsim.disruptions.effects import Damage
-from graphsim.engine.setup import Setup
+from graphsim.disruptions.effects import Effects
 from graphsim.errors import InputError, listing
 from graphsim.facilities.agent import BaseAgent
 from graphsim.facilities.agent_model import AgentModel
@@ -22,6 +22,7 @@ from graphsim.routing.plan import RoutingPlan
 from graphsim.routing.profiles import Profile, profile_of
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes, Trips
+from graphsim.rules.capacity import Capacities
 from graphsim.settings.base import error_unless_stored
 from graphsim.units import STEP_DAYS, STEPS_PER_YEAR
 
@@ -60,12 +61,12 @@ class Hindrance(NamedTuple):
 
 
 class FacilityRoutes:
-    """The same for every run of one setup."""
+    """The same for every run of one economy."""
 
-    def __init__(self, setup: Setup, model: AgentModel, findings: Findings) -> None:
-        self._built, self._model, self._findings = setup.built, model, findings
-        self._step, self._capacities = setup.scenario.step, setup.capacities
-        self._weights = setup.built.router.weights
+    def __init__(self, economy: EconomyArrays, model: AgentModel, findings: Findings) -> None:
+        self._built, self._model, self._findings = economy.built, model, findings
+        self._step, self._capacities = economy.scenario.step, economy.derived(Capacities)
+        self._weights = economy.built.router.weights
         self.edge_count = len(self._weights.source)
         self.sites = self._attach()
         self.legs: list[Leg] = []
@@ -199,19 +200,19 @@ class FacilityRoutes:
             )
         return np.maximum(stated, offered)
 
-    def _passing(self, damage: Damage) -> Floats:
+    def _passing(self, effects: Effects) -> Floats:
         """The share of a shipment that passes each edge, followed by each node."""
-        shares = np.ones(len(self._capacities.stated)) if damage.room is None else damage.room.copy()
+        shares = np.ones(len(self._capacities.stated)) if effects.room is None else effects.room.copy()
         if len(self._stated):
-            fits = ratio(shares[self._stated] * self._room, self._offered(damage.condition), 1.0)
+            fits = ratio(shares[self._stated] * self._room, self._offered(effects.condition), 1.0)
             shares[self._stated] = np.where(fits < 1 - 1e-9, fits, 1.0)
         return shares
 
-    def hindrances(self, damage: Damage) -> dict[FlowKey, Hindrance]:
+    def hindrances(self, effects: Effects) -> dict[FlowKey, Hindrance]:
         """For the flows of which some connection is cut or narrowed."""
-        if not self.legs or (damage.room is None and damage.condition.key == INTACT.key):
+        if not self.legs or (effects.room is None and effects.condition.key == INTACT.key):
             return {}
-        routes, passing = self.routes(damage.condition), self._passing(damage)
+        routes, passing = self.routes(effects.condition), self._passing(effects)
         found: defaultdict[FlowKey, Hindrance] = defaultdict(lambda: Hindrance({}, {}))
         links_at: defaultdict[tuple[FlowKey, int], set[int]] = defaultdict(set)
         for row, (leg, edges) in enumerate(zip(self.legs, self.edges_of(routes), strict=True)):

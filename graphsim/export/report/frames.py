@@ -10,6 +10,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.engine import tables
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
+from graphsim.engine.measures import Totals
 from graphsim.export.timeseries import Timeseries
 
 _MOST_FRAMES = 24
@@ -63,7 +64,7 @@ class Frames:
         if engine.step == 0:
             self._plan(engine)
         if engine.step in self._steps:
-            so_far = results.places(replace(self._history, ledger=engine.ledger))[self.timeseries.loss_column]
+            so_far = results.places(replace(self._history, totals=Totals.of(engine.now)))[self.timeseries.loss_column]
             acting = [entry for entry in self.timeseries.disruptions if entry.timing.level[engine.step]]
             firms = [np.empty(0, np.int64), *(entry.rows for entry in acting if entry.disruption.type == "firms")]
             self.items.append(Frame(engine.step, tables.edge_flows(engine), so_far.to_numpy(), np.concatenate(firms)))

@@ -10,6 +10,7 @@ import shapely
 
 from graphsim.analysis import results
 from graphsim.engine.history import History
+from graphsim.engine.measures import LOSS_LABELS
 from graphsim.export import palette
 from graphsim.export.backdrop import box_around
 from graphsim.export.report import shapes
@@ -20,7 +21,6 @@ from graphsim.export.report.page import write_page
 from graphsim.export.timeseries import last_notable
 from graphsim.export.words import TONS, names_of
 from graphsim.jsonable import jsonable
-from graphsim.units import LOSS_LABELS
 
 _FACTS = LOSS_LABELS | {"production_loss": "Firms' production lost"}
 _WORST = 10
@@ -67,7 +67,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
 
     packed = [packed_frame(position) for position in range(len(frames.items))]
     halted = np.array([point for frame in packed for point in frame["firms"]]).reshape(-1, 2)
-    lines, shown = edges.geometry.to_numpy(), built.suppliers.yardstick.money_figures
+    lines, shown = edges.geometry.to_numpy(), built.suppliers.yardstick.figures_with(LOSS_LABELS)
     return shapes.setting(built, built.transport) | {
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,

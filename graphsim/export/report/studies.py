@@ -8,6 +8,7 @@ import pandas as pd
 
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.arrays import Ints
+from graphsim.engine.measures import LOSS_LABELS
 from graphsim.export import palette
 from graphsim.export.report.assumptions import assumptions, planned_in_words
 from graphsim.export.report.charts import Axis, Chart, over_time
@@ -19,7 +20,7 @@ from graphsim.export.words import TONS, Measure, counted, measure_of, money, nam
 from graphsim.jsonable import jsonable
 from graphsim.loaders.hashes import joined_hashes
 from graphsim.settings.sweep import Sweep
-from graphsim.units import LOSS_LABELS, rounded
+from graphsim.units import rounded
 from graphsim.yardstick import yardstick_of
 
 _KM, _COUNT, _SHARE = Measure("km"), Measure(""), Measure("%", 100)

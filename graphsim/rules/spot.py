@@ -1,17 +1,21 @@
 """The spot market: buyers take unfilled orders to the cheapest seller that they can reach."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.agents.layout import ROUNDING, Layout
+from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
 from graphsim.arrays import Floats, Ints, kernel, ratio, sum_by
+from graphsim.disruptions.effects import Spell
 from graphsim.limits import check_limit
-from graphsim.markets.parcels import Parcels, parcels_of, within_capacity
-from graphsim.routing.capacity import Room
 from graphsim.routing.condition import Condition
-from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes, Trips
+from graphsim.rules.capacity import FreeCapacity, within_capacity
+from graphsim.rules.now import Shipments, Step
+from graphsim.rules.rule import Rule, Shortcut
+from graphsim.rules.shipping import allowed_share, shipments_by
+from graphsim.rules.transit import put_on_the_way
 
 _ROUNDS = 5
 
@@ -73,39 +77,31 @@ def _bid(
         deal.amount[bid] = bids.left[bid] * min(1.0, offer[seller] / deal.asked[seller]) if seller >= 0 else 0.0
 
 
-@kernel
-def _find_unfilled(vendor: Ints, firm_count: int, allowed: Floats, sent: Floats, link: Ints, unfilled: Floats) -> int:
-    count = 0
-    for row in range(len(sent)):
-        if sent[row] < allowed[row] * (1 - ROUNDING) and vendor[row] < firm_count:
-            link[count], unfilled[count] = row, allowed[row] - sent[row]
-            count += 1
-    return count
-
-
-class SpotMarket:
+class _Market:
     """Firms sell what they have left and what they can still make. Imports have no spot market."""
 
-    def __init__(self, layout: Layout, share: float, router: Router, profile_of_product: Ints) -> None:
-        self._layout, self._share, self._router = layout, share, router
-        node, products = layout.suppliers.agents["node"].to_numpy(), len(layout.pool)
-        self._made = layout.vendors.product[: layout.firm_count]
-        origins, site = np.unique(node[: layout.firm_count], return_inverse=True)
+    def __init__(self, economy: EconomyArrays) -> None:
+        self._economy, self._router = economy, economy.built.router
+        node, products = economy.built.suppliers.agents["node"].to_numpy(), economy.product_count
+        self._made = economy.sellers.product[: economy.firm_count]
+        origins, site = np.unique(node[: economy.firm_count], return_inverse=True)
         firms = np.argsort(self._made, kind="stable")
         self._sellers = _Sellers(np.searchsorted(self._made[firms], np.arange(products + 1)), firms, site)
 
-        links = layout.links
-        shipped = (layout.lanes.trips.origin[links.lane] >= 0) & (links.vendor < layout.firm_count)
+        links = economy.links
+        shipped = (economy.lanes.trips.origin[links.lane] >= 0) & (links.seller < economy.firm_count)
         keys = (
-            layout.lanes.trips.destination[links.lane].astype(np.int64) * products
-            + layout.vendors.product[links.vendor]
+            economy.lanes.trips.destination[links.lane].astype(np.int64) * products
+            + economy.sellers.product[links.seller]
         )
         stalls, stall = np.unique(keys[shipped], return_inverse=True)
         self._stall = np.full(len(keys), -1, np.int32)
         self._stall[shipped] = stall
         destination, product = np.divmod(stalls, products)
-        ends, end = np.unique(np.c_[profile_of_product[product], destination], axis=0, return_inverse=True)
-        tons_per_usd = 1 / layout.suppliers.products["usd_per_ton"].to_numpy()[product]
+        ends, end = np.unique(
+            np.c_[economy.built.profile_of_product[product], destination], axis=0, return_inverse=True
+        )
+        tons_per_usd = 1 / economy.built.suppliers.products["usd_per_ton"].to_numpy()[product]
         self._stalls = _Stalls(product, end.ravel() * len(origins), tons_per_usd)
         check_limit("links", len(ends) * len(origins), "The routes between all places, for the spot market")
         columns = np.repeat(ends[:, 0], len(origins)), np.tile(origins, len(ends)), np.repeat(ends[:, 1], len(origins))
@@ -122,47 +118,46 @@ class SpotMarket:
             latest = self._latest = condition.key, routes, routes.cost.copy()
         return latest[1:]
 
-    def clear(
-        self, allowed: Floats, sent: Floats, offer: Floats, markup: Floats, condition: Condition, room: Room | None
-    ) -> tuple[list[Parcels], Floats]:
-        """The purchases for links that were `sent` less than they were `allowed`, and what each firm sells."""
-        layout = self._layout
-        link, wanted = np.empty(len(sent), np.int64), np.empty(len(sent))
-        count = _find_unfilled(layout.links.vendor, layout.firm_count, allowed, sent, link, wanted)
-        link, wanted = link[:count], wanted[:count] * self._share
-        offer = np.where(offer > layout.output * ROUNDING, offer, 0.0)
+    def clear(self, now: Step, spell: Spell, offer: Floats) -> tuple[list[Shipments], Floats]:
+        """The purchases for links that were sent less than they may carry, and what each firm sells."""
+        economy, delivered = self._economy, now.delivered(spell)
+        allowed = now.state.due * spell.share * (allowed_share(economy, spell) if spell.effects.barred else 1.0)
+        link = np.flatnonzero((delivered < allowed * (1 - ROUNDING)) & (economy.links.seller < economy.firm_count))
+        wanted = (allowed[link] - delivered[link]) * economy.scenario.markets.spot_share
+        offer = np.where(offer > economy.output * ROUNDING, offer, 0.0)
         shipped = self._stall[link] >= 0
-        parcels, sold = self._pool(link[~shipped], wanted[~shipped], offer, markup)
+        batches, sold = self._pool(now, spell, link[~shipped], wanted[~shipped], offer)
         if shipped.any():
-            condition = room.around_overloaded() if room else condition
-            bought = self._auction(link[shipped], wanted[shipped], np.maximum(0, offer - sold), markup, condition, room)
-            for batch in bought:
-                sold += sum_by(batch.vendor, batch.amount, len(sold))
-            parcels += bought
-        return parcels, sold
+            for batch in self._auction(now, spell, link[shipped], wanted[shipped], np.maximum(0, offer - sold)):
+                sold += sum_by(batch.seller, batch.amount, len(sold))
+                batches.append(batch)
+        return batches, sold
 
-    def _pool(self, link: Ints, wanted: Floats, offer: Floats, markup: Floats) -> tuple[list[Parcels], Floats]:
+    def _pool(
+        self, now: Step, spell: Spell, link: Ints, wanted: Floats, offer: Floats
+    ) -> tuple[list[Shipments], Floats]:
         """Without transport no seller is nearer than another, so all share the sales."""
-        layout, count = self._layout, len(self._layout.pool)
-        vendor = layout.links.vendor[link]
-        product = layout.vendors.product[vendor]
+        economy, count = self._economy, self._economy.product_count
+        seller = economy.links.seller[link]
+        product = economy.sellers.product[seller]
         asked, offered = sum_by(product, wanted, count), sum_by(self._made, offer, count)
         traded = np.minimum(asked, offered)
-        mean_markup = ratio(sum_by(self._made, offer * markup[: len(offer)], count), offered, 0.0)
-        amount, lane = wanted * ratio(traded, asked, 0.0)[product], np.zeros(len(link), np.int32)
-        parcels = Parcels(link, vendor, amount, mean_markup[product], 0.0 * amount, layout.lanes, lane, True, True)
-        return [parcels] if traded.any() else [], offer * ratio(traded, offered, 0.0)[self._made]
+        mean_markup = ratio(sum_by(self._made, offer * now.state.markup[: len(offer)], count), offered, 0.0)
+        amount, off_network = wanted * ratio(traded, asked, 0.0)[product], np.zeros(len(link), np.int32)
+        batch = shipments_by(economy, "spot", spell, link, seller, amount, economy.lanes, off_network)
+        batch = replace(batch, pooled_markup=mean_markup[economy.sellers.product])
+        return [batch] if traded.any() else [], offer * ratio(traded, offered, 0.0)[self._made]
 
-    def _auction(
-        self, link: Ints, wanted: Floats, offer: Floats, markup: Floats, condition: Condition, room: Room | None
-    ) -> list[Parcels]:
-        layout, (routes, cost) = self._layout, self._routes(condition)
-        dearest = layout.lanes.cost[layout.links.lane[link]] + layout.vendors.dearest[layout.links.vendor[link]]
+    def _auction(self, now: Step, spell: Spell, link: Ints, wanted: Floats, offer: Floats) -> list[Shipments]:
+        economy, room = self._economy, now.kept(FreeCapacity).get(spell)
+        routes, cost = self._routes(room.around_overloaded() if room else spell.effects.condition)
+        links = economy.links
+        dearest = economy.lanes.cost[links.lane[link]] + economy.sellers.max_extra_freight[links.seller[link]]
         bids, deals = _Bids(self._stall[link], dearest, wanted), []
         for _ in range(_ROUNDS):
             choice, (seller, route) = np.full(len(self._stalls.product), -2), np.empty((2, len(link)), np.int32)
             deal = _Round(choice, np.zeros(len(offer)), seller, route, np.empty(len(link)))
-            _bid(bids, self._stalls, self._sellers, offer, markup, cost, deal)
+            _bid(bids, self._stalls, self._sellers, offer, now.state.markup, cost, deal)
             struck = np.flatnonzero(seller >= 0)
             deals.append((link[struck], seller[struck], deal.amount[struck], route[struck]))
             offer = np.maximum(0.0, offer - deal.asked)
@@ -173,5 +168,28 @@ class SpotMarket:
         link, seller, amount, route = (np.concatenate(column) for column in zip(*deals, strict=True))
         if not len(link):
             return []
-        overflow = within_capacity(layout, room, link, seller, amount, markup, routes, route) if room else []
-        return [parcels_of(layout, link, seller, amount, markup, routes, route, True), *overflow]
+        batch = shipments_by(economy, "spot", spell, link, seller, amount, routes, route)
+        return [batch, *within_capacity(now, batch)]
+
+
+SPOT = Rule(
+    applies=lambda economy: economy.scenario.markets.spot_share and economy.firm_count,
+    holds=Shortcut.ALL & ~Shortcut.MOVING_ROWS,
+    check=lambda economy, findings: economy.derived(_Market),
+)
+
+
+@SPOT.phase
+def buy_spot(now: Step) -> None:
+    state, market = now.state, now.economy.derived(_Market)
+    spare = np.maximum(0.0, state.feasible - state.production)
+    sales = np.zeros(len(spare))
+    for spell in now.spells:
+        batches, sold = market.clear(now, spell, (state.finished + spare) * spell.share)
+        for batch in batches:
+            put_on_the_way(now, batch, np.zeros(len(state.sold)))
+        now.shipments += batches
+        sales += sold
+    state.sold[: len(sales)] += sales
+    state.production += np.clip(sales - state.finished, 0.0, spare)
+    state.finished = np.maximum(0.0, state.finished - sales)

@@ -1,0 +1,61 @@
+"""From the model's yearly tables and a scenario's settings to the arrays that a run steps."""
+
+import numpy as np
+import pandas as pd
+
+from graphsim.agents.calibration import criticality_ratings, stock_days_by_product
+from graphsim.agents.economy_arrays import EconomyArrays, Inputs, Links, Needs, Sellers, rows_of, steps_of_travel
+from graphsim.arrays import Floats, Ints, sum_by
+from graphsim.model.built import BuiltModel
+from graphsim.network.suppliers import SupplierNetwork
+from graphsim.settings.scenario import Behaviour, Scenario
+from graphsim.units import STEP_DAYS, STEPS_PER_YEAR
+
+
+def _sellers(suppliers: SupplierNetwork, quantity: Floats, behaviour: Behaviour) -> tuple[Sellers, Ints]:
+    """The sellers, and the seller of each link."""
+    products = len(suppliers.products)
+    keys = suppliers.links["seller"].to_numpy(np.int64) * products + suppliers.links["product"].to_numpy()
+    seller, distinct = pd.factorize(keys, sort=True)
+    agent, product = np.divmod(distinct, products)
+    usd_per_ton = suppliers.products["usd_per_ton"].fillna(np.inf).to_numpy()[product]
+    # Finite, so that the infinite cost of having no route is always above it.
+    max_extra_freight = np.full(len(distinct), np.finfo(np.float64).max)
+    if behaviour.give_up is not None and suppliers.yardstick.worth:
+        shipped = np.isfinite(usd_per_ton)
+        max_extra_freight[shipped] = behaviour.give_up * usd_per_ton[shipped]
+    sales = sum_by(seller, quantity, len(distinct))
+    purchases = sum_by(suppliers.links["buyer"].to_numpy(), quantity, len(suppliers.agents))[agent]
+    sellers = Sellers(agent, product, sales, 1 / usd_per_ton, max_extra_freight, 1 - purchases / sales)
+    return sellers, seller.astype(np.int32)
+
+
+def lay_out(built: BuiltModel, scenario: Scenario) -> EconomyArrays:
+    suppliers, behaviour = built.suppliers, scenario.behaviour
+    products, firm_count = suppliers.products, suppliers.count("firm")
+    buyer, product, lane = (np.array(suppliers.links[column], np.int32) for column in ("buyer", "product", "lane"))
+    quantity = suppliers.links["value"].to_numpy() / STEPS_PER_YEAR[scenario.step]
+    sellers, seller = _sellers(suppliers, quantity, behaviour)
+
+    stocked_as = np.arange(len(products), dtype=np.int32)
+    if behaviour.pool_origins:
+        stocked_as = pd.Series(stocked_as).groupby(products["sector"]).transform("min").to_numpy(np.int32)
+    needed = np.where(buyer < firm_count, stocked_as[product], product)
+    opens_need = np.r_[True, (np.diff(buyer) != 0) | (np.diff(needed) != 0)]
+    need = (np.cumsum(opens_need) - 1).astype(np.int32)
+    need_count = int(need[-1]) + 1
+    needs = Needs(sum_by(need, quantity, need_count), buyer[opens_need], needed[opens_need])
+    links = Links(seller, need, lane, quantity, steps_of_travel(built.lanes.hours, scenario)[lane])
+
+    input_count = int(np.searchsorted(needs.buyer, firm_count))
+    used = rows_of(needs, slice(input_count))
+    stock = used.baseline * (1 + stock_days_by_product(products, behaviour) / STEP_DAYS[scenario.step])[used.product]
+    on_the_way = sum_by(need, quantity * links.lead, need_count)[:input_count]
+    made = stocked_as[sellers.product[used.buyer]]
+    rating = criticality_ratings(products, used.product, made, used.baseline / sellers.sales[used.buyer], behaviour)
+    inputs = Inputs(used.buyer, used.baseline, used.product, rating, stock, stock + on_the_way)
+    settings = scenario.model_copy(update={"disruptions": (), "steps": scenario.last_step})
+    final_needs = slice(input_count, need_count)
+    return EconomyArrays(
+        built, settings, links, needs, inputs, sellers, firm_count, final_needs, built.lanes, stocked_as
+    )

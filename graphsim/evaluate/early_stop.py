@@ -1,0 +1,45 @@
+"""Seeing that nobody will go short, long before stocks and prices have settled."""
+
+import numpy as np
+
+from graphsim.agents.economy_arrays import EconomyArrays
+from graphsim.arrays import Floats
+from graphsim.engine.engine import Engine
+from graphsim.evaluate.pass_through import SPENDING
+
+_NEGLIGIBLE = 1e-6  # A step's loss, as a share of the loss so far.
+_LEAST_BUFFER = 1e-4  # In steps of baseline use, so that one that is empty and stays so is not draining.
+
+
+class Lull:
+    """Counts the steps in a row in which no buffer has drained at a pace that would empty it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._steps = engine, 0
+        self._before: tuple[EconomyArrays, Floats] | None = None
+
+    def lasts(self, steps_ahead: float, calm: bool = True) -> bool:
+        """Call it after each step. It has lasted once all that was on its way when it began has arrived."""
+        now, before, self._before = self._engine.now, self._before, None
+        if calm:
+            buffers = np.concatenate([rule.buffers(now) for rule in now.rules if rule.buffers])
+            self._before = now.economy, buffers
+            comparable = before is not None and before[0] is now.economy
+            calm = comparable and bool(
+                ((before[1] - buffers) * steps_ahead <= np.maximum(buffers, _LEAST_BUFFER)).all()
+            )  # type: ignore[index]
+        self._steps = self._steps + 1 if calm else 0
+        return self._steps > 1 and self._steps > 1 + now.economy.links.lead.max(initial=0.0)
+
+    def losses_are_over(self) -> bool:
+        """Apart from the extra freight that firms have yet to pass on."""
+        engine = self._engine
+        losses, tons = engine.series("total_loss"), engine.series("undelivered_tons")
+        missed = losses[-1] - sum(engine.series(name)[-1] for name in SPENDING)
+        calm = (
+            engine.step >= engine.schedule.last_change
+            and abs(missed) <= _NEGLIGIBLE * abs(losses.sum())
+            and tons[-1] <= _NEGLIGIBLE * tons.sum()
+            and bool((engine.now.state.fill >= 1).all())
+        )
+        return self.lasts(2 * engine.now.economy.restock_steps, calm)

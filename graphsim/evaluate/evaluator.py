@@ -1,0 +1,168 @@
+"""One model, asked many times what a case costs."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from graphsim.agents.economy_arrays import EconomyArrays
+from graphsim.arrays import Ints
+from graphsim.engine.engine import Engine
+from graphsim.engine.history import History, history_of
+from graphsim.engine.measures import LOSS_PARTS
+from graphsim.engine.setup import Setup, shortcuts_of
+from graphsim.engine.tables import edge_flows
+from graphsim.errors import Cancelled
+from graphsim.evaluate.early_stop import Lull
+from graphsim.evaluate.pass_through import settle_markups, settle_resting_detours
+from graphsim.evaluate.workers import Failure, workers
+from graphsim.model.built import BuiltModel
+from graphsim.rules.rerouting import KnownDetours, Rerouter
+from graphsim.rules.rule import Shortcut
+from graphsim.settings.disruptions import Disruption
+from graphsim.settings.scenario import Scenario
+
+FIGURES = ("total_loss", *LOSS_PARTS, "extra_freight", "undelivered_tons")
+THRESHOLD = 0.1
+"""In a large economy, a change in a firm's output, or a delay, spreads once it takes this share of the slack."""
+_SETTINGS_KEPT = 4
+_NOTICEABLE = 1e-9  # The share of a final buyer's need that counts as going short.
+
+Strike = tuple[Disruption, Ints]
+"""A disruption, and the rows that stand in for its selector."""
+
+
+@dataclass(frozen=True)
+class Case:
+    scenario: Scenario | None = None
+    """Its settings and disruptions, if they are not the evaluator's."""
+    strikes: Sequence[Strike] = ()
+    """More disruptions."""
+    detours: KnownDetours | None = None
+    """Those of step 1, if they are known already."""
+    flows_at: int | None = None
+    """The step whose flows are wanted."""
+
+
+class Cost(NamedTuple):
+    figures: dict[str, float]
+    """The `FIGURES`, and `facility_hours_lost` where there are facilities."""
+    unfinished: bool
+    """Whether losses still accrued at the last step."""
+    flows: pd.DataFrame | None
+
+
+class Evaluator:
+    """Any thread may ask it. A `cancel` that is set ends the work within a step, with `Cancelled`."""
+
+    def __init__(self, built: BuiltModel, scenario: Scenario) -> None:
+        self.built, self.scenario = built, scenario
+        self._lock = threading.Lock()
+        self._own: Setup | None = None
+        self._economies: list[tuple[object, EconomyArrays]] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Evaluator, (self.built, self.scenario)
+
+    def setup(self, scenario: Scenario | None = None) -> Setup:
+        """Scenarios that differ only in what goes wrong share their arrays."""
+        with self._lock:
+            if scenario is None:
+                self._own = self._own or self._new_setup(self.scenario)
+                return self._own
+            return self._new_setup(scenario)
+
+    def _new_setup(self, scenario: Scenario) -> Setup:
+        key = scenario.model_copy(update={"disruptions": (), "protected": (), "seed": 0, "steps": scenario.last_step})
+        setup = Setup(self.built, scenario, economy=next((one for of, one in self._economies if of == key), None))
+        others = [kept for kept in self._economies if kept[1] is not setup.economy]
+        self._economies = [*others[1 - _SETTINGS_KEPT :], (key, setup.economy)]
+        return setup
+
+    def start(self, case: Case, *, quick: bool = False) -> Engine:
+        engine = Engine(self.setup(case.scenario), losses_only=quick)
+        for disruption, rows in case.strikes:
+            engine.impose(disruption, rows)
+        if case.detours:
+            engine.now.kept(Rerouter).foreseen[engine.schedule.spells(1)[0].effects.condition.key] = case.detours
+        if quick and Shortcut.LINEAR in _shortcuts(engine):
+            engine.now.threshold = THRESHOLD
+        return engine
+
+    def run(self, case: Case, cancel: threading.Event | None = None) -> History:
+        """The whole run, with no threshold and no early stop."""
+        return history_of(self._finished(case, cancel))
+
+    def _finished(self, case: Case, cancel: threading.Event | None) -> Engine:
+        engine = self.start(case)
+        while not engine.finished:
+            _advance(engine, cancel)
+        return engine
+
+    def cost(self, case: Case, cancel: threading.Event | None = None) -> Cost:
+        """Its totals, by every shortcut that the rules allow."""
+        engine = self.start(case, quick=True)
+        lull = Lull(engine) if _stops_early(engine) else None
+        flows, over = edge_flows(engine) if case.flows_at == 0 else None, False
+        while engine.step < min(case.flows_at or 0, engine.scenario.last_step) or not (over or engine.finished):
+            _advance(engine, cancel)
+            flows = edge_flows(engine) if engine.step == case.flows_at else flows
+            over = bool(lull and lull.losses_are_over())
+        if over:
+            settle_markups(engine)
+        elif engine.losses_go_on and engine.step < engine.scenario.last_step:
+            engine = self._finished(case, cancel)  # The total depends on the step at which the whole run stops.
+        figures = {name: float(engine.series(name).sum()) for name in FIGURES}
+        if engine.facilities:
+            figures["facility_hours_lost"] = engine.facilities.summary()["facility_hours_lost"]
+        return Cost(figures, not over and engine.losses_go_on, flows)
+
+    def days_to_shortage(self, case: Case, cancel: threading.Event | None = None) -> float:
+        """Until a final buyer first goes short, for disruptions that start in step 1 and stay; NaN if none does."""
+        engine = self.start(case, quick=True)
+        lull = Lull(engine) if _stops_early(engine) else None
+        while not (engine.finished or engine.settled):
+            _advance(engine, cancel)
+            state, usual = engine.now.state, engine.undisrupted
+            if (state.shortfall - (usual.state.shortfall if usual else 0.0) > state.wanted * _NOTICEABLE).any():
+                return (engine.step - 1) * engine.now.economy.step_days
+            if lull and lull.lasts(engine.scenario.last_step - engine.step):
+                break
+        return np.nan
+
+    def costs(
+        self,
+        cases: Sequence[Case],
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Iterator[tuple[int, Cost | Failure]]:
+        """Each case's position and cost, as they finish on local cores or on a cluster."""
+        with workers(self, jobs, scheduler) as crew:
+            for answer in crew.map(Evaluator.cost, cases):
+                _heed(cancel)
+                yield answer
+
+
+def _shortcuts(engine: Engine) -> Shortcut:
+    return engine.now.economy.whole.derived(shortcuts_of)
+
+
+def _stops_early(engine: Engine) -> bool:
+    return Shortcut.EARLY_STOP in _shortcuts(engine) and not engine.facilities
+
+
+def _heed(cancel: threading.Event | None) -> None:
+    if cancel and cancel.is_set():
+        raise Cancelled("The work was cancelled.")
+
+
+def _advance(engine: Engine, cancel: threading.Event | None) -> None:
+    _heed(cancel)
+    engine.advance()
+    if engine.now.threshold and engine.now.economy.part:
+        settle_resting_detours(engine)
+        settle_markups(engine)

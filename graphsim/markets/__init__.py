@@ -1,1 +1,0 @@
-"""Rationing, spot clearing and prices."""

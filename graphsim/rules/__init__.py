@@ -1,0 +1,1 @@
+"""The rules of the economy, one to a module. `engine/step.py` puts their phases in order."""

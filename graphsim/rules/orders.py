@@ -1,0 +1,53 @@
+"""Each need's order goes to its sellers. A firm has to fill it in the next step, and a country at once."""
+
+import numpy as np
+
+from graphsim.agents.economy_arrays import EconomyArrays, Links
+from graphsim.arrays import Floats, at, kernel
+from graphsim.rules.now import Step
+from graphsim.rules.production import output
+from graphsim.rules.rule import Array, Per, Rule, Shortcut
+
+
+def quantity(economy: EconomyArrays) -> Floats:
+    """Of each link at baseline, when nothing is being rebuilt."""
+    regular = economy.links.need < economy.final_needs.stop
+    return economy.links.quantity if regular.all() else economy.links.quantity * regular
+
+
+def sales(economy: EconomyArrays) -> Floats:
+    return economy.sellers.sales
+
+
+ORDERS = Rule(
+    state=[
+        Array("order", Per.NEED, 1.0),  # As a multiple of its baseline.
+        Array("split", Per.LINK, lambda economy: economy.links.quantity),  # What it gets of a baseline order.
+        Array("placed", Per.LINK, quantity),
+        Array("due", Per.LINK, quantity),
+        Array("demand", Per.FIRM, output),  # What it has to fill in the next step.
+        Array("asked", Per.SELLER, sales),  # What it has to fill in this one.
+    ],
+    holds=Shortcut.ALL,
+)
+
+
+@kernel
+def _place(links: Links, split: Floats, order: Floats, firms: int, placed: Floats, due: Floats, asked: Floats) -> None:
+    for link in range(len(split)):
+        seller = at(links.seller[link])
+        amount = split[link] * max(0.0, order[at(links.need[link])])
+        placed[link] = amount
+        asked[seller] += amount
+        if seller >= firms:
+            due[link] = amount
+
+
+@ORDERS.phase
+def place_orders(now: Step) -> None:
+    economy, state, firms = now.economy, now.state, now.economy.firm_count
+    state.due, state.placed = state.placed, state.due
+    placed_on = economy.resting_sales.copy()
+    _place(economy.links, state.split, state.order, firms, state.placed, state.due, placed_on)
+    state.asked = np.concatenate([state.ordered, placed_on[firms:]])
+    state.demand = placed_on[:firms]
