@@ -76,7 +76,7 @@ class FacilityRoutes:
             with findings.collecting():
                 self._add_legs(agent)
         findings.raise_errors()
-        routing = setup.built.settings.routing.model_copy(update={"cache_mb": _CACHE_MB})
+        routing = economy.built.settings.routing.model_copy(update={"cache_mb": _CACHE_MB})
         self._router = Router(self._weights, RoutingPlan(tuple(self._profiles)), routing, threads=1)
         self.baseline = self._router.routes(Trips(*np.array(self._trips, np.int32).reshape(-1, 3).T.copy()))
         for leg in np.flatnonzero(np.isinf(self.baseline.cost)):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphsim.engine.convergence import QUIET_STEPS
+from graphsim.engine.stop_rule import QUIET_STEPS
 from graphsim.facilities.agent import BaseAgent
 from graphsim.facilities.agent_model import AgentModel
 
