@@ -36,7 +36,9 @@ def join_agents(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
         spots = agents[["place", "lon", "lat"]].drop_duplicates()
         named = agents[positions(agents["place"], spots["place"][spots["place"].duplicated()]) >= 0]
         exact = coordinate_names(named)
-        agents.loc[named.index, "place"] = named["place"].where(named["place"] == exact, named["place"] + " " + exact)
+        agents.loc[named.index, "place"] = named["place"].where(
+            named["place"] == exact, named["place"] + " " + exact.astype("str")
+        )
     order = positions(agents["kind"], AGENT_KINDS) * len(agents) + rank
     own = sorted(set(agents.columns) - set(AGENT_COLUMNS))
     for name in own:
