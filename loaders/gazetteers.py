@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import pandas as pd
 
@@ -19,9 +19,9 @@ from graphsim.text import column_text
 _WIDTH = 19
 _COLUMNS = {0: "id", 1: "name", 4: "lat", 5: "lon", 6: "feature_class", 7: "feature_code", 8: "country"}
 _COLUMNS |= {10: "admin1", 11: "admin2", 14: "population"}
-_FIRST_ROW = re.compile(
-    rb'\s*(?:\xef\xbb\xbf)?"?\d+"?([\t,;]).*\1"?-?[\d.,]+"?\1"?-?[\d.,]+"?\1"?[AHLPRSTUV]"?\1"?[A-Z]'
-)
+# The class, code and country of a feature, side by side.
+_SIGN = re.compile(r'([\t,;])("?)[AHLPRSTUV]\2\1\2[A-Z0-9]{2,5}\2\1\2[A-Z]{2}\2\1')
+_MOST_CELLS_OF_A_TITLE = 3
 _HEAD_BYTES = 65_536
 _ROWS_AT_ONCE = 200_000
 # Quarters of a town, and towns that are gone.
@@ -31,6 +31,14 @@ _OSM_AREAS = (
     *("continent", "country", "state", "region", "province", "district", "county", "municipality", "archipelago"),
     *("island", "islet", "borough", "suburb", "quarter", "neighbourhood", "city_block"),
 )
+
+
+class Layout(NamedTuple):
+    separator: str
+    quoted: bool
+    """The dump has quote marks in names, and quotes nothing. A spreadsheet that saved it again does."""
+    titles: int
+    """The lines above its first row."""
 
 
 @contextmanager
@@ -49,19 +57,21 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             yield file
 
 
-def geonames_separator(path: Path) -> str | None:
-    """What parts the cells of a GeoNames dump, which has no header; None for any other file."""
+def dump_layout(path: Path) -> Layout | None:
+    """How a GeoNames dump is written; None for any other file, such as a table with a header."""
     if path.suffix.lower() in (".txt", ".tsv", ".csv", ".zip"):
         with suppress(OSError, zipfile.BadZipFile, RuntimeError), _opened(path) as file:
-            found = _FIRST_ROW.match(file.read(_HEAD_BYTES))
-            return found[1].decode() if found else None
+            for number, line in enumerate(file.read(_HEAD_BYTES).decode(errors="replace").split("\n")):
+                if (found := _SIGN.search(line)) and line.count(found[1]) >= _WIDTH - 1:
+                    return Layout(found[1], bool(found[2]) or found[1] != "\t", number)
+                if len(re.findall(r"[^\t,;\s][^\t,;]*", line)) > _MOST_CELLS_OF_A_TITLE:
+                    break
     return None
 
 
-def read_geonames(path: Path, separator: str, encoding: str | None) -> pd.DataFrame:
+def read_geonames(path: Path, layout: Layout, encoding: str | None) -> pd.DataFrame:
     """The rows that have people, indexed by their line."""
-    # The dump has quote marks in names, and quotes nothing. A spreadsheet that saved it again does.
-    quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
     options = {
         "header": None,
         "dtype": "str",
@@ -69,12 +79,18 @@ def read_geonames(path: Path, separator: str, encoding: str | None) -> pd.DataFr
         "skip_blank_lines": False,
         "names": range(_WIDTH + 1),
     }
-    keys = {"sep": separator, "quoting": quoting, "encoding": encoding or "utf-8-sig", "index_col": False}
+    keys = {
+        "sep": layout.separator,
+        "skiprows": layout.titles,
+        "quoting": quoting,
+        "encoding": encoding or "utf-8-sig",
+        "index_col": False,
+    }
     parts, rows = [], 0
     try:
         with _opened(path) as file, pd.read_csv(file, chunksize=_ROWS_AT_ONCE, **keys, **options) as chunks:
             for chunk in chunks:
-                parts.append(_inhabited(chunk.set_axis(chunk.index + 1), path))
+                parts.append(_inhabited(chunk.set_axis(chunk.index + 1 + layout.titles), path))
                 rows += len(chunk)
                 check_limit("table_cells", rows * len(_COLUMNS), path)
     except (UnicodeError, LookupError):
@@ -85,7 +101,7 @@ def read_geonames(path: Path, separator: str, encoding: str | None) -> pd.DataFr
             f"Cannot read the GeoNames dump: {error}".strip(), file=path, remedy="Download it again."
         ) from None
     table = pd.concat(parts)
-    table.attrs = {"decimal": None, "semicolons": separator == ";"}
+    table.attrs = {"decimal": None, "semicolons": layout.separator == ";"}
     return table
 
 

@@ -118,7 +118,7 @@ class Source:
         source = self._for_gdal(name)
         if suffix in _JSON_LINES:
             rows = self._read(name).replace(b"\x1e", b"\n").removeprefix(codecs.BOM_UTF8).splitlines()
-            content = b'{"type": "FeatureCollection", "features": [%s]}' % b",".join(filter(bytes.strip, rows))
+            content = b'{"type": "FeatureCollection", "features": [%s]}' % b",".join(row for row in rows if row.strip())
             return Part(name, f"GeoJSONSeq:{source}", read_outline(content, encoding, self.path))
         if suffix not in _SIGNATURES:
             outline = read_outline(self._read(name), encoding, self.path)

@@ -16,7 +16,7 @@ from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.in_memory import InMemory
 from graphsim.loaders.columns import apart_from, find_column
-from graphsim.loaders.gazetteers import geonames_separator, only_settlements, read_geonames
+from graphsim.loaders.gazetteers import dump_layout, only_settlements, read_geonames
 from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
 from graphsim.loaders.io_tables.accounts import Accounts
@@ -80,14 +80,14 @@ def read_located(source: _Source, findings: Findings, located: bool = True) -> t
 def _read_rows(source: _Source, findings: Findings) -> tuple[pd.DataFrame, str]:
     """The file's rows, and what kind of file it is."""
     path = source.path
-    separator = geonames_separator(path) if isinstance(source, PlaceTable) else None
-    kind = _GEONAMES if separator else _GEOGRAPHIC if is_geographic(path) else _TABLE
+    layout = dump_layout(path) if isinstance(source, PlaceTable) else None
+    kind = _GEONAMES if layout else _GEOGRAPHIC if is_geographic(path) else _TABLE
     kind = _RASTER if isinstance(source, PlaceTable) and is_raster(path) else kind
     given = dict(source) | {f"columns.{name}": value for name, value in source.columns}
     if unused := [key for key in _IDLE_KEYS[kind] if given.get(key) not in (None, {})]:
         raise refusal(f"`{listing(unused)}` has no effect on {kind}.", file=path, remedy="Leave it out.")
-    if separator:
-        return read_geonames(path, separator, source.encoding), kind
+    if layout:
+        return read_geonames(path, layout, source.encoding), kind
     if isinstance(source, PlaceTable) and kind == _RASTER:
         return read_population(source, findings), kind
     if kind == _GEOGRAPHIC:

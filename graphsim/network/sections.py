@@ -79,7 +79,7 @@ def _side_streets(network: TransportNetwork, rows: Ints, stops: Ints) -> Ints:
     for block in igraph.Graph(hub + 1, np.vstack([ends[rows], ties])).biconnected_components():
         if hub in block:
             linked[block] = True
-    return rows[~linked[ends[rows]].all(axis=1) | (ends[rows, 0] == ends[rows, 1])]
+    return np.asarray(rows[~linked[ends[rows]].all(axis=1) | (ends[rows, 0] == ends[rows, 1])])
 
 
 def _chains(network: TransportNetwork, rows: Ints, stops: Ints) -> Iterator[_Chain]:

@@ -214,8 +214,8 @@ def _levels(layer: _Layer) -> pd.Series:
 
 
 def _read_terminals(source: TerminalSettings, modes: Sequence[str], findings: Findings) -> _Layer:
-    keys = {"layer": source.layer, "crs": source.crs, "encoding": source.encoding, "key": source.columns.id or "id"}
-    features = read_features(source.path, geometry="place", findings=findings, **keys)
+    keys = {"layer": source.layer, "crs": source.crs, "encoding": source.encoding}
+    features = read_features(source.path, geometry="place", findings=findings, key=source.columns.id or "id", **keys)
     layer = _Layer(source, Features(rows_where(features, source.where, source.path)), findings, to_scale=False)
     del layer.lines["class_kmh"]
     layer.lines["geometry"] = shapely.point_on_surface(layer.lines["geometry"].to_numpy())

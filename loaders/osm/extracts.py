@@ -79,8 +79,10 @@ class _Reader:
             # Overpass writes the ways before their nodes.
             with osmium.io.Reader(file, osmium.osm.NODE) as nodes:
                 osmium.apply(nodes, locations)
-        barriers = osmium.filter.TagFilter(*(("barrier", value) for value in _BARRIERS)).enable_for(osmium.osm.NODE)
-        ways = osmium.filter.KeyFilter("highway", "railway", "route").enable_for(osmium.osm.WAY)
+        barriers = osmium.filter.TagFilter(*(("barrier", value) for value in _BARRIERS))
+        barriers.enable_for(osmium.osm.NODE)
+        ways = osmium.filter.KeyFilter("highway", "railway", "route")
+        ways.enable_for(osmium.osm.WAY)
         objects = osmium.FileProcessor(file, osmium.osm.NODE | osmium.osm.WAY)
         return iter(objects.with_filter(locations).with_filter(barriers).with_filter(ways))
 

@@ -141,7 +141,7 @@ def _directions(ways: Ways, kind: pd.Series) -> Floats:
     implied = ways.has("junction", "roundabout", "circular") | np.asarray(kind == "motorway")
     stated = ways.tag("oneway")
     direction = np.where(stated == "", implied, stated.map(DIRECTIONS).fillna(0)).astype(np.float64)
-    return direction * (not ways.two_way)
+    return np.zeros(len(direction)) if ways.two_way else np.asarray(direction)
 
 
 def _linked(
@@ -177,7 +177,7 @@ def _limits(ways: Ways, ferry: Flags, km: Floats) -> Floats:
     limit = np.fmin(*(by_value(ways.tag(name), osm.limit_kmh) for name in ("maxspeed", "maxspeed:hgv")))
     crossing = km / by_value(ways.tag("duration"), osm.duration_hours)
     crossing[(crossing < _FERRY_KMH[0]) | (crossing > _FERRY_KMH[1])] = np.nan
-    return np.where(ferry, crossing, np.minimum(limit, _FASTEST_KMH[ways.mode]))
+    return np.asarray(np.where(ferry, crossing, np.minimum(limit, _FASTEST_KMH[ways.mode])))
 
 
 def _unpaved(ways: Ways, kind: pd.Series) -> Flags:

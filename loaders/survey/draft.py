@@ -12,10 +12,13 @@ import yaml
 
 from graphsim.errors import InputError, listing, printable
 from graphsim.findings import Findings
-from graphsim.loaders.gazetteers import geonames_separator, read_geonames
+from graphsim.loaders.disruptsc.folder import is_disruptsc_folder
+from graphsim.loaders.gazetteers import dump_layout, read_geonames
+from graphsim.loaders.geoformats import is_map_file
 from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.io_tables.reading import read_io_table
+from graphsim.loaders.io_tables.recognise import recognise_table
 from graphsim.loaders.paths import require_file
 from graphsim.loaders.population_rasters import DEFAULT_PLACES
 from graphsim.loaders.survey.files import Guess, survey
@@ -83,8 +86,7 @@ def _entry(value: Any, comment: str) -> str:
 
 
 def draft_model(folder: Path, paths: Sequence[Path]) -> Draft:
-    for path in paths:
-        require_file(path, or_folder=True)
+    paths = [file for path in paths for file in _files_at(path)]
     parts = {part for path in paths for part in source_files(path) if part != path}
     wholes = [path for path in dict.fromkeys(paths) if path not in parts and path.suffix.lower() not in _SIDECARS]
     guesses = _paired([guess for path in wholes for guess in survey(path)])
@@ -101,6 +103,20 @@ def draft_model(folder: Path, paths: Sequence[Path]) -> Draft:
     head += [f"Missing: {item}" for item in draft.missing] + [f"Not used: {item}" for item in draft.unused]
     draft.files[MODEL_FILE] = "\n".join([*map(_comment, head), "", *body, ""])
     return draft
+
+
+def _files_at(path: Path) -> list[Path]:
+    """A folder stands for the files in it, unless it is one data set."""
+    require_file(path, or_folder=True)
+    if not path.is_dir() or is_map_file(path) or recognise_table(path):
+        return [path]
+    if is_disruptsc_folder(path):
+        raise InputError(f"{path} is a folder in DisruptSC's layout, which runs as it is: graphsim validate {path}")
+    return [
+        file
+        for file in sorted(path.iterdir())
+        if not file.name.startswith(".") and (file.is_file() or is_map_file(file))
+    ]
 
 
 def _paired(guesses: list[Guess]) -> list[Guess]:
@@ -120,12 +136,10 @@ def _paired(guesses: list[Guess]) -> list[Guess]:
 
 
 def _best(guesses: Sequence[Guess], role: str, draft: Draft) -> Guess | None:
-    best, *others = sorted((guess for guess in guesses if guess.role == role), key=lambda guess: guess.doubt) or [None]
-    for other in others:
-        assert best
-        assert other
-        draft.pass_over(other, f"It seems to hold {other.reason}, but {_label(best)} gives the {role}.")
-    return best
+    ranked = sorted((guess for guess in guesses if guess.role == role), key=lambda guess: guess.doubt)
+    for other in ranked[1:]:
+        draft.pass_over(other, f"It seems to hold {other.reason}, but {_label(ranked[0])} gives the {role}.")
+    return next(iter(ranked), None)
 
 
 def _transport(guesses: Sequence[Guess], draft: Draft) -> list[str]:
@@ -166,8 +180,8 @@ def _economy(guesses: Sequence[Guess], draft: Draft) -> list[str]:
 
 
 def _manageable(places: Guess) -> Guess:
-    separator = geonames_separator(places.path)
-    dump = Findings().attempt(read_geonames, places.path, separator, None) if separator else None
+    layout = dump_layout(places.path)
+    dump = Findings().attempt(read_geonames, places.path, layout, None) if layout else None
     if (places.rows if dump is None else (dump["feature_class"] == "P").sum()) <= DEFAULT_PLACES:
         return places
     reason = f"{places.reason}, merged into at most {DEFAULT_PLACES} to keep runs quick"

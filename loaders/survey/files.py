@@ -11,7 +11,7 @@ import pandas as pd
 from graphsim.errors import InputError, LimitError, listing
 from graphsim.findings import Findings
 from graphsim.loaders.formats.tables import read_table
-from graphsim.loaders.gazetteers import geonames_separator
+from graphsim.loaders.gazetteers import dump_layout
 from graphsim.loaders.geoformats import layer_names, read_layer
 from graphsim.loaders.io_tables.recognise import recognise_table
 from graphsim.loaders.numbers import parse_column
@@ -69,7 +69,7 @@ def survey(path: Path) -> list[Guess]:
             return [Guess(path, "lines", "roads and ferries, from an OpenStreetMap extract", {"mode": "road"})]
         if is_raster(path):
             return [_raster(path)]
-        if geonames_separator(path):
+        if dump_layout(path):
             return [Guess(path, "places", "towns, from a GeoNames dump")]
         if kind := recognise_table(path):
             if kind in ("supply", "use"):
@@ -134,7 +134,7 @@ def _columns_like(table: pd.DataFrame, wanted: Iterable[str]) -> dict[str, str]:
         names = [str(name) for name in table.columns if re.fullmatch(_OTHER_NAMES[ours], str(name).casefold())]
         if ours == "population":
             numbers = {name: parse_column(table[name], **table.attrs) for name in names if not _named("dens", name)}
-            sums = {name: pd.Series(parsed.values).sum() for name, parsed in numbers.items()}
+            sums = {name: pd.Series(parsed.values).sum() + parsed.ambiguous.sum() for name, parsed in numbers.items()}
             names = sorted(
                 (name for name in sums if sums[name] > 0 or name.casefold() in _FOUND_AS), key=lambda name: -sums[name]
             )
@@ -149,14 +149,17 @@ def _located(path: Path, keys: dict[str, Any], table: pd.DataFrame, position: tu
     found = _columns_like(table, [*position, "name", "population"])
     if not found.keys() >= set(position):
         return None
-    if names & {"import_share", "export_share"} or ("country" in names and "population" not in found and position):
-        role = "countries" if "country" in names and not names & {"name", "port", "gateway"} else "gateways"
-        role = role if names & {"import_share", "export_share"} else "countries"
-        reason = "where trade enters and leaves"
+    partners = ("country" in names and not names & {"name", "port", "portname", "gateway"}) or _named(
+        "countries", path.stem
+    )
+    if names & {"import_share", "export_share"} or (partners and "population" not in found):
+        role, reason = "countries" if partners else "gateways", "where trade enters and leaves"
     elif "sector" in names:
         role, reason = "firms", "firms, since it has positions and sectors"
     elif "population" in found:
         role, reason = "places", f"places, with their people in the column '{found['population']}'"
+    elif position and _named(_TERMINALS, path.stem):
+        return Guess(path, "", "It seems to list ports. As gateways, they need `import_share` and `export_share`.")
     else:
         return Guess(path, "places", "places, with no column of people", keys, doubt=3) if position else None
     kept = (*position, "name", "population") if role == "places" else (*position, "name")

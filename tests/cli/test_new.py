@@ -75,8 +75,8 @@ def test_several_modes_with_all_the_parts_of_their_shapefiles(cli, files, tmp_pa
     write_lines(tmp_path / "stations.geojson", shapely.points(ROADS[0]))
     write_raster(tmp_path / "flood_rp100.tif", [1, 2])
     write_raster(tmp_path / "people.tif", [1, 2])
-    others = sorted(path.name for path in tmp_path.iterdir() if path.suffix != ".pbf")
-    made = cli("new", "mine", *others, "--json").json
+    (tmp_path / "land.osm.pbf").unlink()
+    made = cli("new", "mine", ".", "--json").json
     transport = model(tmp_path / "mine")["transport"]
     assert [layer["mode"] for layer in transport["layers"]] == ["rail", "road"]
     assert transport["terminals"] == {"path": "../stations.geojson"}

@@ -106,7 +106,14 @@ def dump(separator="\t", quoted=False):
 
 
 @pytest.mark.parametrize(
-    "text", [dump(), "\ufeff" + dump().replace("\n", "\r\n") + "\r\n", dump(",", quoted=True), dump(";", quoted=True)]
+    "text",
+    [
+        dump(),
+        "\ufeff" + dump().replace("\n", "\r\n") + "\r\n",
+        dump(",", quoted=True),
+        dump(";", quoted=True),
+        "Towns of Freedonia\n\n" + dump(quoted=True),
+    ],
 )
 def test_a_geonames_dump_counts_each_person_once(tmp_path, text):
     (tmp_path / "NA.txt").write_bytes(text.encode())
