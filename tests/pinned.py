@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from small_models import RULES_OFF
 
 import graphsim as gs
 
@@ -73,7 +74,7 @@ def model(name):
 
 def scenario(option, trouble=None, **more):
     given = OPTIONS[option]
-    behaviour = {"stock_days": 10} | given.get("behaviour", {})
+    behaviour = {"stock_days": 10} | RULES_OFF | given.get("behaviour", {})
     return {"tolerance": 1e-5} | given | {"behaviour": behaviour, "disruptions": TROUBLES.get(trouble, [])} | more
 
 

@@ -10,6 +10,8 @@ import pandas as pd
 import graphsim as gs
 
 REFERENCE = Path(__file__).parent / "fixtures" / "economy"
+RULES_OFF = {"finished_days": 0, "shelf_days": 0, "patience_days": 0, "delay_cost": 0, "emergency_premium": None}
+"""The behaviour of the first release, and of DisruptSC."""
 
 
 def write_roads(path, points, roads):

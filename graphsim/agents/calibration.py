@@ -33,6 +33,15 @@ def stock_days_by_product(products: pd.DataFrame, behaviour: Behaviour) -> Float
     return np.array(by_product(products, stock_days_table(behaviour), "behaviour.stock_days"))
 
 
+def days_of_goods(products: pd.DataFrame, behaviour: Behaviour, key: str) -> Floats:
+    """A setting whose `default` holds for goods. Products that need no freight have 0 unless it names them."""
+    given = getattr(behaviour, key)
+    table = Behaviour.model_fields[key].default | given
+    default = np.where(products["usd_per_ton"].notna(), table.pop("default"), 0.0)
+    named = np.array(by_product(products, table, f"behaviour.{key}"), np.float64)
+    return np.where(np.isnan(named), default, named)
+
+
 def criticality_ratings(products: pd.DataFrame, used: Ints, made: Ints, share: Floats, behaviour: Behaviour) -> Ints:
     """2, 1 or 0 for each input, from the product used, the product made with it, and its share of that output."""
     # A share that sits on the threshold must not fall either side of it by rounding.

@@ -1,7 +1,8 @@
 """The economy, or the part of it that moves, as flat arrays for one step length.
 
-A seller is an agent with one of its products: the firms come first, then the imports. A need is what one buyer wants
-of one input. Links and needs are sorted by buyer: firms, households, countries, and last the orders for rebuilding.
+A seller is an agent with one of its products: the firms come first, then the imports, and last the pools of services,
+which have no agent. A need is what one buyer wants of one input. Links and needs are sorted by buyer: firms,
+households, countries, and last the orders for rebuilding.
 """
 
 from collections.abc import Callable
@@ -63,6 +64,11 @@ class Sellers(NamedTuple):
     max_extra_freight: Floats
     """In USD a ton. Above it, goods stay with the seller."""
     value_added_share: Floats
+    finished: Floats
+    """The goods that it keeps ready at baseline."""
+    pool: Ints
+    """The seller through which it sells `pooled_sales` of its sales to firms, or -1."""
+    pooled_sales: Floats
 
 
 class Part(NamedTuple):
@@ -78,7 +84,7 @@ def rows_of(table: _Table, rows: Ints | slice) -> _Table:
     return type(table)(*(column[rows] for column in table))
 
 
-def _stacked(ours: _Table, more: _Table) -> _Table:
+def stacked(ours: _Table, more: _Table) -> _Table:
     return type(ours)(*(np.r_[first, last].astype(first.dtype) for first, last in zip(ours, more, strict=True)))
 
 
@@ -140,6 +146,11 @@ class EconomyArrays:
         return self.sellers.sales[: self.firm_count]
 
     @cached_property
+    def pools(self) -> slice:
+        """Their rows among the sellers."""
+        return slice(int(np.count_nonzero(self.sellers.agent >= 0)), len(self.sellers.agent))
+
+    @cached_property
     def restock_steps(self) -> float:
         return max(2.0, self.behaviour.restock_days / self.step_days)
 
@@ -185,8 +196,8 @@ class EconomyArrays:
         links = links._replace(need=links.need + len(self.needs.baseline), lane=links.lane + len(self.lanes))
         return replace(
             self,
-            links=_stacked(self.links, links),
-            needs=_stacked(self.needs, needs),
+            links=stacked(self.links, links),
+            needs=stacked(self.needs, needs),
             lanes=joined([self.lanes, lanes]),
         )
 
@@ -210,7 +221,9 @@ class EconomyArrays:
         inputs = rows_of(whole.inputs, needs[: needs.searchsorted(whole.final_needs.start)])
         count = len(whole.sellers.sales)
         sellers = _marked(count, sellers, part.sellers if part else sellers, links.seller, inputs.firm)
-        place = np.empty(count, np.int32)
+        pools = whole.sellers.pool[sellers]
+        sellers = _marked(count, sellers, pools[pools >= 0])
+        place = np.full(count + 1, -1, np.int32)
         place[sellers] = np.arange(len(sellers))
         need_of_link = np.repeat(np.arange(len(needs), dtype=np.int32), link_counts)
         return replace(
@@ -218,7 +231,7 @@ class EconomyArrays:
             links=links._replace(seller=place[links.seller], need=need_of_link),
             needs=rows_of(whole.needs, needs),
             inputs=inputs._replace(firm=place[inputs.firm]),
-            sellers=rows_of(whole.sellers, sellers),
+            sellers=rows_of(whole.sellers, sellers)._replace(pool=place[whole.sellers.pool[sellers]]),
             firm_count=int(sellers.searchsorted(whole.firm_count)),
             final_needs=slice(len(inputs.firm), len(needs)),
             part=Part(whole, sellers, needs, link_rows),
@@ -236,12 +249,12 @@ class EconomyArrays:
 
     @cached_property
     def resting_sales(self) -> Floats:
-        """What each seller sells to needs outside this part."""
+        """What each seller sells straight to needs outside this part."""
         sales = self.sellers.sales
         if not self.part:
             return np.zeros(len(sales))
         moving = np.bincount(self.links.seller, minlength=len(sales))
-        rest = sales - sum_by(self.links.seller, self.links.quantity, len(sales))
+        rest = sales - self.sellers.pooled_sales - sum_by(self.links.seller, self.links.quantity, len(sales))
         return np.where(moving < np.diff(self.whole._first_customer)[self.part.sellers], np.maximum(rest, 1e-300), 0.0)
 
     @cached_property

@@ -3,18 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from graphsim.agents.calibration import criticality_ratings, stock_days_by_product
-from graphsim.agents.economy_arrays import EconomyArrays, Inputs, Links, Needs, Sellers, rows_of, steps_of_travel
+from graphsim.agents.calibration import criticality_ratings, days_of_goods, stock_days_by_product
+from graphsim.agents.economy_arrays import (
+    EconomyArrays,
+    Inputs,
+    Links,
+    Needs,
+    Sellers,
+    rows_of,
+    stacked,
+    steps_of_travel,
+)
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.model.built import BuiltModel
 from graphsim.network.suppliers import SupplierNetwork
-from graphsim.settings.scenario import Behaviour, Scenario
+from graphsim.settings.scenario import Scenario
 from graphsim.units import STEP_DAYS, STEPS_PER_YEAR
 
 
-def _sellers(suppliers: SupplierNetwork, quantity: Floats, behaviour: Behaviour) -> tuple[Sellers, Ints]:
+def _sellers(suppliers: SupplierNetwork, quantity: Floats, scenario: Scenario) -> tuple[Sellers, Ints]:
     """The sellers, and the seller of each link."""
-    products = len(suppliers.products)
+    products, behaviour = len(suppliers.products), scenario.behaviour
     keys = suppliers.links["seller"].to_numpy(np.int64) * products + suppliers.links["product"].to_numpy()
     seller, distinct = pd.factorize(keys, sort=True)
     agent, product = np.divmod(distinct, products)
@@ -26,8 +35,34 @@ def _sellers(suppliers: SupplierNetwork, quantity: Floats, behaviour: Behaviour)
         max_extra_freight[shipped] = behaviour.give_up * usd_per_ton[shipped]
     sales = sum_by(seller, quantity, len(distinct))
     purchases = sum_by(suppliers.links["buyer"].to_numpy(), quantity, len(suppliers.agents))[agent]
-    sellers = Sellers(agent, product, sales, 1 / usd_per_ton, max_extra_freight, 1 - purchases / sales)
+    finished_days = days_of_goods(suppliers.products, behaviour, "finished_days")[product]
+    sellers = Sellers(
+        agent=agent,
+        product=product,
+        sales=sales,
+        tons_per_usd=1 / usd_per_ton,
+        max_extra_freight=max_extra_freight,
+        value_added_share=1 - purchases / sales,
+        finished=sales * finished_days / STEP_DAYS[scenario.step],
+        pool=np.full(len(sales), -1, np.int32),
+        pooled_sales=np.zeros(len(sales)),
+    )
     return sellers, seller.astype(np.int32)
+
+
+def _with_pools(suppliers: SupplierNetwork, sellers: Sellers, seller: Ints, quantity: Floats) -> tuple[Sellers, Ints]:
+    """What firms buy of a product that needs no freight comes from its pool, unless it is a utility or imported."""
+    products, firm_count = suppliers.products, suppliers.count("firm")
+    poolable = (products["usd_per_ton"].isna() & (products["type"] != "utility")).to_numpy()[sellers.product]
+    pooled = poolable[seller] & (seller < firm_count) & (suppliers.links["buyer"].to_numpy() < firm_count)
+    pooled_sales = sum_by(seller[pooled], quantity[pooled], len(sellers.sales))
+    members = np.flatnonzero(pooled_sales)
+    _, first, pool = np.unique(sellers.product[members], return_index=True, return_inverse=True)
+    pools = rows_of(sellers, members[first])._replace(
+        agent=np.full(len(first), -1), sales=sum_by(pool, pooled_sales[members], len(first))
+    )
+    sellers.pool[members] = len(sellers.sales) + pool
+    return stacked(sellers._replace(pooled_sales=pooled_sales), pools), np.where(pooled, sellers.pool[seller], seller)
 
 
 def lay_out(built: BuiltModel, scenario: Scenario) -> EconomyArrays:
@@ -35,7 +70,9 @@ def lay_out(built: BuiltModel, scenario: Scenario) -> EconomyArrays:
     products, firm_count = suppliers.products, suppliers.count("firm")
     buyer, product, lane = (np.array(suppliers.links[column], np.int32) for column in ("buyer", "product", "lane"))
     quantity = suppliers.links["value"].to_numpy() / STEPS_PER_YEAR[scenario.step]
-    sellers, seller = _sellers(suppliers, quantity, behaviour)
+    sellers, seller = _sellers(suppliers, quantity, scenario)
+    if built.pools_services:
+        sellers, seller = _with_pools(suppliers, sellers, seller, quantity)
 
     stocked_as = np.arange(len(products), dtype=np.int32)
     if behaviour.pool_origins:

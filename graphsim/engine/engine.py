@@ -130,8 +130,7 @@ class Engine:
         self.stopwatch.start()
         spells = self.schedule.spells(step)
         now.spells_are_new, now.spells, self._whole = spells is not now.spells, spells, None
-        if now.reasons:
-            now.reasons.held_back.clear()
+        now.woken = not now.spells_are_new
         lap("disruptions")
         for economy in filter(None, (self.undisrupted, now)):
             economy.number = step

@@ -86,7 +86,7 @@ def _deadlock(engine: Engine) -> Iterator[Finding]:
             "warning",
             f"The economy stays below its baseline with no disruption active: {below.sum():,} firms make less. "
             f"Deadlocked, each lacking another's product: {listing(names)}.",
-            remedy="Larger stocks, more suppliers per input or a spot market can break the deadlock.",
+            remedy="behaviour.emergency_premium, larger stocks or a spot market can end a deadlock.",
         )
 
 

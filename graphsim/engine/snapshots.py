@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from graphsim.arrays import digest
 from graphsim.engine.engine import Amendments, Engine
-from graphsim.engine.first_format import as_first_released, replayed
+from graphsim.engine.first_format import RULES_OFF, as_first_released, replayed
 from graphsim.engine.setup import Setup
 from graphsim.engine.state import RunningEconomy, baseline_state
 from graphsim.engine.stop_rule import StopRule
@@ -58,6 +58,7 @@ def take_snapshot(engine: Engine) -> Snapshot:
         "step": engine.step,
         "model": engine.built.fingerprint,
         "settings": _settings(engine.setup.as_given),
+        "pools": engine.built.pools_services,
         "first_rules": engine.setup.as_given is not engine.scenario,
         "selections": _selections(engine),
         "added": [disruption.model_dump(mode="json") for disruption in engine.amendments.added],
@@ -91,6 +92,11 @@ def _check_belongs(setup: Setup, notes: dict[str, Any]) -> None:
     # A key that a later release has added is no change, unless it is given.
     then, now = notes["settings"], _settings(setup.as_given)
     keys = {*then, *_settings(setup.as_given, exclude_defaults=True)}
+    if notes.get("first_rules", True):
+        # It goes on with the later rules off, so saying so changes nothing.
+        keys -= {key for key, off in _flattened(RULES_OFF, "behaviour.").items() if now.get(key, off) == off}
+    elif notes["pools"] != setup.built.pools_services:
+        raise InputError(f"it was made with economy.pool_services {str(notes['pools']).lower()}.")
     if changed := [key for key in sorted(keys) if not _same(then.get(key), now.get(key))]:
         changes = listing(f"{key} was {then.get(key)} and is now {now.get(key)}" for key in changed)
         raise InputError(f"it was made with other settings: {changes}.")

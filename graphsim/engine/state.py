@@ -110,7 +110,7 @@ def wake(now: Step) -> None:
     assert isinstance(now, RunningEconomy)
     economy, whole = now.economy, now.economy.whole
     stirs = [stir for rule in now.rules if rule.stirs for stir in rule.stirs(now)] if economy.part else []
-    now.spells_are_new = False
+    now.woken = True
     if not stirs:
         return
     needs, sellers, everything = zip(*stirs, strict=True)

@@ -28,7 +28,9 @@ def by_buyer(economy: EconomyArrays, values: Floats) -> Floats:
 
 def by_seller(economy: EconomyArrays, values: Floats) -> Floats:
     """Values of the sellers, added up for each agent."""
-    return sum_by(economy.sellers.agent, values, len(economy.built.suppliers.agents))
+    return sum_by(
+        economy.sellers.agent[: economy.pools.start], values[: economy.pools.start], len(economy.built.suppliers.agents)
+    )
 
 
 def agents_of(economy: EconomyArrays, kind: str, columns: dict[str, Floats]) -> pd.DataFrame:
@@ -81,7 +83,7 @@ def _final_columns(engine: Engine) -> dict[str, Floats]:
     values = {
         "wanted": state.wanted,
         "sent": state.served,
-        "consumption": state.received,
+        "consumption": state.consumed,
         "shortfall": state.shortfall,
         "extra_spending": state.extra_spending,
         "spending": state.served * state.price[economy.final.product] + state.extra_spending,

@@ -7,7 +7,7 @@ from graphsim.arrays import Floats
 from graphsim.engine.engine import Engine
 from graphsim.evaluate.pass_through import SPENDING
 
-_NEGLIGIBLE = 1e-6  # A step's loss, as a share of the loss so far.
+_NEGLIGIBLE = 1e-4  # What a loss that fades could still come to, as a share of the loss so far.
 _LEAST_BUFFER = 1e-4  # In steps of baseline use, so that one that is empty and stays so is not draining.
 
 
@@ -36,10 +36,11 @@ class Lull:
         engine = self._engine
         losses, tons = engine.series("total_loss"), engine.series("undelivered_tons")
         missed = losses[-1] - sum(engine.series(name)[-1] for name in SPENDING)
+        ahead = 2 * engine.now.economy.restock_steps
         calm = (
             engine.step >= engine.schedule.last_change
-            and abs(missed) <= _NEGLIGIBLE * abs(losses.sum())
-            and tons[-1] <= _NEGLIGIBLE * tons.sum()
+            and abs(missed) * ahead <= _NEGLIGIBLE * abs(losses.sum())
+            and tons[-1] * ahead <= _NEGLIGIBLE * tons.sum()
             and bool((engine.now.state.fill >= 1).all())
         )
-        return self.lasts(2 * engine.now.economy.restock_steps, calm)
+        return self.lasts(ahead, calm)

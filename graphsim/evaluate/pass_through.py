@@ -19,13 +19,15 @@ class PassThrough:
         links, firms, kind = economy.links, economy.firm_count, economy.built.suppliers.agents["kind"]
         self._buyer = economy.needs.buyer[links.need]
         at_once = np.c_[kind == "household", kind == "country"].astype(np.float64)
-        made = links.seller < firms
-        seller = links.seller[made]
-        shares = (links.quantity[made] / economy.output[seller], (seller, self._buyer[made]))
-        sales = scipy.sparse.csr_array(shares, (len(kind), len(kind)))
+        sellers = economy.sellers
+        shares = (links.quantity / sellers.sales[links.seller], (links.seller, self._buyer))
+        sales = scipy.sparse.csr_array(shares, (len(sellers.sales), len(kind)))
+        pooled = (sellers.pooled_sales / sellers.sales)[:firms, None]
         self._within: list[Floats] = [at_once]
         while len(self._within) <= self._horizon and (self._within[-1].sum(axis=1) < 1 - 1e-10).any():
-            self._within.append(at_once + sales @ self._within[-1])
+            paid, within = sales @ self._within[-1], at_once.copy()
+            within[:firms] = paid[:firms] + pooled * paid[sellers.pool[:firms]]
+            self._within.append(within)
 
     def _paid(self, step: int) -> Floats:
         """Of a charge on each agent's purchases in `step`, the shares that the two kinds of buyer pay by the end."""
@@ -48,7 +50,7 @@ class PassThrough:
 def settle_markups(engine: Engine) -> None:
     """Pass on at once what firms would pass on tier by tier, so that their customers need not be stepped."""
     economy, markup = engine.now.economy, engine.now.state.markup
-    if len(firms := np.flatnonzero(markup)):
+    if len(firms := np.flatnonzero(markup[: economy.firm_count])):
         charges = markup[firms] * economy.sellers.sales[firms]
         engine.setup.economy.derived(PassThrough).book(engine, economy.sellers.agent[firms], charges)
         markup.fill(0.0)

@@ -50,6 +50,12 @@ class BuiltModel:
         """Each product's place in `plan.profiles`."""
         return np.array(self.plan.profile_of_product, np.int32)
 
+    @property
+    def pools_services(self) -> bool:
+        """Observed transactions are never pooled."""
+        economy = self.settings.economy
+        return bool(economy and economy.io_table and economy.pool_services)
+
     @cached_property
     def lane_tons(self) -> Floats:
         """The tons a year on each lane."""

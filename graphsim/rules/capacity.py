@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphsim.agents.economy_arrays import EconomyArrays
+from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
 from graphsim.arrays import Floats
 from graphsim.disruptions.effects import Spell
 from graphsim.findings import Findings
@@ -97,14 +97,17 @@ def within_capacity(now: Step, batch: Shipments) -> list[Shipments]:
         return []
     wanted, link, seller, route = batch.amount[cut], batch.link[cut], batch.seller[cut], batch.route[cut]
     batch.amount[cut] = wanted * share[route]
-    if now.reasons and batch.kind == "regular":
-        now.reasons.held_back.append(HeldBack(Unsent.NO_ROOM, link, wanted))
     dearest = economy.lanes.cost[economy.links.lane[link]] + economy.sellers.max_extra_freight[seller]
     kind = "overflow" if batch.kind == "regular" else batch.kind
-    return [
-        shipments_by(economy, kind, batch.spell, link[rows], seller[rows], wanted[rows] * moved, detours, detour)
-        for rows, moved, detours, detour in room.divert(routes, share, route, wanted * tons_per_unit[seller], dearest)
-    ]
+    unsent, batches = wanted - batch.amount[cut], []
+    for rows, moved, detours, detour in room.divert(routes, share, route, wanted * tons_per_unit[seller], dearest):
+        amount = wanted[rows] * moved
+        batches.append(shipments_by(economy, kind, batch.spell, link[rows], seller[rows], amount, detours, detour))
+        unsent[rows] -= amount
+    if batch.kind == "regular":
+        stuck = unsent > wanted * ROUNDING
+        now.held_back.append(HeldBack(Unsent.NO_ROOM, link[stuck], unsent[stuck]))
+    return batches
 
 
 @CAPACITY.phase

@@ -23,6 +23,11 @@ def _imported(economy: EconomyArrays) -> Flags:
     return economy.whole.derived(_imported_products)[economy.final.product]
 
 
+def when_due(economy: EconomyArrays, now: Floats, before: Floats) -> Floats:
+    """The amounts that fall due, given multiples of the baseline for this step and the last."""
+    return economy.final.baseline * np.where(economy.derived(_imported), now, before)
+
+
 def _household_total(economy: EconomyArrays) -> float:
     return float(economy.final.baseline[economy.households].sum())
 
@@ -31,11 +36,11 @@ def _satisfaction(now: Step) -> float:
     economy, homes = now.economy, now.economy.households
     resting = economy.whole.derived(_household_total) - economy.derived(_household_total)
     wanted = resting + now.state.wanted[homes].sum()
-    return float((resting + now.state.received[homes].sum()) / wanted) if wanted > 0 else 1.0
+    return float((resting + now.state.consumed[homes].sum()) / wanted) if wanted > 0 else 1.0
 
 
 def _stirs(now: Step) -> Iterator[Stir]:
-    for spell in now.spells if now.spells_are_new else ():
+    for spell in () if now.woken else now.spells:
         if spell.effects.demand is not None:
             yield Stir(np.flatnonzero(spell.effects.demand != 1) + now.economy.whole.final_needs.start)
 
@@ -47,6 +52,7 @@ FINAL_DEMAND = Rule(
         Array("wanted", Per.FINAL_NEED, final_baseline),
         Array("served", Per.FINAL_NEED, final_baseline, totalled=True),  # What was sent for it.
         Array("received", Per.FINAL_NEED, final_baseline),
+        Array("consumed", Per.FINAL_NEED, final_baseline),
         Array("shortfall", Per.FINAL_NEED, totalled=True),
         Array("undelivered", Per.FINAL_NEED, totalled=True),  # Wanted, and not sent when due.
     ],
@@ -77,13 +83,14 @@ def order_goods(now: Step) -> None:
     """A wish counts in the step in which its order falls due."""
     economy, state = now.economy, now.state
     state.order[economy.final_needs] = state.wish
-    state.wanted = economy.final.baseline * np.where(economy.derived(_imported), state.wish, state.last_wish)
+    state.wanted = when_due(economy, state.wish, state.last_wish)
 
 
 @FINAL_DEMAND.phase
 def receive_goods(now: Step) -> None:
     state, final = now.state, now.economy.final_needs
     state.received = state.transit[now.number % len(state.transit), final].copy()
+    state.consumed = state.received.copy()
     state.served = state.sent[final].copy()
     state.undelivered = np.where(state.served < state.wanted * (1 - ROUNDING), state.wanted - state.served, 0.0)
     state.shortfall = state.undelivered.copy()

@@ -22,10 +22,13 @@ def _stable_days(economy: EconomyArrays) -> float:
     from a to at most a (1 + (restock steps + steps of stock) / memory), and the loop must keep a gain below 1.
     """
     links, sellers, inputs, count = economy.links, economy.sellers, economy.inputs, economy.product_count
-    domestic = np.flatnonzero((links.need < economy.final_needs.start) & (links.seller < economy.firm_count))
+    domestic = np.flatnonzero(
+        (links.need < economy.final_needs.start)
+        & ((links.seller < economy.firm_count) | (links.seller >= economy.pools.start))
+    )
     need, quantity = links.need[domestic], links.quantity[domestic]
     cell = sellers.product[links.seller[domestic]] * count + sellers.product[inputs.firm[need]]
-    output = np.broadcast_to(sum_by(sellers.product, sellers.sales, count), (count, count))
+    output = np.broadcast_to(sum_by(sellers.product[: economy.firm_count], economy.output, count), (count, count))
     steps = economy.restock_steps + inputs.held[need] / inputs.baseline[need]
     use = ratio(sum_by(cell, quantity, count**2).reshape(count, count), output, 0.0)
     build_up = ratio(sum_by(cell, quantity * steps, count**2).reshape(count, count), output, 0.0)

@@ -55,6 +55,11 @@ class Unsent(IntEnum):
     UNFILLED = 3
     NO_ROOM = 4
 
+    @property
+    def is_obstacle(self) -> bool:
+        """Whether the goods found no way, although somebody may trade them."""
+        return self in (Unsent.CUT_OFF, Unsent.GIVEN_UP, Unsent.NO_ROOM)
+
 
 class HeldBack(NamedTuple):
     reason: Unsent
@@ -76,7 +81,6 @@ class Reasons:
     """Of that input."""
     ahead: tuple[Ints, Floats] | None = None
     """The same two for the next step, by the stocks at the end of this one."""
-    held_back: list[HeldBack] = field(default_factory=list)
 
 
 @dataclass
@@ -90,7 +94,12 @@ class Step:
     number: int = 0
     spells: tuple[Spell, ...] = UNDISRUPTED
     spells_are_new: bool = False
+    """Whether they differ from those of the step before."""
+    woken: bool = False
+    """Whether the rows that they touch are being stepped already."""
     shipments: list[Shipments] = field(default_factory=list)
+    held_back: list[HeldBack] = field(default_factory=list)
+    """Obstacles are always noted, and the other reasons when the step is asked why."""
     threshold: float = 0.0
     """Changes below this share of the economy's slack do not spread. Without one, all do."""
     undisrupted: "Step | None" = None

@@ -33,13 +33,15 @@ ORDERS = Rule(
 
 
 @kernel
-def _place(links: Links, split: Floats, order: Floats, firms: int, placed: Floats, due: Floats, asked: Floats) -> None:
+def _place(
+    links: Links, split: Floats, order: Floats, imports: tuple[int, int], placed: Floats, due: Floats, asked: Floats
+) -> None:
     for link in range(len(split)):
         seller = at(links.seller[link])
         amount = split[link] * max(0.0, order[at(links.need[link])])
         placed[link] = amount
         asked[seller] += amount
-        if seller >= firms:
+        if imports[0] <= seller < imports[1]:
             due[link] = amount
 
 
@@ -48,6 +50,6 @@ def place_orders(now: Step) -> None:
     economy, state, firms = now.economy, now.state, now.economy.firm_count
     state.due, state.placed = state.placed, state.due
     placed_on = economy.resting_sales.copy()
-    _place(economy.links, state.split, state.order, firms, state.placed, state.due, placed_on)
+    _place(economy.links, state.split, state.order, (firms, economy.pools.start), state.placed, state.due, placed_on)
     state.asked = np.concatenate([state.ordered, placed_on[firms:]])
     state.demand = placed_on[:firms]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
+from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays, rows_of
 from graphsim.arrays import Floats, Ints, at, kernel, ratio, sum_by
 from graphsim.rules.now import Step
 from graphsim.rules.rule import Array, Measure, Per, Rule, Shortcut
@@ -26,7 +26,7 @@ def _add_by(product: Ints, values: Floats, totals: Floats) -> None:
 
 
 def _baseline(economy: EconomyArrays) -> _ByProduct:
-    sellers, inputs, count = economy.sellers, economy.inputs, economy.product_count
+    sellers, inputs, count = rows_of(economy.sellers, slice(economy.pools.start)), economy.inputs, economy.product_count
     sales = sum_by(sellers.product, sellers.sales, count)
     return _ByProduct(
         sales, sum_by(inputs.product, inputs.stock, count), sum_by(sellers.product, sellers.sales**0, count)
@@ -66,12 +66,14 @@ PRICES = Rule(
 
 @PRICES.phase
 def survey_markets(now: Step) -> None:
-    """Before any spot sales."""
+    """Before any spot sales. The finished goods that a firm usually keeps are no supply beyond its orders."""
     economy, state, resting = now.economy, now.state, now.economy.derived(_resting)
-    product, count, trifle = economy.sellers.product, economy.product_count, economy.sellers.sales * ROUNDING
-    supply = np.concatenate([state.available, state.asked[len(state.available) :]])
-    delivering = (state.sold > trifle) | (state.asked <= trifle)
-    state.market_demand = resting.sales + sum_by(product, state.asked, count)
+    own, count = slice(economy.pools.start), economy.product_count
+    product, asked, trifle = economy.sellers.product[own], state.asked[own], economy.sellers.sales[own] * ROUNDING
+    ready = np.concatenate([state.available, asked[len(state.available) :]])
+    supply = np.minimum(ready, asked) + np.maximum(0.0, ready - asked - economy.sellers.finished[own])
+    delivering = (state.sold[own] > trifle) | (asked <= trifle)
+    state.market_demand = resting.sales + sum_by(product, asked, count)
     state.market_supply = resting.sales + sum_by(product, supply, count)
     sellers = resting.sellers + sum_by(product, delivering.astype(np.float64), count)
     state.delivering = ratio(sellers, economy.whole.derived(_baseline).sellers, 1.0)

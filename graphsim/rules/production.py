@@ -1,4 +1,4 @@
-"""Firms make what was ordered, as far as their capacity and their stocks of inputs allow."""
+"""Firms make what was ordered and refill their finished goods, as far as capacity and inputs allow."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
 from graphsim.arrays import Floats, ratio
 from graphsim.rules.now import AT_CAPACITY, DAMAGED, STOCK_LOST, Reasons, Step
 from graphsim.rules.rule import Array, Measure, Per, Rule, Shortcut, Stir
-from graphsim.rules.stocks import output_limits, scarcest_inputs, slack
+from graphsim.rules.stocks import output_limits, scarcest_inputs, slack, usual_limits
 
 _NOTICED = 1e-9
 
@@ -19,6 +19,19 @@ def output(economy: EconomyArrays) -> Floats:
 
 def _full_capacity(economy: EconomyArrays) -> Floats:
     return economy.output / economy.behaviour.utilization
+
+
+def usual_finished(economy: EconomyArrays) -> Floats:
+    return economy.sellers.finished[: economy.firm_count]
+
+
+def _limit_at_rest(economy: EconomyArrays) -> Floats:
+    """What a firm's inputs allow while they are not all being stepped."""
+    return np.where(economy.has_resting_inputs, economy.whole.derived(usual_limits)[economy.firm_rows], np.inf)
+
+
+def _feasible(economy: EconomyArrays) -> Floats:
+    return np.minimum(_full_capacity(economy), economy.whole.derived(usual_limits)[economy.firm_rows])
 
 
 def _total_output(economy: EconomyArrays) -> float:
@@ -37,7 +50,9 @@ def _value_added_loss(now: Step) -> float:
 
 
 def next_target(now: Step) -> Floats:
-    return np.maximum(0.0, now.state.demand - now.state.finished)
+    """A surplus of finished goods is used at once, and a gap is refilled over the restocking time."""
+    gap = usual_finished(now.economy) - now.state.finished
+    return np.maximum(0.0, now.state.demand + np.minimum(gap, gap / now.economy.restock_steps))
 
 
 def _stirs(now: Step) -> Iterator[Stir]:
@@ -58,11 +73,11 @@ PRODUCTION = Rule(
         Array("target", Per.FIRM, output),
         Array("capital", Per.FIRM, 1.0),
         Array("capacity", Per.FIRM, _full_capacity),
-        Array("limit", Per.FIRM, _full_capacity),
-        Array("feasible", Per.FIRM, _full_capacity),
+        Array("limit", Per.FIRM, _feasible),
+        Array("feasible", Per.FIRM, _feasible),
         Array("production", Per.FIRM, output, settles=output, totalled=True),
-        Array("available", Per.FIRM, output),
-        Array("finished", Per.FIRM, settles=output),
+        Array("available", Per.FIRM, lambda economy: economy.output + usual_finished(economy)),
+        Array("finished", Per.FIRM, usual_finished, settles=output),
     ],
     measures=[
         Measure(
@@ -90,7 +105,7 @@ def set_targets(now: Step) -> None:
 def produce(now: Step) -> None:
     """A firm works at the pace that each spell allows. What a halt has cost is not made up within the step."""
     economy, state = now.economy, now.state
-    state.limit = output_limits(economy, state.stock)
+    state.limit = np.minimum(output_limits(economy, state.stock), economy.derived(_limit_at_rest))
     state.capacity, state.feasible, state.production = np.zeros((3, economy.firm_count))
     for spell in now.spells:
         capacity = economy.derived(_full_capacity) * spell.effects.capacity_left(economy.firm_rows, state.capital)
@@ -101,6 +116,12 @@ def produce(now: Step) -> None:
     state.available = state.finished + state.production
     if now.reasons:
         _note_limits(now, now.reasons)
+
+
+@PRODUCTION.phase
+def keep_unsold_goods(now: Step) -> None:
+    left = now.state.available - now.state.sold[: now.economy.firm_count]
+    now.state.finished = np.where(left > now.state.available * ROUNDING, left, 0.0)
 
 
 def _note_limits(now: Step, reasons: Reasons) -> None:

@@ -44,6 +44,7 @@ def fills(now: Step) -> list[tuple[slice, Floats]]:
     homes = economy.household_links
     first = sum_by(economy.links.seller[homes], state.due[homes], len(fill))[: economy.firm_count]
     rest = np.where(fill == 1, 1.0, _fill(np.maximum(0.0, state.available - first), state.ordered - first, len(fill)))
+    rest[economy.pools] = fill[economy.pools]
     return [
         (slice(homes.start), rest),
         (homes, _fill(state.available, first, len(fill))),

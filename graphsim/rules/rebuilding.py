@@ -51,7 +51,7 @@ REBUILDING = Rule(
 def _builders(economy: EconomyArrays, firms: Ints, sector: str) -> tuple[Ints, Floats]:
     """For each firm, the sellers of a sector that are largest for their distance, and their weights."""
     sectors = economy.built.suppliers.products["sector"]
-    sellers = np.flatnonzero((sectors == sector).to_numpy()[economy.sellers.product])
+    sellers = np.flatnonzero((sectors == sector).to_numpy()[economy.sellers.product[: economy.pools.start]])
     if not len(sellers):
         raise InputError(f"reconstruction: nobody sells the sector '{sector}'.{suggest(sector, sectors)}")
     points = economy.built.suppliers.agents[["lon", "lat"]].to_numpy()

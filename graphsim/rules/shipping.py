@@ -7,6 +7,7 @@ import numpy as np
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Flags, Floats, Ints, at, kernel
 from graphsim.disruptions.effects import Spell
+from graphsim.routing.condition import INTACT
 from graphsim.routing.routes import Routes
 from graphsim.rules.now import HeldBack, Shipments, Step, Unsent
 from graphsim.rules.rationing import fills
@@ -21,7 +22,7 @@ def current_routes(now: Step, spell: Spell) -> CurrentRoutes:
 
 def _stirs(now: Step) -> Iterator[Stir]:
     whole = now.economy.whole
-    for spell in now.spells if now.spells_are_new else ():
+    for spell in () if now.woken else now.spells:
         routes = current_routes(now, spell)
         links = routes.touched_links
         if now.threshold and len(links):
@@ -99,7 +100,7 @@ def _send(seller: Ints, due: Floats, fill: Floats, leaves: Flags, amount: Floats
 @SHIPPING.phase
 def send(now: Step) -> None:
     economy, due, stretches = now.economy, now.state.due, fills(now)
-    now.shipments = []
+    now.shipments, now.held_back = [], []
     for spell in now.spells:
         leaves, amount = current_routes(now, spell).of(economy).leaves, np.empty(len(due))
         for links, fill in stretches:
@@ -107,18 +108,21 @@ def send(now: Step) -> None:
         if spell.effects.barred:
             np.minimum(amount, allowed_share(economy, spell) * spell.share * due, out=amount)
         now.shipments.append(regular_shipments(now, spell, amount))
+        if spell.effects.condition.key != INTACT.key:
+            now.held_back += _stopped(now, spell, np.flatnonzero(~leaves))
         if now.reasons:
-            now.reasons.held_back += _held_back(now, spell, leaves, stretches)
+            now.held_back += _barred_or_unfilled(now, spell, stretches)
 
 
-def _held_back(now: Step, spell: Spell, leaves: Flags, stretches: list[tuple[slice, Floats]]) -> Iterator[HeldBack]:
+def _stopped(now: Step, spell: Spell, links: Ints) -> Iterator[HeldBack]:
+    cut_off = np.isinf(current_routes(now, spell).extra_cost[now.economy.links.lane[links]])
+    for reason, rows in (Unsent.CUT_OFF, links[cut_off]), (Unsent.GIVEN_UP, links[~cut_off]):
+        yield HeldBack(reason, rows, now.state.due[rows] * spell.share)
+
+
+def _barred_or_unfilled(now: Step, spell: Spell, stretches: list[tuple[slice, Floats]]) -> Iterator[HeldBack]:
     economy, due = now.economy, now.state.due * spell.share
     fill = np.concatenate([shares[economy.links.seller[links]] for links, shares in stretches])
-    stays = np.flatnonzero(~leaves)
-    if len(stays):
-        cut_off = np.isinf(current_routes(now, spell).extra_cost[economy.links.lane[stays]])
-        yield HeldBack(Unsent.CUT_OFF, stays[cut_off], due[stays[cut_off]])
-        yield HeldBack(Unsent.GIVEN_UP, stays[~cut_off], due[stays[~cut_off]])
     if spell.effects.barred:
         allowed = allowed_share(economy, spell)
         barred = np.flatnonzero((allowed < 1) & (allowed <= fill))

@@ -69,9 +69,13 @@ def spare_steps(economy: EconomyArrays) -> Floats:
     return spare
 
 
+def usual_limits(economy: EconomyArrays) -> Floats:
+    return output_limits(economy, economy.inputs.stock)
+
+
 def slack(economy: EconomyArrays) -> float:
     """The share by which every firm could raise its output at once."""
-    by_stocks = output_limits(economy, economy.inputs.stock) / economy.output
+    by_stocks = economy.derived(usual_limits) / economy.output
     return float(by_stocks.min(initial=1 / economy.behaviour.utilization) - 1)
 
 

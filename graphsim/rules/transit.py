@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints, at, kernel, sum_by
 from graphsim.rules.now import Shipments, Step
 from graphsim.rules.orders import quantity, sales
@@ -109,8 +109,6 @@ def dispatch(now: Step) -> None:
     state.sent.fill(0.0)
     for batch in now.shipments:
         put_on_the_way(now, batch, state.sold)
-    left = state.available - state.sold[: now.economy.firm_count]
-    state.finished = np.where(left > state.available * ROUNDING, left, 0.0)
 
 
 @TRANSIT.phase

@@ -237,6 +237,8 @@ class EconomySettings(Settings):
     """How strongly buyers prefer near sellers: the chance of a seller falls with (10 + km) to this power."""
     suppliers_per_input: int = Field(default=1, ge=1, le=1_000)
     """Each need is served in this many equal parts, from different sellers where there are any."""
+    pool_services: bool = True
+    """Firms buy services from all their sellers in the table's region, and not from those that were drawn."""
     io_table: InputOutputTable | None = None
     """The input-output table."""
     sectors: SectorTable | None = None

@@ -19,6 +19,9 @@ def _number_as_default(value: Any) -> Any:
     return table
 
 
+DaysBySector = Annotated[dict[str, Annotated[float, Field(ge=0, le=MAX_DAYS)]], BeforeValidator(_number_as_default)]
+
+
 class CriticalityTable(InputFile):
     """A table with the columns `input`, `buyer` (both sectors) and `criticality` (1, 0.5 or 0)."""
 
@@ -41,6 +44,18 @@ class Behaviour(Settings):
     service 90, default 30."""
     restock_days: float = Field(default=28.0, gt=0, le=MAX_DAYS)
     """Time over which a firm orders back a gap in its stock; at least two steps."""
+    finished_days: DaysBySector = Field(default={"default": 14.0})
+    """Days of sales that a maker keeps ready. This and the next two go by sector or type, like `stock_days`. A number
+    or `default` holds for goods, and what needs no freight has 0 unless it is named."""
+    shelf_days: DaysBySector = Field(default={"default": 14.0})
+    """Days of goods that final buyers have in shops and at home. An assumption: lower it for perishables."""
+    patience_days: DaysBySector = Field(default={"default": 14.0})
+    """How long they wait beyond that, on average, before they go without. An assumption."""
+    delay_cost: float = Field(default=0.002, ge=0, le=1)
+    """What waiting costs, as a share of the goods' value a day. An assumption."""
+    emergency_premium: float | None = Field(default=1.0, ge=0, le=100)
+    """What deadlocked firms pay on top, as a share of their value, for the inputs that restart them. An assumption.
+    With null they stay deadlocked."""
     utilization: float = Field(default=0.8, ge=0.001, le=1)
     """Baseline output as a share of capacity."""
     critical_share: float = Field(default=0.01, ge=0, le=1000)

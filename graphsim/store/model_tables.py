@@ -88,6 +88,8 @@ def _facts(store: Path, part: Part) -> dict[str, Any]:
     facts["findings"] = portable(facts["findings"])
     facts["folder"] = (store / way).resolve() if (way := facts.get("model_folder")) else None
     file = store / part.folder / "model.json"
+    if (economy := facts["settings"].get("economy")) and economy.get("io_table"):
+        economy.setdefault("pool_services", False)  # Format 1 had no pools.
     with as_stored():
         whole = ModelSettings.parse(facts["settings"], file=file, folder=facts["folder"])
         given = ModelSettings.parse(facts["settings_given"], file=file, folder=facts["folder"])

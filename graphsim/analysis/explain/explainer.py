@@ -88,9 +88,16 @@ class _ChainWriter:
         self._engine, self._economy, self._words = engine, engine.now.economy, Words(engine)
         self._graph, self._roots, self._freight = shortages.graph, shortages.roots, freight
         self._stoppages = Stoppages(*_columns(shortages.stoppages, len(Stoppages._fields)))
-        self._shortfalls = Shortfalls(*_columns(shortages.shortfalls, len(Shortfalls._fields)))
-        self._at_first_hand = sum_by(self._shortfalls.event, self._shortfalls.amount, self._graph.count)
-        self._by_way_of = self._graph.traced_back(self._shortfalls.event, self._shortfalls.amount)
+        outcomes = shortages.arrears.outcomes()
+        steps = [(one, outcomes[step]) for step, one in shortages.shortfalls.items() if len(one.need)]
+        self._shortfalls, self._delays = (
+            Shortfalls(*_columns([one._replace(amount=one.amount * cost[part][one.need]) for one, cost in steps], 3))
+            for part in range(2)
+        )
+        self._of_firms = sum_by(*_columns(shortages.borne_by_firms, 2), self._graph.count)  # type: ignore[call-arg]
+        lost = self._shortfalls.amount + self._delays.amount
+        self._at_first_hand = sum_by(self._shortfalls.event, lost, self._graph.count) + self._of_firms
+        self._by_way_of = self._graph.traced_back(self._at_first_hand)
         self._shape = (len(engine.schedule.entries) + 1, len(Kind), self._economy.product_count)
         self._missed = self._by_way_of[: len(self._roots.amount)].reshape(self._shape)
         self._spent = np.array([freight.spent(cause).sum() for cause in range(self._shape[0])])
@@ -167,6 +174,13 @@ class _ChainWriter:
             )
         missed = sum_by(shortfalls.need, shortfalls.amount * due[shortfalls.event], len(self._engine.now.state.wanted))
         story += words.losers(missed, paying=False)
+        waited, of_firms = float(self._delays.amount @ due[shortfalls.event]), float(self._of_firms @ due)
+        if waited > loss * _LEAST_SHARE:
+            story.append(f"Final buyers waited for goods, which cost them {words.money(waited)}.")
+        if of_firms > loss * _LEAST_SHARE:
+            story.append(
+                f"Firms lost {words.money(of_firms)} in waiting for inputs, or in buying them at short notice."
+            )
 
         title = _TITLES[kind].format(cause=words.label(cause), product=words.product(product))
         product_id = self._product_ids[product] if kind < Kind.PRICED_OUT else None

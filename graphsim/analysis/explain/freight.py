@@ -8,6 +8,7 @@ from graphsim.agents.economy_arrays import Links
 from graphsim.analysis.explain.causes import CauseLookup
 from graphsim.arrays import Floats, Ints, kernel, ratio
 from graphsim.engine.engine import Engine
+from graphsim.rules.pools import POOLS, members
 
 _MOST_COLUMNS = 16  # Each cause that is followed on its own adds to the work on every link.
 
@@ -128,6 +129,11 @@ class FreightTracer:
     def _bills(self, batches: list[_Shipments]) -> Floats:
         """The surcharge on the purchases of each firm, then of each other need, by column."""
         economy, delivered = self._engine.now.economy, self._engine.now.delivered()
+        if POOLS in self._engine.now.rules:
+            ours, pools, state = economy.derived(members), economy.pools, self._engine.now.state
+            self._markup[pools] = 0.0
+            weight = ratio(state.for_pool[ours.firm], (state.asked * state.fill)[pools][ours.pool], 0.0)
+            np.add.at(self._markup, ours.pool + pools.start, self._markup[ours.firm] * weight[:, None])
         self._markup[_POOL] = self._markup[:_POOL].mean(axis=0)
         bills = np.zeros((int(economy.payer[-1]) + 1, self._markup.shape[1]))
         for batch in batches:

@@ -40,9 +40,9 @@ class EventGraph:
         self.count += count
         return np.arange(self.count - count, self.count, dtype=np.int32)
 
-    def traced_back(self, events: Ints, losses: Floats) -> Floats:
-        """The loss that came by way of each event, given the losses that some of them caused at first hand."""
-        values = sum_by(events, losses, self.count)
+    def traced_back(self, losses: Floats) -> Floats:
+        """The loss that came by way of each event, given the loss that each caused at first hand."""
+        values = losses.copy()
         for event, reason, share in reversed(self._batches):
             _pass_on(event, reason, share, values)
         return values

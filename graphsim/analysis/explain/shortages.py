@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.economy_arrays import ROUNDING, Links
+from graphsim.analysis.explain.arrears import Arrears
 from graphsim.analysis.explain.causes import NO_CAUSE, CauseLookup, Kind, RootCauses, no_roots, root_of
 from graphsim.analysis.explain.graph import EventGraph, Reasons
 from graphsim.analysis.explain.unsent import UnsentOrders, note_roots
 from graphsim.arrays import Floats, Ints, kernel, ranges, ratio, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.rules.now import AT_CAPACITY, DAMAGED, STOCK_LOST
+from graphsim.rules.pools import members
 from graphsim.rules.shipping import current_routes
+from graphsim.rules.waiting import stuck_orders
 
 _NOTICED = 1e-9
 
@@ -32,7 +35,7 @@ class Stoppages(NamedTuple):
 
 
 class Shortfalls(NamedTuple):
-    """What a final need went without, and the event that was the reason."""
+    """What a final need missed in one step, and the event that was the reason."""
 
     event: Ints
     need: Ints
@@ -54,7 +57,8 @@ class ShortageTracer:
         self.roots: RootCauses = no_roots(engine)
         self.graph = EventGraph(len(self.roots.amount))
         self.stoppages: list[Stoppages] = []
-        self.shortfalls: list[Shortfalls] = []
+        self.shortfalls: dict[int, Shortfalls] = {}
+        """By step."""
         self._fade = 1 - 1 / economy.restock_steps
         self._unsent = UnsentOrders(engine, causes, self.roots)
         firms, sellers = economy.firm_count, len(economy.sellers.sales)
@@ -64,6 +68,9 @@ class ShortageTracer:
         self._delay, self._delayer = np.zeros(len(economy.lanes)), np.zeros(len(economy.lanes), np.int32)
         self._raiser: Ints = np.zeros(0, np.int32)
         self._traced_at = 0
+        self.arrears = Arrears(engine)
+        self.borne_by_firms: list[tuple[Ints, Floats]] = []
+        """Events, and what firms lost by them in waiting and in emergency purchases."""
 
     def _root(self, cause: Ints | int, kind: Kind, product: Ints) -> Ints:
         return root_of(cause, kind, product, self._economy.product_count)
@@ -75,11 +82,25 @@ class ShortageTracer:
         engine, economy, state = self._engine, self._economy, self._engine.now.state
         self._note_destruction()
         self._note_more_orders()
+        missed = self.arrears.observe()
         sold, asked = (sum_by(economy.sellers.product, side, 0) for side in (state.sold, state.asked))
-        if (sold < asked * (1 - _NOTICED)).any() or state.shortfall.any():
-            self._trace(self._fade ** (engine.step - self._traced_at))
+        if (sold < asked * (1 - _NOTICED)).any() or missed.any() or self._firms_lose():
+            self._trace(missed, self._fade ** (engine.step - self._traced_at))
             self._traced_at = engine.step
         self._note_delays()
+
+    def _firms_lose(self) -> bool:
+        now = self._engine.now
+        return any(vars(now.state)[x.array].any() for rule in now.rules for x in rule.losses if x.borne_by == "firm")
+
+    def _note_firms_losses(self, anything: int) -> None:
+        now = self._engine.now
+        if self._firms_lose():
+            link, cost = stuck_orders(now)
+            worth = self._engine.built.suppliers.yardstick.worth
+            self.borne_by_firms.append((self._unsent.root[link], cost * worth))
+            emergency = self._engine.series("emergency_loss")[-1:]
+            self.borne_by_firms.append((np.array([anything]), emergency))
 
     def leading_cause(self) -> int:
         """The disruption that has lately kept the most from moving."""
@@ -220,7 +241,7 @@ class ShortageTracer:
         self.stoppages.append(Stoppages(events, steps, firms.astype(np.int32), lacking, made / output))
         return events
 
-    def _trace(self, fade: float) -> None:
+    def _trace(self, missed: Floats, fade: float) -> None:
         state = self._engine.now.state
         roots, weights = self._recent()
         leading_cause, nothing = self.leading_cause(), np.zeros(1, int)
@@ -228,10 +249,12 @@ class ShortageTracer:
         self._note(overshoot, np.ones(1), nothing)
         # What has no reason of its own is shared among all that went wrong lately.
         anything = int(self.graph.add(1, [(np.zeros(len(roots), int), roots, weights)], int(overshoot[0]))[0])
-        firms = np.flatnonzero(state.fill < 1)
+        firms = np.flatnonzero(state.fill[: self._economy.firm_count] < 1)
         event_of = np.full(len(state.fill), anything, np.int32)
         event_of[firms] = self._stopped_firms(firms, anything)
-        self._share_out(event_of, *self._unsent.update(fade, leading_cause))
+        firms = np.r_[firms, self._short_pools(event_of, anything)]
+        self._share_out(missed, event_of, *self._unsent.update(fade, leading_cause))
+        self._note_firms_losses(anything)
 
         rows, unfilled = np.arange(len(firms)), 1 - state.fill[firms]
         self._record_weight *= fade
@@ -239,22 +262,31 @@ class ShortageTracer:
         self._record[firms] = self.graph.add(len(firms), reasons)
         self._record_weight[firms] += unfilled
 
-    def _share_out(self, event_of: Ints, link: Ints, unfilled: Floats, stopped: Floats, root: Ints) -> None:
-        """Share each final need's shortfall among its links' reasons, and its own choice to order less."""
+    def _short_pools(self, event_of: Ints, anything: int) -> Ints:
+        """They get an event, which is shared among their members by what those lacked."""
+        fill, pools, ours = self._engine.now.state.fill, self._economy.pools, self._economy.derived(members)
+        short = np.flatnonzero(fill[pools] < 1)
+        if len(short):
+            reasons = [(ours.pool, event_of[ours.firm], ours.share * (1 - fill[ours.firm]))]
+            event_of[pools] = self.graph.add(pools.stop - pools.start, reasons, anything)
+        return short + pools.start
+
+    def _share_out(
+        self, missed: Floats, event_of: Ints, link: Ints, unfilled: Floats, stopped: Floats, root: Ints
+    ) -> None:
+        """Share what each final need has `missed` among its links' reasons, and its own choice to order less."""
         engine, economy, state = self._engine, self._economy, self._engine.now.state
         need, count = economy.links.need[link] - economy.final_needs.start, len(state.wanted)
         unsent = sum_by(need, unfilled + stopped, count)
-        thrift = state.shortfall - unsent
+        thrift = self.arrears.forgone(unsent)
         thrifty = np.flatnonzero(thrift > state.wanted * _NOTICED)
         needs = (thrifty + economy.final_needs.start).astype(economy.links.need.dtype)
         priced_out = self._root(NO_CAUSE, Kind.PRICED_OUT, np.zeros(len(needs), int))
         self._note(priced_out, thrift[thrifty], np.searchsorted(economy.links.need, needs))
         unsent[thrifty] += thrift[thrifty]
-        scale = ratio(
-            state.shortfall - (engine.undisrupted.state.shortfall if engine.undisrupted else 0.0), unsent, 0.0
-        )
+        scale = ratio(missed, unsent, 0.0)
         event = np.concatenate([event_of[economy.links.seller[link]], root, priced_out], dtype=np.int32)
         need = np.concatenate([need, need, thrifty], dtype=np.int32)
         amount = np.concatenate([unfilled, stopped, thrift[thrifty]]) * scale[need]
         lost = amount != 0
-        self.shortfalls.append(Shortfalls(event[lost], need[lost], amount[lost]))
+        self.shortfalls[engine.step] = Shortfalls(event[lost], need[lost], amount[lost])

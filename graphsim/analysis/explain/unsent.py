@@ -37,14 +37,13 @@ class UnsentOrders:
     def update(self, fade: float, leading_cause: int) -> tuple[Ints, Floats, Floats, Ints]:
         """Add a step. Returns the final buyers' links that went short, with `unfilled`, `stopped` and `root`."""
         now = self._engine.now
-        assert now.reasons
         final = slice(now.economy.household_links.start, len(self._engine.built.suppliers.links))
         for sums in self.unfilled, self.stopped:
             sums[: final.start] *= fade
             sums[final] = 0.0
         due = now.state.due
         unsent = due - now.delivered()
-        for held in sorted(now.reasons.held_back, key=lambda held: held.reason):
+        for held in sorted(now.held_back, key=lambda held: held.reason):
             open_still = (unsent[held.link] > due[held.link] * ROUNDING) & (held.link < final.stop)
             link = held.link[open_still]
             amount = np.minimum(unsent[link], held.amount[open_still])

@@ -84,7 +84,8 @@ class Words:
     def link(self, row: int) -> str:
         links, economy = self._economy.links, self._economy
         seller, buyer = economy.sellers.agent[links.seller[row]], economy.needs.buyer[links.need[row]]
-        return f"from {self.agent(seller)} to {self.agent(buyer)}"
+        source = self.agent(seller) if seller >= 0 else "all its sellers"
+        return f"from {source} to {self.agent(buyer)}"
 
     def cause(self, cause: int) -> str:
         """What to call it within a sentence."""

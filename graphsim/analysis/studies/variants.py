@@ -22,7 +22,7 @@ from graphsim.settings.economy import EconomySettings
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 
-_DRAW_KEYS = {"distance_decay", "suppliers_per_input"}
+_DRAW_KEYS = {"distance_decay", "pool_services", "suppliers_per_input"}
 _NEEDS_FILES = "Other draws and other settings of a model are built from its source files"
 
 

@@ -97,7 +97,10 @@ class RankingPlan:
             rows[:, answer[0].astype(np.int64)] += answer[1:]
         if job.sweep.of == "firms":
             links, (outage, firm) = economy.links, job.outages.pairs(np.arange(self._count))
-            shipped = sum_by(links.seller, links.quantity * (links.lane > 0), 0) * economy.sellers.tons_per_usd
+            shipped = (
+                sum_by(links.seller, links.quantity * (links.lane > 0), len(economy.sellers.sales))
+                * economy.sellers.tons_per_usd
+            )
             rows[0] = sum_by(outage, shipped[firm], self._count) * economy.built.suppliers.money_unit
         return Screened.from_rows(rows)
 

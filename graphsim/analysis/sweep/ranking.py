@@ -129,7 +129,15 @@ def rank(
         selection = digest(*elements.outages, economy.inputs.rating)
         settings = {"scenario": scenario.model_dump(mode="json"), "of": sweep.of, "durations": list(sweep.durations)}
         facilities = baseline.facilities and baseline.facilities.fingerprint
-        journal.open({"model": built.fingerprint, "facilities": facilities, "selection": selection, **settings})
+        journal.open(
+            {
+                "model": built.fingerprint,
+                "pools": built.pools_services,
+                "facilities": facilities,
+                "selection": selection,
+                **settings,
+            }
+        )
     job = Job(evaluator, sweep.model_copy(update={"of": sweep.fails}), elements.outages)
     with workers(job, jobs, scheduler) as pool:
         answers = RankingPlan(job, baseline, pool, journal, progress).run()

@@ -103,7 +103,7 @@ _PLANNING = threading.Lock()
 
 
 def _served_share(now: Step, household: int, sector: str) -> float:
-    """The share of what a household wanted of a sector's goods that it did not go without in the last step.
+    """The share of what a household wanted of a sector's goods that it was sent in the last step.
 
     If it buys none, that of all households; if none does, that of the orders on the sector's sellers.
     """
@@ -112,7 +112,7 @@ def _served_share(now: Step, household: int, sector: str) -> float:
     bought = np.flatnonzero(in_sector[economy.final.product[economy.households]])
     for needs in bought[economy.final.buyer[bought] == household], bought:
         if state.wanted[needs].any():
-            return float(1 - state.shortfall[needs].sum() / state.wanted[needs].sum())
+            return float(1 - state.undelivered[needs].sum() / state.wanted[needs].sum())
     sellers = in_sector[economy.sellers.product]
     return min(1.0, float(state.sold[sellers].sum() / asked)) if (asked := state.asked[sellers].sum()) > 0 else 1.0
 
