@@ -13,13 +13,13 @@ from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.columns import find_column
 from graphsim.loaders.geofiles import read_features
-from graphsim.loaders.lines.values import words_of
 from graphsim.loaders.osm import exports, tags
 from graphsim.loaders.osm.extracts import extract_format, read_extract
 from graphsim.loaders.osm.links import Segments
 from graphsim.loaders.osm.overture import is_overture, overture_ways
 from graphsim.loaders.osm.ways import Ways, usable_lines
 from graphsim.loaders.where import rows_where
+from graphsim.loaders.words import words_of
 from graphsim.settings.transport import LayerSettings
 
 _ARCTIC = r"(north[- ]?(east|west))( passage)?|northern sea route|transpolar( sea route)?|nwp|nep|nsr"

@@ -19,8 +19,9 @@ from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.lines.classes import apply_classes
 from graphsim.loaders.lines.features import Features, read_line_features
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
-from graphsim.loaders.lines.values import Column, words_of
+from graphsim.loaders.lines.values import Column
 from graphsim.loaders.where import rows_where
+from graphsim.loaders.words import words_of
 from graphsim.settings.transport import LayerSettings, TerminalSettings, TransportSettings
 from graphsim.text import column_text
 

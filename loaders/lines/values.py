@@ -15,27 +15,12 @@ from graphsim.errors import listing, suggest
 from graphsim.findings import Findings, Level
 from graphsim.loaders.numbers import parse_column
 from graphsim.loaders.osm.tags import by_value, is_speed_limit, limit_kmh
+from graphsim.loaders.words import DIRECTIONS, NO, PAVED, UNPAVED, YES, words_of
 from graphsim.settings.transport import MODES
 from graphsim.text import column_text
 
-_BLANK = ("", "nan", "null", "none", "na", "n/a")
-_YES = dict.fromkeys(("yes", "y", "true", "1"), 1.0)
-NO = dict.fromkeys(("no", "n", "false", "0"), 0.0)
-DIRECTIONS = _YES | NO | {"f": 1.0, "ft": 1.0, "-1": -1.0, "t": -1.0, "tf": -1.0, "reverse": -1.0, "b": 0.0}
-# OpenStreetMap's streets whose direction changes by the hour or by signal are open both ways in any one step.
-DIRECTIONS |= dict.fromkeys(("both", "reversible", "alternating"), 0.0)
 _SPEED_UNITS = {"mph": 1.609344, "knots": 1.852, "knot": 1.852, "kn": 1.852, "kt": 1.852, "kts": 1.852}
 _SPEED_UNITS |= dict.fromkeys(("", "km/h", "kmh", "kph", "km/hr", "kmph"), 1.0)
-UNPAVED = (
-    *("unpaved", "unsealed", "gravel", "fine_gravel", "compacted", "pebblestone", "laterite", "murram"),
-    *("dirt", "earth", "earthen", "ground", "clay", "grass", "mud", "sand", "rock"),
-    *("soil", "gravel_road", "shells", "salt", "ice", "snow", "woodchips", "grass_paver", "stepping_stones"),
-)
-_PAVED = (
-    *("paved", "sealed", "asphalt", "bitumen", "bituminous", "tarmac", "blacktop", "chipseal", "concrete"),
-    *("concrete:plates", "concrete:lanes", "paving_stones", "sett", "cobblestone", "bricks", "metal", "wood"),
-    *("unhewn_cobblestone", "brick", "cement", "stone", "metal_grid", "tar", "pavement"),
-)
 MODE_WORDS = {str(mode): str(mode) for mode in MODES} | {"roads": "road", "highway": "road", "truck": "road"}
 MODE_WORDS |= dict.fromkeys(("railway", "railways", "railroad", "train"), "rail")
 MODE_WORDS |= dict.fromkeys(("waterways", "river", "canal", "iww", "barge"), "waterway")
@@ -52,12 +37,6 @@ _AS_MILES = (0.6, 0.7)
 _MOST_WINDING = 30.0
 _SCHEMATIC = 3.0
 _LINES_TO_MEASURE = 1000
-
-
-def words_of(values: pd.Series) -> pd.Series:
-    """In lower case, with an empty text for each way to leave a cell blank."""
-    words = column_text(values).str.lower()
-    return words.mask(words.isin(_BLANK), "")
 
 
 @dataclass(frozen=True)
@@ -176,7 +155,7 @@ class Column:
         return directions
 
     def flags(self) -> Flags:
-        return self._coded(_YES | NO | {"t": 1.0, "f": 0.0}, "Use yes/no, true/false or 1/0.") > 0
+        return self._coded(YES | NO | {"t": 1.0, "f": 0.0}, "Use yes/no, true/false or 1/0.") > 0
 
     def marks(self) -> pd.Series:
         """The values, with an empty text for each way to say no."""
@@ -194,7 +173,7 @@ class Column:
             return np.asarray(words.isin(listed))
         # OpenStreetMap writes a road of two surfaces as `asphalt;gravel`. The worse one sets the pace.
         kinds = {word: {part.strip().replace(" ", "_") for part in re.split("[;/]", word)} for word in words.unique()}
-        unknown = [word for word, parts in kinds.items() if not parts <= {"", "unknown", *_PAVED, *UNPAVED}]
+        unknown = [word for word, parts in kinds.items() if not parts <= {"", "unknown", *PAVED, *UNPAVED}]
         remedy = "List the values that mean unpaved under the layer's `unpaved`, or use `columns: {surface: false}`."
         self.report("error", words.isin(unknown).to_numpy(), "holds {values}, which may be paved or not.", remedy)
         return np.asarray(words.isin([word for word, parts in kinds.items() if parts.intersection(UNPAVED)]))

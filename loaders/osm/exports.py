@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from graphsim.loaders.columns import find_column
-from graphsim.loaders.lines.values import words_of
 from graphsim.loaders.osm.tags import NO_RAILWAYS, NO_ROADS, RAILWAYS, ROAD_KMH, TAGS, by_value, values_of
+from graphsim.loaders.words import words_of
 from graphsim.text import column_text
 
 _IDS = ("osm_id", "osmid", "@id", "osm_way_id", "full_id")

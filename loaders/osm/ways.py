@@ -12,10 +12,10 @@ from graphsim.antimeridian import Geometries
 from graphsim.arrays import Flags, Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.lines.values import DIRECTIONS, NO, UNPAVED
 from graphsim.loaders.osm import tags as osm
 from graphsim.loaders.osm.links import Junctions, Segments
 from graphsim.loaders.osm.tags import by_value
+from graphsim.loaders.words import DIRECTIONS, NO, UNPAVED
 
 _LIGHTEST_TRUCK_TONS = 7.5
 _LOWEST_TRUCK_METRES = 3.0
