@@ -323,3 +323,16 @@ def test_shanghai_to_hamburg_goes_by_suez(shared_data):
     usual, by_ice = (distance(build(lanes | more)[0], (121.8, 31.2), (9.9, 53.5)) for more in ({}, {"arctic": True}))
     assert 19_000 < usual < 21_000
     assert by_ice < usual - 2000
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("geofabrik_roads_yar_sale.shp.zip", "fclass"), ("overture_boulder_segments.parquet", "class")]
+)
+def test_published_layers_keep_their_main_roads_and_no_path(shared_data, name, column):
+    path = shared_data / "osm" / name
+    stored = gpd.read_parquet(path) if name.endswith(".parquet") else gpd.read_file(path)
+    km = stored.geometry.map(lambda line: ground_km(line.coords)).groupby(stored[column]).sum()
+    kept = build(path)[0].edges.groupby(column)["km"].sum()
+    private_km = 0.515 * name.startswith("overture")
+    assert kept["tertiary"] == pytest.approx(km["tertiary"] - private_km, rel=0.001)
+    assert not {"footway", "pedestrian", "steps", "path", "cycleway"} & set(kept.index)
