@@ -1,10 +1,10 @@
-"""The bundled type and value per ton of ISIC Rev. 4 sectors."""
+"""The bundled type, value per ton and decay with distance of ISIC Rev. 4 sectors."""
 
 import csv
 import re
 from functools import cache
 from importlib.resources import files
-from statistics import geometric_mean
+from statistics import fmean
 from typing import Any
 
 
@@ -26,8 +26,13 @@ def _covered(code: str) -> list[dict[str, str]]:
     return rows if rows and match[1] in ("", "D", rows[0]["section"]) else []
 
 
+def _mean_by_tons(rows: list[dict[str, str]], column: str) -> float:
+    tons = [float(row["us_million_tons"]) for row in rows]
+    return float(f"{fmean([float(row[column]) for row in rows], tons):.3g}")
+
+
 def isic_sector(code: str) -> dict[str, Any]:
-    """`name`, `type` and, for goods, `usd_per_ton` and `cargo`; nothing for a code that is not ISIC."""
+    """`name`, `type` and, for goods, `usd_per_ton`, `cargo` and `usual_decay`; nothing for a code that is not ISIC."""
     rows = _covered(code.upper())
     if not rows:
         return {}
@@ -35,6 +40,8 @@ def isic_sector(code: str) -> dict[str, Any]:
     main = (goods or rows)[0]
     facts: dict[str, Any] = {"name": "; ".join(row["name"] for row in rows), "type": main["type"]}
     if goods:
-        facts["usd_per_ton"] = float(f"{geometric_mean(float(row['usd_per_ton']) for row in goods):.2g}")
+        facts["usd_per_ton"] = _mean_by_tons(goods, "usd_per_ton")
         facts["cargo"] = main["cargo"]
+        # The hauls are those of a large country. The decay that gives them there serves a country of any size.
+        facts["usual_decay"] = _mean_by_tons(goods, "distance_decay")
     return facts

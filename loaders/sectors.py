@@ -1,4 +1,4 @@
-"""Each product's type, value per ton and class of cargo."""
+"""Each product's type, value per ton, class of cargo and haul."""
 
 import re
 from collections.abc import Sequence
@@ -55,12 +55,19 @@ def read_sectors(source: SectorTable | None) -> Sectors:
     table["type"] = [SAME_TYPE.get(kind, kind) for kind in (re.sub(r"[ -]+", "_", t.lower()) for t in table["type"])]
     records.refuse_repeats((table["region"] + " " + table["sector"]).str.strip().str.upper(), "sector")
     records.look_up(table["type"], sorted(SECTOR_TYPES), "type", f"The types are: {', '.join(sorted(SECTOR_TYPES))}.")
+    unshipped = table["type"].isin(OFF_NETWORK_TYPES) & (table["haul_km"] > 0)
+    records.refuse(unshipped, "A sector of this type ships nothing, so it has no haul_km.", "Leave the cell empty.")
     records.check()
     facts: dict[str, dict[str, Facts]] = {}
     for row, cells in table.to_dict("index").items():
-        filled = {key: value for key, value in cells.items() if value} | {"row": row}
+        filled = {key: value for key, value in cells.items() if _is_filled(key, value)} | {"row": row}
         facts.setdefault(cells["sector"].casefold(), {})[cells["region"].casefold()] = filled
     return Sectors(facts, source.path)
+
+
+def _is_filled(column: str, value: Any) -> bool:
+    """A share of 0 is a figure, and stands for its region in place of the share of another row."""
+    return not pd.isna(value) and (bool(value) or column == "off_network_share")
 
 
 def refuse_stray_rows(sectors: Sectors, accounts: Accounts, *, isic: bool) -> None:
@@ -92,14 +99,19 @@ def refuse_stray_rows(sectors: Sectors, accounts: Accounts, *, isic: bool) -> No
 def product_row(region: str, sector: str, facts: Facts, *, imported: bool) -> Facts:
     """A row of `EconomyInputs.products`, but for its id."""
     kind = facts.get("type", "")
+    shipped = {} if kind in OFF_NETWORK_TYPES else facts
+    drawn = {} if imported else shipped
     return {
         "region": region,
         "sector": sector,
         "name": facts.get("name", sector),
         "type": kind,
-        "usd_per_ton": np.nan if kind in OFF_NETWORK_TYPES else facts.get("usd_per_ton", np.nan),
+        "usd_per_ton": shipped.get("usd_per_ton", np.nan),
         "cargo": facts.get("cargo", _CARGO.get(kind, "container")),
         "imported": imported,
+        "haul_km": drawn.get("haul_km", np.nan),
+        "usual_decay": drawn.get("usual_decay", np.nan),
+        "off_network_share": shipped.get("off_network_share", np.nan),
     }
 
 

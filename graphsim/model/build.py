@@ -16,8 +16,8 @@ from graphsim.model.attach import attach_agents
 from graphsim.model.built import BuiltModel
 from graphsim.model.gateways import JoinedGateways, gateways_like, join_gateways, with_approaches
 from graphsim.model.lanes import LaneBuilder
+from graphsim.model.links import supplier_links
 from graphsim.network.build import build_network
-from graphsim.network.draw import draw_links
 from graphsim.network.minor_roads import with_minor_roads
 from graphsim.network.sections import with_sections
 from graphsim.network.suppliers import SupplierNetwork
@@ -50,14 +50,15 @@ def build_model(
         findings.raise_errors()
         network, agents, gateways = _joined(network, economy, inputs, findings)
     _warn_of_idle_cargo(economy.products, settings, findings)
-    links = _links(economy, settings)
+    economy = replace(economy, agents=agents)
+    economy, links = supplier_links(economy, network, inputs.settings.economy, settings.seed, findings)
     if not like and not network.edges.empty and inputs.settings.economy.countries != "off_network":
         _refuse_trade_off_the_map(links, agents, economy.products)
-    builder = LaneBuilder(replace(economy, agents=agents), links, network, gateways, settings, findings)
+    builder = LaneBuilder(economy, links, network, gateways, settings, findings)
     links, lanes, plan, network = builder.build()
     plan = replace(plan, loads_by_km=like.plan.loads_by_km) if like else plan
     suppliers = SupplierNetwork(
-        inputs.economy.products,
+        economy.products,
         agents,
         links,
         inputs.economy.money_unit or inputs.settings.economy.money_unit,
@@ -92,7 +93,7 @@ def _refuse_trade_off_the_map(links: pd.DataFrame, agents: pd.DataFrame, product
     nowhere = ((agents["kind"] == "country") & (agents["node"] < 0)).to_numpy()
     if not nowhere.any():
         return
-    goods = products["usd_per_ton"].notna().to_numpy()[links["product"]]
+    goods = products["usd_per_ton"].notna().to_numpy()[links["product"]] & ~links["off_network"].to_numpy()
     traders = np.union1d(links["seller"][goods], links["buyer"][goods])
     if len(names := agents["id"].iloc[traders[nowhere[traders]]]):
         raise refusal(
@@ -109,15 +110,3 @@ def _warn_of_idle_cargo(products: pd.DataFrame, settings: ModelSettings, finding
             raise InputError(f"routing.cargo: no sector ships '{name}'. Did you mean '{near}'? If not, rename it.")
         message = f"routing.cargo: no sector ships '{name}', so it serves only single routes and facilities."
         findings.add("warning", message)
-
-
-def _links(economy: EconomyInputs, settings: ModelSettings) -> pd.DataFrame:
-    links = economy.links
-    if economy.table is not None and settings.economy:
-        decay, parts = settings.economy.distance_decay, settings.economy.suppliers_per_input
-        links = draw_links(economy, economy.table, seed=settings.seed, decay=decay, parts=parts)
-    assert links is not None
-    links = links.filter(["seller", "buyer", "product", "value", "mode"]).astype(
-        dict.fromkeys(["seller", "buyer", "product"], "int32")
-    )
-    return links.iloc[np.lexsort((links["seller"], links["product"], links["buyer"]))].reset_index(drop=True)

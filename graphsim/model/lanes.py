@@ -58,6 +58,7 @@ class LaneBuilder:
         self._product = links["product"].to_numpy()
         usd_per_ton = economy.products["usd_per_ton"].fillna(np.inf).to_numpy(np.float64)
         self._tons = links["value"].to_numpy() * settings.economy.money_unit / usd_per_ton[self._product]
+        self._tons[links["off_network"].to_numpy()] = 0.0
 
     def build(self) -> Routed:
         band, of_product = self._product_profiles()

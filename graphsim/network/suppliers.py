@@ -10,6 +10,7 @@ import pandas as pd
 import shapely
 
 from graphsim.arrays import Floats, Ints
+from graphsim.network.sites import km_within
 from graphsim.yardstick import Yardstick, yardstick_of
 
 
@@ -54,6 +55,14 @@ class SupplierNetwork:
         """The tons a year of each link."""
         usd_per_ton = self.products["usd_per_ton"].to_numpy()[self.links["product"]]
         return np.where(self.links["lane"] > 0, self.links["value"].to_numpy() * self.money_unit / usd_per_ton, 0.0)
+
+    @cached_property
+    def local_km(self) -> Floats:
+        """The length of each link that is shipped within one place, which takes no edge; 0 for the others."""
+        seller, buyer = (self.links[end].to_numpy() for end in ("seller", "buyer"))
+        lon, lat, within = self.agents["lon"].to_numpy(), self.agents["lat"].to_numpy(), km_within(self.agents)
+        local = (lon[seller] == lon[buyer]) & (lat[seller] == lat[buyer]) & (self.links["lane"].to_numpy() > 0)
+        return np.where(local, np.maximum(within[seller], within[buyer]), 0.0)
 
     @cached_property
     def nodes(self) -> gpd.GeoDataFrame:

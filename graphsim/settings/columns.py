@@ -34,6 +34,7 @@ class Number(Text):
 
 
 Name = str | None
+MAX_HAUL_KM = 20_000.0
 WEIGHT = Number(unit="any measure of size", default=0)
 USD_PER_TON = Number(unit="USD a ton", default=0, least=0.01, high=1e12)
 
@@ -67,6 +68,10 @@ class SectorColumns(Columns):
     """Its class of cargo."""
     region: Annotated[Name, Text()] = None
     """The region that the row is for."""
+    haul_km: Annotated[Name, Number(unit="km", least=0.1, high=MAX_HAUL_KM)] = None
+    """The mean distance that a ton travels to a buyer at home. The sector's decay with distance is fitted to it."""
+    off_network_share: Annotated[Name, Number(unit="a share of 1", high=1)] = None
+    """The share of its tons that go by a mode that the model lacks, such as pipelines. No closure touches them."""
 
 
 class ConcordanceColumns(Columns):

@@ -1,13 +1,15 @@
 """The `economy` section of a model file."""
 
-from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, WrapValidator, model_validator
 
-from graphsim.settings.base import InputFile, Settings
+from graphsim.settings.base import InputFile, Settings, error_unless_stored
 from graphsim.settings.cell_ranges import Ranges
 from graphsim.settings.columns import (
+    MAX_HAUL_KM,
     USD_PER_TON,
     ConcordanceColumns,
     CountryColumns,
@@ -227,16 +229,43 @@ _WAYS: Mapping[str, tuple[str, ...]] = {
 }
 
 
+_MOST_PARTS = 1_000
+_PLAIN_DRAW = (None, "auto", 1)
+
+
+def _auto_or_count(value: Any, validate: Callable[[Any], Any]) -> Any:
+    """One message, where pydantic would give one for each member of the union. A stored number stays."""
+    if error_unless_stored() == "warning":
+        return value
+    with suppress(ValidationError):
+        if not isinstance(value, bool):
+            return validate(value)
+    raise ValueError(f"Give auto, or a whole number from 1 to {_MOST_PARTS:,}, not {value!r:.80}.")
+
+
+_Parts = Annotated[Annotated[int, Field(ge=1, le=_MOST_PARTS)] | Literal["auto"], WrapValidator(_auto_or_count)]
+
+
 class EconomySettings(Settings):
     """Who makes and buys what, and where: `io_table` and `places`, `firms` and `transactions`, or `flows` and
     `places`."""
 
     money_unit: float = Field(default=1e6, ge=1e-9, le=1e12)
     """USD per unit of money in the inputs. Results use the same unit."""
-    distance_decay: float = Field(default=1.0, ge=0, le=20)
-    """How strongly buyers prefer near sellers: the chance of a seller falls with (10 + km) to this power."""
-    suppliers_per_input: int = Field(default=1, ge=1, le=1_000)
-    """Each need is served in this many equal parts, from different sellers where there are any."""
+    distance_decay: float | None = Field(default=None, ge=0, le=20)
+    """How strongly buyers prefer near sellers: the chance of a seller falls with (10 + km) to this power. By default 1,
+    or the bundled table's for ISIC goods. A sector with a `haul_km` has its own, which is fitted to that."""
+    haul_km: dict[str, Annotated[float, Field(gt=0, le=MAX_HAUL_KM)]] = Field(default_factory=dict)
+    """The mean haul at home by sector or by type, in place of that of the sector table."""
+    suppliers_per_input: _Parts = "auto"
+    """`auto` draws goods in lots, so that a big buyer has many suppliers. With a number, each need is served
+    in that many equal parts, from different sellers where there are any. 1 in a DisruptSC folder."""
+    lot_tons: float = Field(default=20_000.0, ge=1e-3, le=1e12)
+    """Under `auto`, the most tons a year in a lot. Several lots may come from one seller."""
+    min_suppliers: int = Field(default=1, ge=1, le=_MOST_PARTS)
+    """Under `auto`, every need has at least this many suppliers where there are that many."""
+    off_network: Literal["evenly", "longest_hauls"] = "evenly"
+    """Which tons at home make up a sector's `off_network_share`: a part of every link, or those that go furthest."""
     pool_services: bool = True
     """Firms buy services from all their sellers in the table's region, and not from those that were drawn."""
     io_table: InputOutputTable | None = None
@@ -280,9 +309,16 @@ class EconomySettings(Settings):
         if not getattr(self, needed) and not self.io_table:
             raise ValueError(f"{way} needs {needed}.")
         unused = [key for key in _WAYS["io_table"] if getattr(self, key) and key not in _WAYS[way]]
+        lots = [
+            key for key in ("lot_tons", "min_suppliers") if getattr(self, key) != type(self).model_fields[key].default
+        ]
         if way != "io_table":
-            draw = ("distance_decay", "suppliers_per_input")
-            unused += [key for key in draw if getattr(self, key) != type(self).model_fields[key].default]
+            unused += [
+                key for key in ("distance_decay", "suppliers_per_input") if getattr(self, key) not in _PLAIN_DRAW
+            ]
+            unused += lots + ["haul_km"] * bool(self.haul_km)
+        elif lots and self.suppliers_per_input != "auto":
+            raise ValueError(f"{', '.join(lots)} would have no effect without `suppliers_per_input: auto`.")
         if self.flows and self.places and self.places.weights:
             unused.append("places.weights")
         if self.households and self.households.weights:

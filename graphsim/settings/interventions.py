@@ -29,7 +29,8 @@ class Intervention(Settings):
     extra_stock_days: float | None = Field(None, gt=0, le=MAX_DAYS)
     """Days of use that firms hold of every input, on top of the scenario's."""
     suppliers_per_input: int | None = Field(None, ge=1, le=10_000)
-    """The number of suppliers from which each buyer takes each input."""
+    """The number of suppliers from which each buyer takes each input. Where goods are drawn in lots, a big buyer
+    keeps more."""
     set: dict[str, Any] = Field(default_factory=dict)
     """Any other setting of the model or the scenario, by its dotted key."""
     cost: float | None = Field(None, ge=0, le=MAX_AMOUNT)

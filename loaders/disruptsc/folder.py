@@ -52,6 +52,7 @@ def _economy(folder: Path, paths: Mapping[str, str]) -> dict[str, object]:
         "io_table": {"path": files["mrio"]},
         "sectors": {"path": files["sector_table"]},
         "households": {"path": homes} | ({} if counted else {"population": 1}),
+        "suppliers_per_input": 1,
     }
     present = {key for key, file in files.items() if key in paths or (folder / file).exists()}
     economy["countries"] = {"path": files["countries_spatial"]} if "countries_spatial" in present else "off_network"

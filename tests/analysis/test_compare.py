@@ -55,7 +55,7 @@ def test_each_intervention_is_the_run_with_that_change_on_the_same_draw(drawn, t
     changes = {
         "baseline": ({}, {}),
         "stock": ({}, {"behaviour": {"stock_days": 21}}),
-        "second": ({"economy.suppliers_per_input": 2}, {}),
+        "second": ({"economy.min_suppliers": 2}, {}),
         "bypass": ({"transport.layers.1": {"path": bypass}}, {}),
         "spot": ({"economy.distance_decay": 3}, {"markets": {"spot_share": 1}}),
     }

@@ -220,7 +220,7 @@ def test_published_formats_agree(tmp_path, table, keys):
     economy, findings = load_table(tmp_path, table, sectors=None, **{"format": "oecd"} | keys)
     expected = {("D01", "D01"): 6, ("D01", "HOME"): 9, ("D01", "ROW"): 6, ("ROW:D01", "D01"): 2, ("ROW:D01", "HOME"): 3}
     assert sales(economy) == expected
-    assert economy.products["usd_per_ton"].tolist() == [400, 400]
+    assert economy.products["usd_per_ton"].tolist() == [418, 418]
     assert findings.items == []
 
 
@@ -238,11 +238,12 @@ def test_the_year_is_stated_or_reported(tmp_path):
 @pytest.mark.parametrize(
     ("code", "kind", "value"),
     [
-        *[(code, "manufacturing", 1300) for code in ("C20", "D20", "20", "C201")],
-        *[(code, "manufacturing", 2600) for code in ("D10T12", "C10-C12")],  # The cube root of 1200 x 1000 x 15000.
-        ("C31T33", "manufacturing", 6900),
-        ("B05_06", "mining", 210),
-        ("D302T309", "manufacturing", 30000),
+        *[(code, "manufacturing", 1150) for code in ("C20", "D20", "20", "C201")],
+        # 1,050 Mt at 1,190 USD, 145 at 986 and 2.48 at 27,100.
+        *[(code, "manufacturing", 1220) for code in ("D10T12", "C10-C12")],
+        ("C31T33", "manufacturing", 7180),
+        ("B05_06", "mining", 142),
+        ("D302T309", "manufacturing", 34300),
         *[(code, "utility", None) for code in ("D", "D35", "E37-E39")],
         *[(code, "service", None) for code in ("R_S", "T", "B09")],
         *[(code, None, None) for code in ("C01T05", "AGR", "04")],
@@ -258,7 +259,7 @@ def test_a_sector_table_overrides_single_cells_of_the_bundled_one(tmp_path):
     products = load_table(tmp_path, table, sectors=sectors, isic=True)[0].products
     assert products["type"].tolist() == ["agriculture", "mining", "construction"]
     assert products["cargo"].tolist()[:2] == ["dry_bulk", "dry_bulk"]
-    np.testing.assert_array_equal(products["usd_per_ton"], [77, 650, np.nan])
+    np.testing.assert_array_equal(products["usd_per_ton"], [77, 553, np.nan])
 
 
 @pytest.mark.parametrize(

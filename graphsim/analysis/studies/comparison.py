@@ -63,7 +63,10 @@ def _option(intervention: Intervention, models: ModelVariants, scenario: Scenari
     first = len(models.base.settings.transport.layers)
     own: dict[str, object] = {f"transport.layers.{row}": layer for row, layer in enumerate(intervention.add, first)}
     if intervention.suppliers_per_input:
-        own["economy.suppliers_per_input"] = intervention.suppliers_per_input
+        # A buyer that has many suppliers already keeps them.
+        economy = models.base.settings.economy
+        in_lots = economy and economy.io_table and economy.suppliers_per_input == "auto"
+        own["economy.min_suppliers" if in_lots else "economy.suppliers_per_input"] = intervention.suppliers_per_input
     if twice := [key for key in of_model if any(f"{name}.".startswith(f"{key}.") for name in own)]:
         raise InputError(f"{label}: {twice[0]} under `set` would undo `add` or `suppliers_per_input`. Give only one.")
     variant = models.variant(own | of_model, label, findings, folder)

@@ -22,7 +22,15 @@ from graphsim.settings.economy import EconomySettings
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 
-_DRAW_KEYS = {"distance_decay", "pool_services", "suppliers_per_input"}
+_DRAW_KEYS = {
+    "distance_decay",
+    "suppliers_per_input",
+    "lot_tons",
+    "min_suppliers",
+    "haul_km",
+    "off_network",
+    "pool_services",
+}
 _NEEDS_FILES = "Other draws and other settings of a model are built from its source files"
 
 
@@ -39,6 +47,10 @@ def is_drawn(built: BuiltModel) -> bool:
 
 def _tables(economy: EconomySettings | None) -> object:
     return economy and economy.model_dump(exclude=_DRAW_KEYS)
+
+
+def _hauls(economy: EconomySettings | None) -> object:
+    return economy and (economy.haul_km, economy.off_network)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +95,10 @@ class ModelVariants:
         known = set(self.base.sources.values())
         if changed := [name for name, digest in file_hashes(inputs.files).items() if digest not in known]:
             raise InputError(f"{_NEEDS_FILES}, and {listing(changed)} changed since. Load or build the model again.")
+        products = self.base.suppliers.products
+        if inputs.economy and inputs.economy.products["id"].tolist() == products["id"].tolist():
+            # They keep their fitted decays, and the bundled values per ton with which the model was built.
+            inputs = replace(inputs, economy=replace(inputs.economy, products=products))
         # Workers on other machines have no files to hash.
         self._variants.append(_Variant(replace(inputs, files=()), None))
 
@@ -133,6 +149,8 @@ class ModelVariants:
             read[0].economy if read else settings.economy and read_economy(settings.economy, findings, settings.located)
         )
         findings.raise_errors()
+        if economy and _hauls(settings.economy) != _hauls(self.base.settings.economy):
+            economy = replace(economy, products=economy.products.drop(columns="fitted_decay", errors="ignore"))
         if not lines:
             known = set(self.base.sources.values())
             self.hashes |= {
