@@ -1,4 +1,5 @@
 from . import facilities as facilities
+from .api.calibration import CalibrationResult as CalibrationResult
 from .api.loading import demo_folder as demo_folder
 from .api.loading import load as load
 from .api.loading import load_case as load_case

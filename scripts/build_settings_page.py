@@ -17,6 +17,7 @@ from graphsim.settings.facilities import FacilitiesSettings
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import Comparison
 from graphsim.settings.model import ModelSettings
+from graphsim.settings.observed import Observed
 from graphsim.settings.scenario import Scenario
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "settings.md"
@@ -25,6 +26,7 @@ FILES = {
     "Scenario file": Scenario,
     "Hazard file": Hazard,
     "File of interventions": Comparison,
+    "File of observations": Observed,
     "Facilities": FacilitiesSettings,
 }
 OPENING = """# Settings

@@ -13,6 +13,7 @@ from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
 from graphsim.analysis.studies.batch import Parallelism
 from graphsim.api import studies
+from graphsim.api.calibration import CalibrationResult, ObservedLike, as_observed, calibrate
 from graphsim.api.criticality import as_sweep, rank_and_save
 from graphsim.api.result import Result
 from graphsim.api.routes import Closure, Point, RouteFinder
@@ -333,6 +334,32 @@ class Model:
         ['suppliers.graphml', 'transport.graphml']
         """
         return export_graph(self._built, self._store.results(), format, Path(folder))
+
+    def calibrate(
+        self, observed: ObservedLike, *, fit: bool = True, progress: Callable[[int, int], None] | None = None
+    ) -> CalibrationResult:
+        """Hold the freight of a normal year against observations, and fit a few settings to them.
+
+        Parameters
+        ----------
+        observed
+            A file of `counts`, `mode_shares`, `hauls` and `flows`, or its keys.
+        fit
+            If false, the model is only scored.
+        progress
+            It is called with the work done and the work in all.
+
+        Returns
+        -------
+        CalibrationResult
+            The scores, and the fitted settings as `overrides`. This model stays as it is.
+
+        Examples
+        --------
+        >>> model.calibrate({"hauls": {"mining": 400}}, fit=False).hauls.columns.tolist()
+        ['sector', 'observed', 'before', 'modelled', 'tons']
+        """
+        return calibrate(self._built, as_observed(observed), fit, progress)
 
     def hazard(
         self,

@@ -32,7 +32,7 @@ _Settings = TypeVar("_Settings", bound=Settings)
 _Result = TypeVar("_Result", bound=Study)
 
 
-def _parsed(kind: type[_Settings], given: object, what: str, overrides: Mapping[str, object] | None) -> _Settings:
+def parsed(kind: type[_Settings], given: object, what: str, overrides: Mapping[str, object] | None) -> _Settings:
     if isinstance(given, str | PathLike):
         path = Path(given)
         values = apply_overrides(read_keys(path, f"a file of {what}"), overrides or {})
@@ -47,14 +47,14 @@ def as_hazard(given: HazardLike, overrides: Mapping[str, object] | None = None) 
     """A hazard from its keys, from its file, or from one map."""
     if is_frame(given) or (isinstance(given, str | PathLike) and Path(given).suffix.lower() not in (".yaml", ".yml")):
         given = {"maps": [{"path": given}]}
-    return _parsed(Hazard, given, "hazard settings", overrides)
+    return parsed(Hazard, given, "hazard settings", overrides)
 
 
 def as_comparison(given: InterventionsLike, overrides: Mapping[str, object] | None = None) -> Comparison:
     """A comparison from its keys, from its file, or from one or several interventions."""
     if isinstance(given, list | tuple) or (isinstance(given, Mapping) and "name" in given):
         given = {"interventions": given}
-    return _parsed(Comparison, given, "interventions", overrides)
+    return parsed(Comparison, given, "interventions", overrides)
 
 
 def _logged(kind: type[_Result], study: Callable[[Findings], Study]) -> _Result:

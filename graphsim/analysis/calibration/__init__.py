@@ -1,0 +1,1 @@
+"""Holding a model against what was observed, and fitting it."""
