@@ -22,10 +22,11 @@ def test_the_loss_is_of_a_storms_size_and_worst_at_houston(result):
     assert set(result.sectors.nlargest(2, "total_loss")["sector"]) == {"324", "325"}
 
 
-def test_cargo_is_diverted_to_the_next_port(result):
-    ports = result.flows(step=3).query("layer == 'ports'").set_index("name")
+def test_cargo_is_diverted_to_other_ports(result):
+    ports = result.flows(step=3).query("layer == 'gateways'").set_index("name")
     assert ports.loc["Port of Houston", ["status", "tons"]].tolist() == ["closed", 0]
-    assert ports["change_tons"].idxmax() == "Port of Beaumont"
+    assert ports.at["Port of Beaumont", "change_tons"] > 0
+    assert ports["change_tons"].clip(lower=0).sum() > 0.8 * ports.at["Port of Houston", "baseline_tons"]
 
 
 def test_firms_that_the_storm_never_touched_run_short(result):

@@ -1,5 +1,5 @@
-# The contiguous United States: freeways, railways, ports, 200 cities and 71 industries.
-# NOTICE.md says which parts are data and which are assumptions.
+# The contiguous United States: freeways, railways, ports, 200 places and 71 industries.
+# NOTICE.md says which parts are data, which are fitted and which are assumptions.
 #
 # To make this your own, point the paths at your files and run `graphsim validate model.yaml`.
 # Paths are relative to this file.
@@ -17,7 +17,7 @@ transport:
     - path: sea_lanes.shp             # without a km column, lengths are measured
       mode: sea
       columns: {id: id, name: name}
-    - path: ports.shp                 # goods change mode only along transfers; these join sea and road
+    - path: ports.shp                 # goods change mode only along transfers; these serve shipping along the coast
       mode: transfer
       columns: {id: id, name: name}
     - path: terminals.shp             # and these join road and rail
@@ -27,13 +27,13 @@ transport:
 economy:
   money_unit: 1000000                 # the table is in millions of USD a year, and so are the results
   io_table: {path: io_table.csv, format: mrio, home: USA}   # also oecd, wiod, table
-  sectors: {path: sectors.csv}        # each sector's type, value per ton and class of cargo
+  sectors: {path: sectors.csv}        # each sector's type, value per ton, class of cargo and mean haul
   places: {path: places.csv}          # a column named after a sector spreads its output; population spreads the rest
-  countries: {path: countries.csv}    # where each trading partner meets the network
-  distance_decay: 2                   # the higher, the more buyers prefer near sellers
+  countries: {path: countries.csv}    # where each trading partner lies
+  gateways: {path: gateways.csv, within_km: 150}   # ports and border posts, with their shares of trade
+  off_network: longest_hauls          # pipelines and barges, which this network lacks, take the oil that goes furthest
 
 routing:
-  prefer: {cost: 0.4, time: 0.6}      # how shippers weigh routes; also reliability
-  cargo:                              # bulk goods take the cheapest way
-    dry_bulk: {prefer: {cost: 1}}
-    liquid_bulk: {prefer: {cost: 1}}
+  mode_factors: {transfer: 4, rail: 1.1, sea: 5.5}  # on freight costs; `graphsim calibrate` fitted rail and sea
+  cargo:
+    container: {mode_factors: {rail: 1.37, sea: 3}}

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from demo_data.federal import Federal
+from demo_data.goods import describe_goods
 from demo_data.sources import Sources, assumptions
 
 HOME = "USA"
@@ -60,13 +62,15 @@ def _split(values: pd.Series, shares: pd.DataFrame) -> pd.DataFrame:
     return shares.div(shares.sum(axis=1), axis=0)
 
 
-def build_economy(sources: Sources) -> tuple[pd.DataFrame, pd.DataFrame]:
+def build_economy(sources: Sources, federal: Federal) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table in `mrio` layout, in millions of USD a year, and the sectors."""
     published = sources.bea("use")
     names = pd.Series(published.index[:INDUSTRIES], index=published.columns[:INDUSTRIES].rename("sector"), name="name")
     sectors = names.to_frame().join(assumptions("sectors").set_index("sector"))
     sectors = sectors.fillna({"type": "service", "trade": "services"})
-    domestic, imported = _industry_table(sources, sectors.index[sectors.usd_per_ton.notna()])
+    goods = sectors.index[sectors.cargo.notna()]
+    domestic, imported = _industry_table(sources, goods)
+    sectors = sectors.join(describe_goods(federal, domestic.drop(columns="exports").sum(axis=1)[goods]))
 
     shares = assumptions("trade").set_index(["flow", "trade"])
     import_shares, export_shares = (
@@ -95,5 +99,14 @@ def build_economy(sources: Sources) -> tuple[pd.DataFrame, pd.DataFrame]:
     table.columns = pd.MultiIndex.from_tuples(table.columns)
     # Imports of a few million are what rounding leaves of the difference that they are read from.
     table = table[table.sum(axis=1) >= 5].rename_axis([None, None])
-    sectors["usd_per_ton"] = sectors.usd_per_ton.astype("Int64")
     return table, sectors.drop(columns="trade").reset_index()
+
+
+def tons_on_network(table: pd.DataFrame, sectors: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
+    """Million tons a year by the demo's modes: what each industry ships, and each partner's `imports` and `exports`."""
+    goods = sectors.dropna(subset="usd_per_ton").set_index("sector")
+    per_usd = (1 - goods.off_network_share.fillna(0)) / goods.usd_per_ton.astype(float)
+    tons = table.mul(per_usd, axis=0, level=1).dropna()
+    imports = tons.sum(axis=1).groupby(level=0).sum().drop(HOME)
+    exports = tons.xs("exports", axis=1, level=1).sum()
+    return tons.loc[HOME].sum(axis=1), pd.DataFrame({"imports": imports, "exports": exports}).fillna(0)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 from pyproj import Geod
 from scipy.spatial import KDTree
 
-from graphsim.arrays import Floats
+from graphsim.arrays import Floats, Ints
+from graphsim.network.geodesy import crow_km
 
 Point = tuple[float, float]
 EARTH_KM = 6371.0
@@ -35,3 +37,13 @@ class Nearest:
 
     def km(self, point: Point) -> float:
         return km_between(point, self(point))
+
+
+def km_table(rows: pd.DataFrame, columns: pd.DataFrame) -> Floats:
+    """The km between each pair of two tables' points."""
+    return crow_km(rows[["lon"]].to_numpy(), rows[["lat"]].to_numpy(), columns.lon.to_numpy(), columns.lat.to_numpy())
+
+
+def nearest_rows(points: pd.DataFrame, among: pd.DataFrame) -> Ints:
+    """For each of the points, the position of the nearest row."""
+    return km_table(points, among).argmin(axis=1)

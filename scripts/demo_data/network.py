@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations, pairwise
+from typing import Any
 
 import geopandas as gpd
 import networkx as nx
@@ -14,26 +15,7 @@ from demo_data.sources import Sources
 
 YARD_KM = 8
 TERMINAL_KM = 30
-PORTS = {
-    "USBAL": "Baltimore",
-    "USBOS": "Boston",
-    "USBPT": "Beaumont",
-    "USCHS": "Charleston",
-    "USCRP": "Corpus Christi",
-    "USEWR": "New York and New Jersey",
-    "USHOU": "Houston",
-    "USJAX": "Jacksonville",
-    "USLAX": "Los Angeles",
-    "USMIA": "Miami",
-    "USMOB": "Mobile",
-    "USMSY": "New Orleans",
-    "USOAK": "Oakland",
-    "USORF": "Virginia",
-    "USPHL": "Philadelphia",
-    "USSAV": "Savannah",
-    "USSEA": "Seattle",
-    "USTPA": "Tampa",
-}
+TWIN_DEGREES = 0.001
 PASSAGES = {
     "babalmandab": "Bab-el-Mandeb",
     "gibraltar": "Strait of Gibraltar",
@@ -140,7 +122,18 @@ def _land_layer(graph: nx.Graph, stops: set[Point], cities: dict[Point, str]) ->
         name = f"{start} area" if start == end else f"{start} - {end}"
         km = round(nx.path_weight(graph, chain, "km"), 2)
         rows.append({"name": name, "km": km, "geometry": LineString(chain)})
-    return _layer(rows)
+    return _layer(_without_twins(rows))
+
+
+def _without_twins(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of two lines between the same junctions that lie on top of each other, the shorter stays."""
+    kept: dict[tuple[Point, Point], list[dict[str, Any]]] = {}
+    for row in sorted(rows, key=lambda row: row["km"]):
+        line = row["geometry"]
+        beside = kept.setdefault((line.coords[0], line.coords[-1]), [])
+        if all(line.hausdorff_distance(other["geometry"]) > TWIN_DEGREES for other in beside):
+            beside.append(row)
+    return [row for row in rows if row in kept[row["geometry"].coords[0], row["geometry"].coords[-1]]]
 
 
 def _sea_layer(graph: nx.Graph, stops: dict[Point, str]) -> gpd.GeoDataFrame:
@@ -161,37 +154,32 @@ def _transfer_layer(transfers: dict[str, tuple[Point, Point]]) -> gpd.GeoDataFra
 
 
 def build_network(
-    sources: Sources, roads: nx.Graph, towns: pd.DataFrame, places: pd.DataFrame, partners: pd.DataFrame
-) -> tuple[dict[str, gpd.GeoDataFrame], list[Point]]:
-    """The layers by name, and the node at which each partner trades."""
-    rail, sea = _rail_graph(sources, towns), _sea_graph(sources)
+    sources: Sources, roads: nx.Graph, places: pd.DataFrame, gateways: pd.DataFrame, partners: pd.DataFrame
+) -> tuple[dict[str, gpd.GeoDataFrame], pd.Series]:
+    """The layers by name, and the modes of each gateway. `partners` are those overseas."""
+    rail, sea = _rail_graph(sources, sources.towns()), _sea_graph(sources)
     on_road, on_rail, at_sea = Nearest(roads), Nearest(rail), Nearest(sea)
-    harbours = {port["properties"]["port"]: port["geometry"]["coordinates"] for port in sources.searoute("ports")}
     label = places.name.where(~places.name.duplicated(keep=False), places.name + " " + places.state)
-    cities = dict(zip(zip(places.lon, places.lat, strict=True), label, strict=True))
-
-    ports = {f"Port of {name}": (on_road(harbours[code]), at_sea(harbours[code])) for code, name in PORTS.items()}
+    cities = dict(zip(_points(places), label, strict=True))
+    gates = dict(zip(gateways.name, _points(gateways), strict=True))
+    ports = {name: (on_road(gates[name]), at_sea(gates[name])) for name in gateways.name[gateways.by_sea]}
     yards = {on_road(point): f"{name} rail terminal" for point, name in cities.items()}
-    yards = {quay: f"{name} rail terminal" for name, (quay, _) in ports.items()} | yards
-    gates, overseas = [], {}
-    for partner in partners.itertuples():
-        if partner.gateway in harbours:
-            gates.append(at_sea(harbours[partner.gateway]))
-            overseas[gates[-1]] = partner.name
-        else:
-            town = towns[(towns.name + " " + towns.state) == partner.gateway].iloc[0]
-            gates.append(on_road((town.lon, town.lat)))
-            yards.setdefault(gates[-1], f"{town['name']} border rail terminal")
     terminals = {name: (point, on_rail(point)) for point, name in yards.items() if on_rail.km(point) < TERMINAL_KM}
 
-    berths = {berth: name.removeprefix("Port of ") for name, (_, berth) in ports.items()}
-    sidings = {siding for _, siding in terminals.values()}
+    on_track = gateways.name.map(lambda name: on_rail.km(gates[name]) < TERMINAL_KM)
+    sidings = {siding for _, siding in terminals.values()} | {on_rail(gates[name]) for name in gateways.name[on_track]}
     _drop_dead_ends(rail, sidings)
+    berths = {berth: name.removeprefix("Port of ") for name, (_, berth) in ports.items()}
+    overseas = dict(zip(map(at_sea, _points(partners)), partners.name, strict=True))
     layers = {
-        "freeways": _land_layer(roads, set(yards), cities),
+        "freeways": _land_layer(roads, {*yards, *(quay for quay, _ in ports.values())}, cities),
         "railways": _land_layer(rail, sidings, cities),
         "sea_lanes": _sea_layer(_lanes_in_use(sea, list(berths), list(overseas)), berths | overseas),
         "ports": _transfer_layer(ports),
         "terminals": _transfer_layer(terminals),
     }
-    return layers, gates
+    return layers, "road" + on_track.map({True: ";rail", False: ""}) + gateways.by_sea.map({True: ";sea", False: ""})
+
+
+def _points(table: pd.DataFrame) -> list[Point]:
+    return list(zip(table.lon, table.lat, strict=True))

@@ -1,0 +1,1 @@
+"""The topics of `build_validation_page.py`. Each has a function `sections`."""

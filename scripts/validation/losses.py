@@ -1,0 +1,144 @@
+"""Losses against answers found another way, and how they answer to assumptions."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import pandas as pd
+from measure import SHARED_DATA, synthetic_country
+from validation_checks import leontief_gaps, loss, ranking_gaps
+
+import graphsim as gs
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS
+from validation.markdown import section, table
+
+CAMBODIA = SHARED_DATA / "cambodia"
+ROADS = [{"name": f"National Road {number}"} for number in (4, 5, 6)]
+NR5 = ROADS[1]
+OPENING = """## The arithmetic
+
+Cambodia is the data set of DisruptSC (ccolon/disrupt-sc on GitHub), with firms placed by the 2008 census.
+It is used here for its size and untidiness, and the figures are no finding about the country. Losses are in million
+USD.
+
+The tests add smaller cases with known answers. Four runs of a four-firm economy match to 1e-6: two from DisruptSC
+1.1.0, and two from a separate implementation. The step equals a plain-Python twin, routes equal networkx's, and the
+[guarantees](model.md#what-always-holds) hold on random economies.
+"""
+
+
+def stocks(factor: float) -> dict[str, object]:
+    return {"stock_days": {key: days * factor for key, days in DEFAULT_STOCK_DAYS.items()}}
+
+
+def by_road(
+    title: str, text: str, header: list[object], rows: dict[str, list[float]], holds: Callable[[list[float]], bool]
+) -> str:
+    """`holds` is given each loss of a road over the one before it."""
+    found = {name: holds([later / earlier for earlier, later in pairwise(losses)]) for name, losses in rows.items()}
+    lines = ([name, *losses, "passed" if found[name] else "failed"] for name, losses in rows.items())
+    count = sum(found.values())
+    return section(title, count > 0 and f"passed on {count} of {len(rows)} roads", text, table([*header, ""], lines))
+
+
+def leontief() -> str:
+    gap = leontief_gaps(CAMBODIA, 0.8).abs().max()
+    return section(
+        "Output settles at the Leontief answer",
+        gap < 1e-3,
+        "Cambodian households buy 20% less of every second sector, for good. Once the run has settled, each sector's\n"
+        "output is set against the Leontief inverse, worked out from the table's file without graphsim.\n"
+        f"The largest relative gap is {gap:.0e}, and the limit is 0.1%.",
+    )
+
+
+def step_lengths(model: gs.Model) -> str:
+    daily, weekly = (loss(model, NR5, 8, step=step) for step in ("day", "week"))
+    gap = abs(daily / weekly - 1)
+    return section(
+        "Daily and weekly steps agree",
+        gap < 0.1,
+        f"Eight weeks without National Road 5 cost {daily:,.1f} in daily steps and {weekly:,.1f} in weekly ones.\n"
+        f"They are {gap:.1%} apart, and the limit is 10%.",
+    )
+
+
+def durations(model: gs.Model) -> str:
+    weeks = 1, 2, 4, 8, 16
+    return by_road(
+        "Losses grow faster than a closure's duration",
+        "This check and the next are findings of Colon, Hallegatte and Rozenberg (Nature Sustainability, 2021),\n"
+        "compared in kind only. To pass, doubling a closure must always double its loss, and at some point do a\n"
+        "tenth more. Both findings need a shortage. Where all freight finds a detour, the loss is the cost of that\n"
+        "detour, which is linear in time and does not depend on stocks.",
+        ["Weeks closed", *weeks],
+        {road["name"]: [loss(model, road, count) for count in weeks] for road in ROADS},
+        lambda rises: min(rises) > 1.99 and max(rises) > 2.2,
+    )
+
+
+def larger_stocks(model: gs.Model) -> str:
+    return by_road(
+        "Larger stocks lower losses",
+        "To pass, each doubling of all stocks must lower the loss by at least 1%.",
+        ["Eight weeks closed", "Half the stocks", "Default", "Twice"],
+        {road["name"]: [loss(model, road, 8, behaviour=stocks(factor)) for factor in (0.5, 1, 2)] for road in ROADS},
+        lambda rises: max(rises) < 0.99,
+    )
+
+
+def rankings(cambodia: gs.Model) -> str:
+    with synthetic_country("medium") as medium:
+        models = {"Demo": gs.load(gs.demo_folder()), "Cambodia": cambodia, "`medium`": gs.load(medium)}
+    gaps = {name: [ranking_gaps(model, weeks) for weeks in (1, 8)] for name, model in models.items()}
+    rows = ([name, *(f"{part.max():.0e} over {len(part)} edges" for part in parts)] for name, parts in gaps.items())
+    return section(
+        "A ranking equals single runs",
+        all(part.max() < 1e-3 for parts in gaps.values() for part in parts),
+        "The top 10 edges, up to 10 edges with no way round, and 20 other edges in use are each closed in a run of\n"
+        "their own. The table has the largest relative gap to the ranking's loss. The limit is 0.1%.",
+        table(["", "One week", "Eight weeks"], rows),
+    )
+
+
+def sensitivity(model: gs.Model) -> str:
+    def with_model(key: str, *values: object) -> dict[str, float]:
+        return {str(value): loss(gs.load(CAMBODIA, {key: value}), NR5, 8) for value in values}
+
+    def with_scenario(key: str, *values: object) -> dict[str, float]:
+        group, name = key.split(".")
+        return {str(value).lower(): loss(model, NR5, 8, **{group: {name: value}}) for value in values}
+
+    usual, seeds = loss(model, NR5, 8), pd.Series(with_model("seed", *range(10)))
+    cases = {
+        "`seed` (0)": {f"{word} of ten": seeds.agg(name) for word, name in (("lowest", "min"), ("highest", "max"))},
+        "`stock_days`": {word: loss(model, NR5, 8, behaviour=stocks(k)) for word, k in (("half", 0.5), ("twice", 2))},
+        "`critical_share` (0.01)": with_scenario("behaviour.critical_share", 0.001, 0.05),
+        "`give_up` (1)": with_scenario("behaviour.give_up", 0.1, 10),
+        "`utilization` (0.8)": with_scenario("behaviour.utilization", 0.6, 0.95),
+        "`restock_days` (28)": with_scenario("behaviour.restock_days", 14, 56),
+        "`transit_time` (true)": with_scenario("behaviour.transit_time", False),
+        "`rationing` (proportional)": with_scenario("behaviour.rationing", "households_first"),
+        "`adaptive_suppliers` (false)": with_scenario("behaviour.adaptive_suppliers", True),
+        "`spot_share` (0)": with_scenario("markets.spot_share", 0.5, 1),
+        "`suppliers_per_input` (1)": with_model("economy.suppliers_per_input", 2, 3),
+        "`distance_decay` (1)": with_model("economy.distance_decay", 0.5, 2),
+        "`cost_of_time` (0.49)": with_model("transport.cost_of_time", 0.05, 1),
+    }
+    widths = {name: max(usual, *found.values()) / min(usual, *found.values()) for name, found in cases.items()}
+    rows = (
+        [name, "; ".join(cases[name]), "; ".join(f"{value / usual:.2f}" for value in cases[name].values())]
+        for name in sorted(cases, key=lambda name: -widths[name])
+    )
+    return section(
+        "What moves the loss most",
+        None,
+        "National Road 5 is closed for eight weeks, and one assumption is changed at a time. Those at the top are\n"
+        "the ones to research first. `graphsim ensemble --vary` does the same for your own case.",
+        table(["Setting (default)", "Changed to", "Loss, over that with the defaults"], rows),
+    )
+
+
+def sections() -> list[str]:
+    model = gs.load(CAMBODIA)
+    checks = step_lengths, durations, larger_stocks, rankings, sensitivity
+    return [OPENING, leontief(), *(check(model) for check in checks)]
