@@ -78,7 +78,8 @@ class RunningEconomy(Step):
         arrays, ours, places = arrays or self.arrays, vars(self.state), _places(self.economy, larger)
         state = baseline_state(arrays, larger, next_step, len(self.state.transit))
         for array in arrays:
-            vars(state)[array.name][..., places[array.per]] = ours[array.name]
+            if array.ring or len(ours[array.name]):
+                vars(state)[array.name][..., places[array.per]] = ours[array.name]
         return state
 
     def all_shipments(self) -> list[Shipments]:
@@ -104,16 +105,25 @@ class RunningEconomy(Step):
         self.state, self.economy = self.state_in(economy, self.number + 1), economy
 
 
-@Rule(holds=Shortcut.ALL).phase
+WAKING = Rule(holds=Shortcut.ALL)
+
+
+@WAKING.phase
 def wake(now: Step) -> None:
     """Take in the rows that the rules are about to move."""
     assert isinstance(now, RunningEconomy)
     economy, whole = now.economy, now.economy.whole
     stirs = [stir for rule in now.rules if rule.stirs for stir in rule.stirs(now)] if economy.part else []
-    now.woken = True
+    now.woken, now.stirred = True, False
     if not stirs:
         return
     needs, sellers, everything = zip(*stirs, strict=True)
     grown = whole if any(everything) else economy.grown(np.concatenate(needs), np.concatenate(sellers), LARGEST_PART)
     if grown is not economy:
         now.state, now.economy = now.state_in(grown, now.number), grown
+
+
+@WAKING.phase
+def wake_again(now: Step) -> None:
+    if now.stirred:
+        wake.run(now)

@@ -1,6 +1,6 @@
 """One step of the economy: its phases, in order. A phase runs only where its rule applies."""
 
-from graphsim.engine.state import wake
+from graphsim.engine.state import wake, wake_again
 from graphsim.rules import (
     accounts,
     capacity,
@@ -47,7 +47,7 @@ PHASES = (
     rationing.ration,
     wake,
     pools.make_up_for_others,
-    wake,
+    wake_again,
     # Shipping
     shipping.send,
     capacity.fit_capacities,
@@ -65,7 +65,6 @@ PHASES = (
     rebuilding.receive_capital,
     deadlock.find_deadlocks,
     deadlock.buy_in_emergency,
-    transit.clear_arrivals,
     # Money
     prices.update_prices,
     surcharges.pass_on_freight,

@@ -12,7 +12,7 @@ from graphsim.errors import InputError, suggest
 from graphsim.routing.capacity import route_tons
 from graphsim.routing.routes import Routes
 from graphsim.rules.accounts import revenue_and_cost
-from graphsim.rules.stocks import output_allowed
+from graphsim.rules.stocks import output_allowed, stock_gap
 
 _KINDS = ["regular", "overflow", "spot"]
 
@@ -70,7 +70,7 @@ def stocks(engine: Engine) -> pd.DataFrame:
         "product": _named(names, product[inputs.product]),
         "stock": state.stock.copy(),
         "baseline_stock": inputs.stock.copy(),
-        "on_the_way": np.maximum(0.0, inputs.held - state.stock_gap - state.stock),
+        "on_the_way": np.maximum(0.0, inputs.held - stock_gap(engine.whole) - state.stock),
         "baseline_need": inputs.baseline.copy(),
         "criticality": inputs.rating / 2,
         "allows": output_allowed(economy, state.stock),

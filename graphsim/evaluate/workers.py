@@ -1,8 +1,10 @@
 """Running many tasks on local cores or on a dask.distributed cluster, with the same answers either way."""
 
+import math
 import pickle
 import queue
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +23,10 @@ _Answer = TypeVar("_Answer")
 _CONNECT_SECONDS: float = 15
 _WORKER_SECONDS: float = 60
 """How long a cluster may be without any worker."""
+_PROCESSES_PAY_SECONDS: float = 20
+"""Of work that is left in threads. A process takes a few seconds to start and to lay out its model."""
+_FIRST_TASKS_PER_JOB = 16
+_CHUNK_SECONDS = 0.2
 _OPENING = threading.Lock()
 
 
@@ -95,6 +101,65 @@ class Workers(Generic[_Shared]):
             yield position, answer
 
 
+_shared_here: list[Any] = []
+
+
+def _receive(packed: bytes) -> None:
+    _shared_here.append(pickle.loads(packed))
+
+
+def _attempt_several(work: Callable[[Any, _Task], _Answer], tasks: Sequence[_Task]) -> list[_Answer | Failure]:
+    return [_attempt(work, _shared_here[0], task) for task in tasks]
+
+
+class _LocalWorkers(Workers[_Shared]):
+    """Threads start at once, but small runs hold Python's lock. So a long list of tasks goes on in processes."""
+
+    def __init__(self, shared: _Shared, jobs: int) -> None:
+        self._shared, self._jobs = shared, jobs
+        self._threads = ThreadPoolExecutor(jobs, thread_name_prefix="graphsim-job")
+        self._processes: Any = None
+        super().__init__(lambda work, task: self._threads.submit(_attempt, work, shared, task))
+
+    def map(
+        self, work: Callable[[_Shared, _Task], _Answer], tasks: Sequence[_Task]
+    ) -> Iterator[tuple[int, _Answer | Failure]]:
+        done, started = 0, time.perf_counter()
+        while done < len(tasks):
+            seconds_each = (time.perf_counter() - started) / max(done, 1)
+            if done and seconds_each * (len(tasks) - done) > _PROCESSES_PAY_SECONDS and self._start_processes():
+                yield from self._in_processes(work, tasks, done, math.ceil(_CHUNK_SECONDS / seconds_each))
+                return
+            some = tasks[done : done + max(done, _FIRST_TASKS_PER_JOB * self._jobs)]
+            yield from ((done + position, answer) for position, answer in super().map(work, some))
+            done += len(some)
+
+    def _start_processes(self) -> bool:
+        """Each holds a model of its own, so there must be memory for that."""
+        import loky
+        import psutil
+
+        fits = psutil.virtual_memory().available > 1.5 * self._jobs * psutil.Process().memory_info().rss
+        if self._processes is None and self._jobs > 1 and fits:
+            packed = pickle.dumps(self._shared, protocol=5)
+            self._processes = loky.ProcessPoolExecutor(self._jobs, initializer=_receive, initargs=(packed,))
+        return self._processes is not None
+
+    def _in_processes(
+        self, work: Callable[[_Shared, _Task], _Answer], tasks: Sequence[_Task], first: int, size: int
+    ) -> Iterator[tuple[int, _Answer | Failure]]:
+        chunks = [tasks[start : start + size] for start in range(first, len(tasks), size)]
+        crew: Workers[None] = Workers(lambda _, chunk: self._processes.submit(_attempt_several, work, chunk))
+        for number, answers in crew.map(lambda _, chunk: chunk, chunks):
+            each: Any = [answers] * len(chunks[number]) if isinstance(answers, Failure) else answers
+            yield from enumerate(each, first + number * size)
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        if self._processes:
+            self._processes.shutdown(kill_workers=True)
+
+
 def _check_cluster(client: Any, address: str) -> None:
     """Raise if no task can ever finish."""
     try:
@@ -140,14 +205,14 @@ def check_jobs(jobs: int | None, scheduler: str | None) -> None:
 
 @contextmanager
 def workers(shared: _Shared, jobs: int | None, scheduler: str | None) -> Iterator[Workers[_Shared]]:
-    """Workers that each get `shared` once. Local jobs are threads, so tasks must not change it."""
+    """Workers that each get `shared` once. Local jobs may be threads, so tasks must not change it."""
     check_jobs(jobs, scheduler)
     if scheduler:
         with _cluster(shared, scheduler) as cluster:
             yield cluster
         return
-    pool = ThreadPoolExecutor(jobs or core_count(), thread_name_prefix="graphsim-job")
+    local = _LocalWorkers(shared, jobs or core_count())
     try:
-        yield Workers(lambda work, task: pool.submit(_attempt, work, shared, task))
+        yield local
     finally:
-        pool.shutdown(cancel_futures=True)
+        local.close()

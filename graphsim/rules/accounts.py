@@ -49,9 +49,16 @@ ACCOUNTS = Rule(
 
 
 @kernel
-def _cost(links: Links, payer: Ints, delivered: Floats, price: Floats, cost: Floats) -> None:
-    for link in range(len(delivered)):
-        cost[at(payer[link])] += (delivered[link] - links.quantity[link]) * price[at(links.seller[link])]
+def _cost(links: Links, first_link: Ints, delivered: Floats, price: Floats, cost: Floats) -> None:
+    for firm in range(len(cost)):
+        more = 0.0
+        for link in range(at(first_link[firm]), at(first_link[firm + 1])):
+            more += (delivered[link] - links.quantity[link]) * price[at(links.seller[link])]
+        cost[firm] += more
+
+
+def _first_links(economy: EconomyArrays) -> Ints:
+    return economy.payer.searchsorted(np.arange(economy.firm_count + 1, dtype=np.int32))
 
 
 @ACCOUNTS.phase
@@ -60,7 +67,7 @@ def keep_accounts(now: Step) -> None:
     price = state.price[economy.sellers.product]
     state.extra_revenue = (state.sold - economy.sellers.sales) * price + state.passed_on + state.freight
     state.extra_cost = state.input_surcharge.copy()
-    _cost(economy.links, economy.payer, now.delivered()[: economy.household_links.start], price, state.extra_cost)
+    _cost(economy.links, economy.derived(_first_links), now.delivered(), price, state.extra_cost)
     usual = now.undisrupted.state.production if now.undisrupted else economy.output
     np.minimum(state.lowest_output, ratio(state.production, usual, 1.0), out=state.lowest_output)
 

@@ -15,7 +15,7 @@ from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.rules.now import Step
 from graphsim.rules.pools import members
 from graphsim.rules.production import next_target
-from graphsim.rules.rule import Array, Loss, Per, Rule, Shortcut
+from graphsim.rules.rule import NO_ROWS, Array, Loss, Per, Rule, Shortcut
 from graphsim.rules.shipping import allowed_share
 from graphsim.rules.stocks import output_allowed
 
@@ -78,6 +78,8 @@ def _deadlocked_inputs(now: Step, watched: Flags, stuck: Flags) -> Ints:
     economy, count = now.economy, len(now.economy.sellers.sales)
     waiting = np.r_[watched, np.zeros(count - len(watched), np.bool_)]
     waiting[_behind_disruptions(now, watched)] = False
+    if not waiting[: len(stuck)][stuck].any():
+        return NO_ROWS
     waiting[economy.pools] = True
     need, seller = (column[: economy.household_links.start] for column in (economy.links.need, economy.links.seller))
     buyer = economy.payer[: len(need)]
@@ -107,10 +109,11 @@ def find_deadlocks(now: Step) -> None:
     state.watched_for += watched
     over = state.watched_for >= span
     stuck = over & (np.abs(state.held_back_now - state.held_back_before) <= _ALIKE * state.held_back_before)
+    newly_stuck = stuck & (state.looked_into == 0)
     state.held_back_before[over], state.looked_into[over] = state.held_back_now[over], stuck[over]
     state.watched_for[over] = state.held_back_now[over] = 0.0
-    if stuck.any():
-        inputs = _deadlocked_inputs(now, watched | (state.rescued_for > 0), stuck)
+    if newly_stuck.any():
+        inputs = _deadlocked_inputs(now, watched | (state.rescued_for > 0), newly_stuck)
         state.in_deadlock[inputs], state.rescued_for[economy.inputs.firm[inputs]] = 1.0, span
 
 
@@ -126,7 +129,7 @@ def buy_in_emergency(now: Step) -> None:
     firm, aim = economy.inputs.firm[inputs], np.minimum(next_target(now), state.capacity) / economy.output
     bought = np.maximum(0.0, economy.inputs.baseline[inputs] * aim[firm] - state.stock[inputs])
     state.stock[inputs] += bought
-    state.stock_gap[inputs] -= bought
+    state.unsent[inputs] -= bought
     spent = sum_by(firm, bought, economy.firm_count)
     state.emergency = spent * (economy.behaviour.emergency_premium or 0.0)
     in_need = spent > economy.output * _NOTICEABLE

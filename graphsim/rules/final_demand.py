@@ -8,6 +8,7 @@ from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
 from graphsim.arrays import Flags, Floats
 from graphsim.rules.now import Step
 from graphsim.rules.rule import Array, Loss, Measure, Per, Rule, Shortcut, Stir
+from graphsim.rules.transit import take_arrivals
 
 
 def final_baseline(economy: EconomyArrays) -> Floats:
@@ -89,8 +90,9 @@ def order_goods(now: Step) -> None:
 @FINAL_DEMAND.phase
 def receive_goods(now: Step) -> None:
     state, final = now.state, now.economy.final_needs
-    state.received = state.transit[now.number % len(state.transit), final].copy()
+    state.received = take_arrivals(now, final)
     state.consumed = state.received.copy()
-    state.served = state.sent[final].copy()
+    state.served = 0.0 - state.unsent[final]
+    state.unsent[final] = 0.0
     state.undelivered = np.where(state.served < state.wanted * (1 - ROUNDING), state.wanted - state.served, 0.0)
     state.shortfall = state.undelivered.copy()

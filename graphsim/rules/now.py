@@ -97,6 +97,8 @@ class Step:
     """Whether they differ from those of the step before."""
     woken: bool = False
     """Whether the rows that they touch are being stepped already."""
+    stirred: bool = False
+    """Set by a phase that has moved further rows since the economy was last woken."""
     shipments: list[Shipments] = field(default_factory=list)
     held_back: list[HeldBack] = field(default_factory=list)
     """Obstacles are always noted, and the other reasons when the step is asked why."""

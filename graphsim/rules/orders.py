@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphsim.agents.economy_arrays import EconomyArrays, Links
-from graphsim.arrays import Floats, at, kernel
+from graphsim.arrays import Floats, Ints, at, kernel
 from graphsim.rules.now import Step
 from graphsim.rules.production import output
 from graphsim.rules.rule import Array, Per, Rule, Shortcut
@@ -22,7 +22,6 @@ def sales(economy: EconomyArrays) -> Floats:
 ORDERS = Rule(
     state=[
         Array("order", Per.NEED, 1.0),  # As a multiple of its baseline.
-        Array("split", Per.LINK, lambda economy: economy.links.quantity),  # What it gets of a baseline order.
         Array("placed", Per.LINK, quantity),
         Array("due", Per.LINK, quantity),
         Array("demand", Per.FIRM, output),  # What it has to fill in the next step.
@@ -33,16 +32,14 @@ ORDERS = Rule(
 
 
 @kernel
-def _place(
-    links: Links, split: Floats, order: Floats, imports: tuple[int, int], placed: Floats, due: Floats, asked: Floats
-) -> None:
+def _place(links: Links, split: Floats, order: Floats, placed: Floats, asked: Floats) -> None:
     for link in range(len(split)):
-        seller = at(links.seller[link])
-        amount = split[link] * max(0.0, order[at(links.need[link])])
-        placed[link] = amount
-        asked[seller] += amount
-        if imports[0] <= seller < imports[1]:
-            due[link] = amount
+        placed[link] = split[link] * max(0.0, order[at(links.need[link])])
+        asked[at(links.seller[link])] += placed[link]
+
+
+def _of_imports(economy: EconomyArrays) -> Ints:
+    return np.flatnonzero((economy.links.seller >= economy.firm_count) & (economy.links.seller < economy.pools.start))
 
 
 @ORDERS.phase
@@ -50,6 +47,9 @@ def place_orders(now: Step) -> None:
     economy, state, firms = now.economy, now.state, now.economy.firm_count
     state.due, state.placed = state.placed, state.due
     placed_on = economy.resting_sales.copy()
-    _place(economy.links, state.split, state.order, (firms, economy.pools.start), state.placed, state.due, placed_on)
+    split = vars(state).get("split", economy.links.quantity)  # What each link gets of a baseline order.
+    _place(economy.links, split, state.order, state.placed, placed_on)
+    at_once = economy.derived(_of_imports)
+    state.due[at_once] = state.placed[at_once]
     state.asked = np.concatenate([state.ordered, placed_on[firms:]])
     state.demand = placed_on[:firms]

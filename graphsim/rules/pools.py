@@ -84,6 +84,7 @@ def make_up_for_others(now: Step) -> None:
         state.fill[pools] = np.where(missing - could > orders * ROUNDING, 1 - ratio(missing - could, orders, 0.0), 1.0)
     state.for_pool[firm] = provided
     charged = sum_by(pool, provided * state.markup[firm], len(orders))
+    now.stirred = bool(charged.any() or (fill < 1).any())
     state.markup[pools] = ratio(charged, orders * state.fill[pools], 0.0)
 
 

@@ -13,6 +13,7 @@ from graphsim.routing.cargo import distinct_trips
 from graphsim.routing.routes import Trips
 from graphsim.rules.now import Step
 from graphsim.rules.rule import Array, Measure, Per, Rule, Shortcut
+from graphsim.rules.transit import take_arrivals
 from graphsim.settings.disruptions import Reconstruction
 
 _BUILDERS = 10  # A rebuild is large beside one firm's output, so it is shared among several.
@@ -38,7 +39,6 @@ class Projects(dict[str, Project]):
 
 REBUILDING = Rule(
     state=[
-        Array("to_send", Per.REBUILDING_NEED),
         Array("to_arrive", Per.REBUILDING_NEED),
         Array("rebuilt", Per.REBUILDING_NEED),
     ],
@@ -99,11 +99,11 @@ def order_capital(now: Step) -> None:
     first, capital = economy.final_needs.stop, firm_capital(economy)
     added = slice(economy.first_link[first], None)
     from_firms = state.placed[added] * (economy.links.seller[added] < economy.firm_count)
-    awaited = sum_by(economy.links.need[added] - first, from_firms, len(state.to_send))
+    awaited = sum_by(economy.links.need[added] - first, from_firms, len(state.to_arrive))
     state.capital.fill(1.0)
     for entry in now.schedule.entries:
         if project := projects.get(entry.name):
-            to_arrive, to_send = state.to_arrive[project.needs], state.to_send[project.needs]
+            to_arrive, to_send = state.to_arrive[project.needs], state.unsent[first:][project.needs]
             if now.number in entry.timing.strikes:
                 to_send += np.maximum(0.0, project.cost - to_arrive)
                 np.maximum(to_arrive, project.cost, out=to_arrive)
@@ -117,6 +117,5 @@ def order_capital(now: Step) -> None:
 def receive_capital(now: Step) -> None:
     state, first = now.state, now.economy.final_needs.stop
     if len(state.rebuilt):
-        state.rebuilt = state.transit[now.number % len(state.transit), first:].copy()
-        state.to_send -= state.sent[first:]
+        state.rebuilt = take_arrivals(now, slice(first, None))
         state.to_arrive = np.maximum(0.0, state.to_arrive - state.rebuilt)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, Flag, auto
+from enum import Flag, IntEnum, auto
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ OfEconomy = Callable[[EconomyArrays], Floats]
 NO_ROWS: Ints = np.empty(0, np.int64)
 
 
-class Per(Enum):
+class Per(IntEnum):
     """What an array has a value for."""
 
     FIRM = auto()
@@ -64,7 +64,8 @@ class Array:
         """A new array."""
         if callable(self.baseline):
             return self.baseline(economy).astype(np.float64)
-        return np.full(self.per.count(economy), self.baseline, np.float64)
+        values = np.zeros(self.per.count(economy))
+        return values + self.baseline if self.baseline else values
 
 
 class Measure(NamedTuple):

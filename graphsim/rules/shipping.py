@@ -100,9 +100,11 @@ def _send(seller: Ints, due: Floats, fill: Floats, leaves: Flags, amount: Floats
 @SHIPPING.phase
 def send(now: Step) -> None:
     economy, due, stretches = now.economy, now.state.due, fills(now)
+    # Fresh memory costs as much as filling it, so the last step's is used again.
+    spare = [batch.amount for batch in now.shipments[:1] if len(batch.amount) == len(due) and now.number > 1]
     now.shipments, now.held_back = [], []
     for spell in now.spells:
-        leaves, amount = current_routes(now, spell).of(economy).leaves, np.empty(len(due))
+        leaves, amount = current_routes(now, spell).of(economy).leaves, spare.pop() if spare else np.empty(len(due))
         for links, fill in stretches:
             _send(economy.links.seller[links], due[links], fill * spell.share, leaves[links], amount[links])
         if spell.effects.barred:

@@ -79,6 +79,11 @@ def slack(economy: EconomyArrays) -> float:
     return float(by_stocks.min(initial=1 / economy.behaviour.utilization) - 1)
 
 
+def stock_gap(now: Step) -> Floats:
+    """For each input: what is held or on its way at baseline, less what is now."""
+    return now.state.unsent[: now.economy.final_needs.start]
+
+
 def _stock(economy: EconomyArrays) -> Floats:
     return economy.inputs.stock
 
@@ -92,7 +97,6 @@ def _buffers(now: Step) -> Floats:
 STOCKS = Rule(
     state=[
         Array("stock", Per.INPUT, _stock, settles=_stock),
-        Array("stock_gap", Per.INPUT),  # What is held or on its way at baseline, less what is now.
         Array("destroyed", Per.FIRM),
     ],
     measures=[Measure("stock_destroyed", lambda now: float(now.state.destroyed.sum()))],
@@ -115,7 +119,7 @@ def destroy_stocks(now: Step) -> None:
     lost = state.stock * share[inputs.firm] * shipped
     state.destroyed = state.finished * share + np.bincount(inputs.firm, lost, len(share))
     state.stock -= lost
-    state.stock_gap += lost
+    stock_gap(now)[:] += lost
     state.finished -= state.finished * share
 
 
@@ -128,19 +132,20 @@ def _restock(baseline: Floats, stock_gap: Floats, restock_steps: float, order: F
 
 @STOCKS.phase
 def order_inputs(now: Step) -> None:
-    _restock(now.economy.inputs.baseline, now.state.stock_gap, now.economy.restock_steps, now.state.order)
+    _restock(now.economy.inputs.baseline, now.state.unsent, now.economy.restock_steps, now.state.order)
 
 
 @kernel
-def _use(inputs: Inputs, pace: Floats, sent: Floats, arriving: Floats, stock: Floats, stock_gap: Floats) -> None:
+def _use(inputs: Inputs, pace: Floats, arriving: Floats, stock: Floats, stock_gap: Floats) -> None:
     for need in range(len(stock)):
         used = min(stock[need], inputs.baseline[need] * pace[at(inputs.firm[need])])
         stock[need] += arriving[need] - used
-        stock_gap[need] += used - sent[need]
+        arriving[need] = 0.0
+        stock_gap[need] += used
 
 
 @STOCKS.phase
 def use_and_receive_inputs(now: Step) -> None:
     economy, state = now.economy, now.state
     arriving = state.transit[now.number % len(state.transit)]
-    _use(economy.inputs, state.production / economy.output, state.sent, arriving, state.stock, state.stock_gap)
+    _use(economy.inputs, state.production / economy.output, arriving, state.stock, state.unsent)

@@ -14,7 +14,10 @@ _LEAST_MEMORY_STEPS = 4.0  # With less, all buyers flee to the same rival, overl
 
 SUPPLIER_CHOICE = Rule(
     applies=lambda economy: economy.behaviour.adaptive_suppliers,
-    state=[Array("missed_share", Per.LINK)],  # The remembered share of its orders that was not sent.
+    state=[
+        Array("missed_share", Per.LINK),  # The remembered share of its orders that was not sent.
+        Array("split", Per.LINK, lambda economy: economy.links.quantity),
+    ],
     holds=Shortcut.ALL & ~Shortcut.EARLY_STOP,
 )
 

@@ -55,15 +55,22 @@ class _Bills(NamedTuple):
 
 @kernel
 def _bill(batch: _Batch, payer: Ints, quantity: Floats, delivered: Floats, markup: Floats, bills: _Bills) -> None:
+    """A payer's shipments mostly follow each other, so its sums stay in registers until the next payer comes."""
+    account, paid, embedded = at(0), 0.0, 0.0
     for shipment in range(len(batch.link)):
         link, seller = at(batch.link[shipment]), at(batch.seller[shipment])
         amount, freight = batch.amount[shipment], batch.freight[shipment]
-        if freight > 0:
-            bills.freight[seller] += amount * freight
-        if delivered[link] > quantity[link] * ROUNDING:
-            paid, account = amount * (markup[seller] + freight), at(payer[link])
+        if payer[link] != account:
             bills.paid[account] += paid
-            bills.embedded[account] += paid * (quantity[link] / delivered[link])
+            bills.embedded[account] += embedded
+            account, paid, embedded = at(payer[link]), 0.0, 0.0
+        bills.freight[seller] += amount * freight
+        rate = (markup[seller] + freight) * (delivered[link] > quantity[link] * ROUNDING)
+        paid += amount * rate
+        embedded += quantity[link] * rate * (1.0 if amount == delivered[link] else amount / delivered[link])
+    if len(batch.link):
+        bills.paid[account] += paid
+        bills.embedded[account] += embedded
 
 
 @SURCHARGES.phase

@@ -1,9 +1,11 @@
 """Goods on their way. With a lead of L steps, 1 - frac(L) of them arrive after floor(L), and the rest a step later."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graphsim.agents.economy_arrays import EconomyArrays
-from graphsim.arrays import Floats, Ints, at, kernel, sum_by
+from graphsim.arrays import Floats, Ints, at, kernel
 from graphsim.rules.now import Shipments, Step
 from graphsim.rules.orders import quantity, sales
 from graphsim.rules.rule import Array, Per, Rule, Shortcut
@@ -32,14 +34,10 @@ def _on_the_way(economy: EconomyArrays) -> Floats:
     return ring
 
 
-def _sent(economy: EconomyArrays) -> Floats:
-    return sum_by(economy.links.need, quantity(economy), len(economy.needs.baseline))
-
-
 TRANSIT = Rule(
     state=[
         Array("transit", Per.NEED, _on_the_way, ring=True),  # What arrives in each step ahead.
-        Array("sent", Per.NEED, _sent),
+        Array("unsent", Per.NEED),  # What has been used or wanted, and not sent. Its owners add to it.
         Array("sold", Per.SELLER, sales, totalled=True),
     ],
     holds=Shortcut.ALL,
@@ -55,62 +53,48 @@ def lengthened(ring: Floats, rows: int, step: int) -> Floats:
     return longer
 
 
+class _Books(NamedTuple):
+    transit: Floats
+    unsent: Floats
+    sold: Floats
+
+
 @kernel
-def _leave(
-    need: Ints,
-    seller: Ints,
-    amounts: Floats,
-    lead: Floats,
-    now: Floats,
-    next: Floats,
-    sent: Floats,
-    sold: Floats,
-    slow: Ints,
-) -> int:
-    """Book all shipments, and deliver those that take under a step. The rest are listed, which spares a branch."""
-    count = 0
+def _leave(need: Ints, seller: Ints, amounts: Floats, lead: Floats, now: int, books: _Books) -> None:
+    ring, rows = books.transit, len(books.transit)
+    this, following = ring[now], ring[(now + 1) % rows]
     for shipment in range(len(amounts)):
-        amount, row, steps = amounts[shipment], at(need[shipment]), lead[shipment]
-        sent[row] += amount
-        sold[at(seller[shipment])] += amount
-        slow[at(count)] = shipment
-        count += steps >= 1
-        amount *= steps < 1
-        now[row] += amount - amount * steps
-        next[row] += amount * steps
-    return count
-
-
-@kernel
-def _travel(need: Ints, amounts: Floats, lead: Floats, slow: Ints, now: int, ring: Floats) -> None:
-    rows = len(ring)
-    for shipment in slow:
-        amount, column = amounts[at(shipment)], at(need[at(shipment)])
-        steps = min(lead[at(shipment)], rows - 1)
-        late, row = amount * (steps - int(steps)), now + int(steps)
-        ring[at(row - rows * (row >= rows)), column] += amount - late
-        ring[at(row + 1 - rows * (row + 1 >= rows)), column] += late
+        amount, column, steps = amounts[shipment], at(need[shipment]), lead[shipment]
+        books.unsent[column] -= amount
+        books.sold[at(seller[shipment])] += amount
+        if steps < 1:
+            this[column] += amount - amount * steps
+            following[column] += amount * steps
+        else:
+            steps = min(steps, rows - 1)
+            late, row = amount * (steps - int(steps)), now + int(steps)
+            ring[at(row - rows * (row >= rows)), column] += amount - late
+            ring[at(row + 1 - rows * (row + 1 >= rows)), column] += late
 
 
 def put_on_the_way(now: Step, batch: Shipments, sold: Floats) -> None:
     """It adds the batch to `sold`, by seller."""
-    state, step, slow = now.state, now.number, np.empty(len(batch.amount), np.int32)
-    this, following = state.transit[step % len(state.transit)], state.transit[(step + 1) % len(state.transit)]
-    slow = slow[: _leave(batch.need, batch.seller, batch.amount, batch.lead, this, following, state.sent, sold, slow)]
-    if len(slow):
-        state.transit = lengthened(state.transit, _rows_needed(now.economy, batch.lead[slow].max()), step)
-        _travel(batch.need, batch.amount, batch.lead, slow, step % len(state.transit), state.transit)
+    state, step = now.state, now.number
+    state.transit = lengthened(state.transit, _rows_needed(now.economy, batch.lead.max(initial=0.0)), step)
+    books = _Books(state.transit, state.unsent, sold)
+    _leave(batch.need, batch.seller, batch.amount, batch.lead, step % len(state.transit), books)
 
 
 @TRANSIT.phase
 def dispatch(now: Step) -> None:
     state = now.state
     state.sold = now.economy.resting_sales.copy()
-    state.sent.fill(0.0)
     for batch in now.shipments:
         put_on_the_way(now, batch, state.sold)
 
 
-@TRANSIT.phase
-def clear_arrivals(now: Step) -> None:
-    now.state.transit[now.number % len(now.state.transit)] = 0.0
+def take_arrivals(now: Step, needs: slice) -> Floats:
+    arriving = now.state.transit[now.number % len(now.state.transit), needs]
+    arrived = arriving.copy()
+    arriving.fill(0.0)
+    return arrived
