@@ -122,7 +122,8 @@ class InputOutputTable(TableFile):
         unused = {
             **({} if paired else of_pairs | of_pairs_roles),
             **{key: getattr(self, key) for key in ("sheet", "encoding", "decimal") if world},
-            "roles": (world or self.ranges or self.format == "eurostat") and self.roles != Roles(),
+            "roles": (world or self.ranges) and any(dict(self.roles).values()),
+            **{f"roles.{role}": codes for role, codes in self.roles if self.format == "eurostat" and role != "ignore"},
             "supply.year": self.supply and self.supply.year not in (None, self.year),
         }
         if keys := [key for key, given in unused.items() if given]:

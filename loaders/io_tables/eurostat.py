@@ -15,7 +15,7 @@ from graphsim.limits import check_limit
 from graphsim.loaders.formats.grids import HEAD_ROWS, Grid
 from graphsim.loaders.formats.tables import read_grid
 from graphsim.loaders.io_tables.formats import REST_OF_WORLD, Matrix
-from graphsim.loaders.io_tables.items import item_role, repeated_items
+from graphsim.loaders.io_tables.items import item_role, plain_name, repeated_items
 from graphsim.loaders.io_tables.nesting import counted_twice, span
 from graphsim.loaders.io_tables.roles import Label
 from graphsim.loaders.io_tables.subtotals import report_repeats
@@ -65,13 +65,16 @@ def read_observations(source: TableFile) -> pd.DataFrame | Grid:
         return _json_stat(source)
     grid = read_grid(source)
     for at, cells in enumerate(grid.cells(slice(HEAD_ROWS))):
-        names = [_DIMENSIONS.get(text.partition(":")[0].casefold()) for text in cells]
+        names = [_DIMENSIONS.get(plain_name(text.partition(":")[0])) for text in cells]
         if {"row", "column", "value"} <= set(names):
             body = slice(at + 1, None)
             # With labels, each column of codes is followed by one of names, which may be headed alike.
             table = pd.DataFrame({name: grid.block(body, names.index(name)) for name in filter(None, names)})
             table = table.set_axis(grid.rows[body])
             table = table[(table["row"] != "") | (table["value"] != "")]
+            if (blank := (table.drop(columns="value") == "").any(axis=1)).any():
+                remedy = "Give each figure all its codes, or remove the row."
+                raise refusal("A code is missing.", file=source.path, rows=table.index[blank], remedy=remedy)
             table.attrs = {"decimal": source.decimal, "semicolons": grid.separator == ";"}
             table["value"] = table["value"].replace(":", "")
             table["value"] = column_numbers(table, "value", file=source.path, empty=0.0)
@@ -114,6 +117,13 @@ def published(observations: pd.DataFrame, file: Path, source: InputOutputTable) 
         texts = table[name].unique()
         codes = {text: text.partition(":")[0].strip().upper().removeprefix("CPA_") for text in texts}
         table[name] = table[name].map(codes)
+    table["year"] = table["year"].str.replace(r"\.0$|[\s,.]", "", regex=True)
+    ignored = (
+        {code.upper().removeprefix("CPA_") for code in source.roles.ignore} if source.format == "eurostat" else set()
+    )
+    if unknown := sorted(ignored.difference(table["row"], table["column"])):
+        raise refusal(f"The table has no row or column '{unknown[0]}'.", file=file, remedy="Correct it under `roles`.")
+    table = table[~table["row"].isin(ignored) & ~table["column"].isin(ignored)]
     if not any(map(span, table["row"].unique())):
         raise refusal("No row has a code of NACE Rev. 2 or CPA, such as CPA_A01.", file=file, remedy=_REMEDY)
     countries, units = table["country"].unique(), table["unit"].unique()

@@ -32,8 +32,9 @@ _ITEMS = {
     rf"|government(_{_CONSUMPTION}|_consumption)?",
     "final_demand/capital": "p5|gross_capital_formation|capital|investment",
     "final_demand/capital/part": "p51g?|gross_fixed_capital_formation|gfcf",
-    "final_demand/capital/stocks": rf"p5m|p52_p53|changes?_in_inventories_and_{_VALUABLES}",
-    "final_demand/capital/stocks/part": rf"p5[23]|{_VALUABLES}|(changes?_in_)?(inventories|stocks)|invnt|inven",
+    "final_demand/capital/stocks": rf"p5m|p52_p53|changes?_in_inventories_and_({_VALUABLES}|valuables)",
+    "final_demand/capital/stocks/part": rf"p5[23]|{_VALUABLES}|invnt|inven"
+    "|(changes?_in_)?(inventories|stocks|valuables)",
     **_trade("exports", "p6", "to"),
     **_trade("imports", "p7", "from"),
 }

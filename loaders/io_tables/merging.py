@@ -56,7 +56,7 @@ def merge_sectors(accounts: Accounts, source: Concordance, findings: Findings) -
     """A concordance may leave sectors out, or list more than the table has. Both at once betray a slip."""
     records = read_records(source, source.columns)
     pairs = pd.DataFrame({"sector": records.read("sector"), "group": records.read("group")})
-    pairs["group"] = pairs["group"].groupby(pairs["group"].map(code_key)).transform("min")
+    pairs["group"] = pairs["group"].groupby(pairs["group"].str.rstrip(".").map(code_key)).transform("min")
     codes = sorted(accounts.sectors | {code for _, code in accounts.imported})
     spelled = {code_key(code): code for code in codes}
     pairs["code"] = [

@@ -9,7 +9,7 @@ import pandas as pd
 from graphsim.arrays import Floats
 from graphsim.errors import listing
 from graphsim.findings import Findings, refusal
-from graphsim.loaders.io_tables.items import is_part, repeated_items
+from graphsim.loaders.io_tables.items import is_part, item_role, repeated_items
 from graphsim.loaders.io_tables.nesting import counted_twice
 from graphsim.loaders.io_tables.roles import Label
 
@@ -52,6 +52,11 @@ def _repeated(labels: list[Label], lines: Floats, across: list[Label]) -> list[L
         repeated += [
             items[at] for at in repeated_items([item.code for item in items], lines[group][:, flows], declared)
         ]
+        # The parts of a total that is known by name may have names that are not.
+        rest = [at for at in group if labels[at].role == "final_demand" and labels[at] not in repeated]
+        totals = [labels[at] for at in rest if item_role(labels[at].code) and not is_part(labels[at].code)]
+        if totals := [label for label in totals if not label.declared]:
+            repeated += sums_of_neighbours(lines[rest][:, flows], [labels[at] for at in rest], totals)
     return repeated
 
 

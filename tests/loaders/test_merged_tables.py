@@ -32,6 +32,14 @@ def test_totals_beside_their_parts_count_once(tmp_path, names):
     assert "Totals stand beside their parts" in said(findings, "repair")
 
 
+def test_a_known_total_beside_parts_in_another_language(tmp_path):
+    table = f",AGR,MAN,Ménages,APU,{CONSUMPTION},GFCF\nAGR,10,40,20,5,25,25\nMAN,0,0,100,20,120,80\n"
+    assert outputs(load_table(tmp_path, table, roles={"final_demand": ["Ménages", "APU"]})[0]) == {
+        "AGR": 100,
+        "MAN": 200,
+    }
+
+
 def test_a_total_stands_for_parts_that_are_not_all_there(tmp_path):
     table = f",AGR,MAN,{CONSUMPTION},{CONSUMPTION} by households\nAGR,10,40,50,20\nMAN,0,0,200,150\n"
     assert outputs(load_table(tmp_path, table)[0]) == {"AGR": 100, "MAN": 200}

@@ -273,6 +273,22 @@ def test_other_json_is_refused(tmp_path, text):
         load(tmp_path, io_table={"path": "t.json", "format": "eurostat"}, places=PLACES)
 
 
+def test_a_download_that_a_spreadsheet_saved_again(tmp_path):
+    use = observations({"TOTAL": CODED_USE}, "Ind use,Prd ava", years=["2019.0"]).replace(",", ";")
+    supply = observations({"TOTAL": CODED_SUPPLY}, "ind_impv,prd_amo")
+    assert sales(load_pair(tmp_path, use, supply, sectors=None)[0]) == pytest.approx(DUTCH)
+    with pytest.raises(InputError, match="row 46: A code is missing"):
+        load_pair(tmp_path, use + "Total;;;;;;;999;\n", supply)
+
+
+def test_a_stated_output_can_be_set_aside(tmp_path):
+    table = observations({"DOM": ",CPA_A01,P3\nCPA_A01,10,90\nIMP,0,5\nP1,150,\n"}, "prd_use,prd_ava")
+    with pytest.raises(InputError, match=r"roles: \{ignore: \[P1\]\}"):
+        load(tmp_path, io_table=(table, {"format": "eurostat"}), places=PLACES)
+    economy, _ = load(tmp_path, io_table=(table, {"format": "eurostat", "roles": {"ignore": "P1"}}), places=PLACES)
+    assert sales(economy)["A01", "NL"] == 90
+
+
 def test_one_country_and_year_are_chosen(tmp_path):
     several = {"countries": ["BE", "NL"], "years": [2018, 2019]}
     with pytest.raises(InputError, match=r"more than one country. Give `home` one of: BE, NL"):
