@@ -17,8 +17,26 @@ from graphsim.rules.stocks import output_allowed, stock_gap
 _KINDS = ["regular", "overflow", "spot"]
 
 
-def _named(names: pd.Series, rows: Ints) -> pd.Categorical:
-    return pd.Categorical.from_codes(rows, names)
+def _label_types(economy: EconomyArrays) -> dict[str, pd.CategoricalDtype]:
+    """Made once, since pandas would check a model's every name in each step."""
+    suppliers = economy.built.suppliers
+    inputs = suppliers.products["sector" if economy.behaviour.pool_origins else "id"].unique()
+    names = {"agent": suppliers.agents["id"], "product": suppliers.products["id"], "input": inputs, "kind": _KINDS}
+    return {key: pd.CategoricalDtype(values) for key, values in names.items()}
+
+
+def _named(economy: EconomyArrays, what: str, rows: Ints) -> pd.Categorical:
+    return pd.Categorical.from_codes(rows, dtype=economy.derived(_label_types)[what], validate=False)
+
+
+def _agent_labels(economy: EconomyArrays) -> dict[str, tuple[Ints, dict[str, pd.Series]]]:
+    """For each kind of agent, its rows and their labels."""
+    agents, found = economy.built.suppliers.agents, {}
+    for kind in "firm", "household", "country":
+        rows = np.flatnonzero(agents["kind"] == kind)
+        labels = ["id", "name", "place", "region", *["sector"] * (kind == "firm")]
+        found[kind] = rows, {label: agents[label].array[rows] for label in labels}
+    return found
 
 
 def by_buyer(economy: EconomyArrays, values: Floats) -> Floats:
@@ -35,10 +53,9 @@ def by_seller(economy: EconomyArrays, values: Floats) -> Floats:
 
 def agents_of(economy: EconomyArrays, kind: str, columns: dict[str, Floats]) -> pd.DataFrame:
     """The agents of one kind, with values that are given for all agents, or for all firms."""
-    agents = economy.built.suppliers.agents
-    rows = np.flatnonzero(agents["kind"] == kind)
-    labels = ["id", "name", "place", "region", *["sector"] * (kind == "firm")]
-    return agents[labels].iloc[rows].reset_index(drop=True).assign(**{k: v[rows] for k, v in columns.items()})
+    rows, labels = economy.derived(_agent_labels)[kind]
+    own = {name: values.copy() for name, values in labels.items()}
+    return pd.DataFrame(own | {name: values[rows] for name, values in columns.items()}, copy=False)
 
 
 def firms(engine: Engine) -> pd.DataFrame:
@@ -64,10 +81,10 @@ def firms(engine: Engine) -> pd.DataFrame:
 def stocks(engine: Engine) -> pd.DataFrame:
     economy, state, suppliers = engine.whole.economy, engine.whole.state, engine.built.suppliers
     inputs = economy.inputs
-    product, names = pd.factorize(suppliers.products["sector" if economy.behaviour.pool_origins else "id"])
+    product = suppliers.products["sector" if economy.behaviour.pool_origins else "id"].factorize()[0]
     columns = {
-        "firm": _named(suppliers.agents["id"], inputs.firm),
-        "product": _named(names, product[inputs.product]),
+        "firm": _named(economy, "agent", inputs.firm),
+        "product": _named(economy, "input", product[inputs.product]),
         "stock": state.stock.copy(),
         "baseline_stock": inputs.stock.copy(),
         "on_the_way": np.maximum(0.0, inputs.held - stock_gap(engine.whole) - state.stock),
@@ -119,7 +136,7 @@ class _RouteNames:
     def __init__(self) -> None:
         self._codes: dict[bytes, int] = {}
         self._names: list[str] = []
-        self._index = pd.Index([], dtype="str")
+        self._type = pd.CategoricalDtype(pd.Index([], dtype="str"))
         self._regular: tuple[Routes, Ints] | None = None
 
     def codes(self, engine: Engine, routes: Routes, route: Ints, regular: bool) -> Ints:
@@ -137,9 +154,9 @@ class _RouteNames:
         return codes[route]
 
     def named(self, codes: Ints) -> pd.Categorical:
-        if len(self._index) < len(self._names):
-            self._index = pd.Index(self._names, dtype="str")
-        return pd.Categorical.from_codes(codes, self._index)
+        if len(self._type.categories) < len(self._names):
+            self._type = pd.CategoricalDtype(pd.Index(self._names, dtype="str"))
+        return pd.Categorical.from_codes(codes, dtype=self._type, validate=False)
 
 
 def shipments(engine: Engine) -> pd.DataFrame:
@@ -167,8 +184,8 @@ def shipments(engine: Engine) -> pd.DataFrame:
         }
         parts.append(columns)
     table = parts[0] if len(parts) == 1 else {key: np.concatenate([one[key] for one in parts]) for key in parts[0]}
-    names = {"supplier": suppliers.agents["id"], "buyer": suppliers.agents["id"], "product": suppliers.products["id"]}
-    labels = {key: _named(values, table[key]) for key, values in (names | {"kind": _KINDS}).items()}
+    names = {"supplier": "agent", "buyer": "agent", "product": "product", "kind": "kind"}
+    labels = {key: _named(economy, what, table[key]) for key, what in names.items()}
     return pd.DataFrame(table | labels | {"route": ways.named(table["route"])}, copy=False)
 
 

@@ -6,9 +6,9 @@ Each table grows in a part, `partial/<table>/step-<first>.parquet`, until a chec
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -18,7 +18,7 @@ from graphsim.engine.engine import Engine
 from graphsim.errors import OutputError
 from graphsim.files import duplicate, replacing, writing_to
 
-DETAIL: dict[str, Callable[[Engine], Any]] = {
+DETAIL: dict[str, Callable[[Engine], pd.DataFrame]] = {
     "firms": tables.firms,
     "stocks": tables.stocks,
     "households": tables.households,
@@ -28,14 +28,24 @@ DETAIL: dict[str, Callable[[Engine], Any]] = {
 }
 # Steps are written together, since each group of rows repeats the names of all agents and routes.
 _ROWS_AT_ONCE = 500_000
-_LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
-def _typed(columns: Any, step: int) -> pa.Table:
-    """With the same types in every step, however many labels it has."""
-    table = pa.table({name: pa.array(values) for name, values in columns.items()})
-    kinds = [(field.name, _LABELS if pa.types.is_dictionary(field.type) else field.type) for field in table.schema]
-    return table.cast(pa.schema(kinds)).add_column(0, "step", pa.array(np.full(len(table), step, np.int32)))
+def _column(values: pd.Series, gaps: bool) -> pa.Array:
+    """With the same type in every step, however many labels it has."""
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return pa.array(values.to_numpy() if values.dtype.kind in "fi" else values.array, from_pandas=gaps)
+    codes = values.array.codes.astype(np.int32)
+    names = pa.array(values.dtype.categories.array, pa.large_string())
+    dictionary = names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), dictionary, safe=False)
+
+
+def _typed(table: pd.DataFrame, step: int, gaps: bool) -> pa.Table:
+    columns = {"step": pa.array(np.full(len(table), step, np.int32))}
+    columns |= {name: _column(values, gaps) for name, values in table.items()}
+    # Numbers that cannot be null are written a fifth sooner, and only an edge's value can be unknown.
+    fields = [pa.field(name, data.type, gaps or not pa.types.is_primitive(data.type)) for name, data in columns.items()]
+    return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -67,7 +77,7 @@ class StepTables:
                 later.unlink()
             self._steps = range(engine.step, engine.step)
         for name, table_of in DETAIL.items():
-            self._waiting[name].append(_typed(table_of(engine), engine.step))
+            self._waiting[name].append(_typed(table_of(engine), engine.step, gaps=name == "edge_flows"))
         self._steps = range(self._steps.start, engine.step + 1)
         if sum(len(table) for steps in self._waiting.values() for table in steps) >= _ROWS_AT_ONCE:
             self._write()
