@@ -56,6 +56,16 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
+def _with_own_routes(rows: pa.Table) -> pa.Table:
+    """A run lists every route that it has met, and a resumed one has met fewer. Both must write the same bytes."""
+    if "route" not in rows.column_names:
+        return rows
+    routes = rows["route"].combine_chunks()
+    used = routes.indices.dictionary_encode()
+    own = pa.DictionaryArray.from_arrays(used.indices, routes.dictionary.take(used.dictionary))
+    return rows.set_column(rows.column_names.index("route"), "route", own)
+
+
 class StepTables:
     def __init__(self, folder: Path, *, durable: bool) -> None:
         """Only `durable` parts are sure to outlast a power cut, which matters to a run with checkpoints."""
@@ -136,4 +146,5 @@ class StepTables:
                 for path, end in spans.items():
                     with pq.ParquetFile(path) as part:
                         for rows in map(part.read_row_group, range(part.num_row_groups)):
-                            writer.write_table(rows.filter(pc.less_equal(rows["step"], end)).cast(schema), 2**26)
+                            counted = rows.filter(pc.less_equal(rows["step"], end))
+                            writer.write_table(_with_own_routes(counted).cast(schema), 2**26)
