@@ -32,7 +32,10 @@ def having(column: pd.Series, name: str, given: Any, label: str, no_typos: Colle
     known = set(present)
     wanted = set()
     if isinstance(given, Mapping):
-        given = _spelled_out(given, known, name, label)
+        if "contains" not in given:
+            raise InputError(f"{label}: `numbers` picks edges by their `id` in a disruption. Give a list of values.")
+        # Text that no cell contains is kept, to be refused.
+        given = [cell for part in map(as_text, given["contains"]) for cell in [c for c in known if part in c] or [part]]
     for value in given if isinstance(given, list | tuple | set) else [given]:
         spellings = [
             text for text in _spellings(value, column.dtype.kind in "iuf") if text in known or text in no_typos
@@ -42,32 +45,6 @@ def having(column: pd.Series, name: str, given: Any, label: str, no_typos: Colle
             raise InputError(f"{label}: nothing has the {name} '{value}', so the selector matches nothing.{hint}")
         wanted.add(spellings[0])
     return np.asarray(pd.Index(present).isin(wanted)[codes])
-
-
-def _spelled_out(given: Mapping[str, list[Any]], known: set[str], name: str, label: str) -> list[str]:
-    """The values that `contains` or `numbers` stands for. One that stands for none is kept, to be refused."""
-    if "contains" in given:
-        parts = map(as_text, given["contains"])
-        return [value for part in parts for value in [text for text in known if part in text] or [part]]
-    numbered = running_ids(known, given["across"])
-    if unknown := [number for number in map(as_text, given["numbers"]) if number not in numbered]:
-        extent = f"They run from {min(numbered, key=int)} to {max(numbered, key=int)}. " if numbered else ""
-        raise InputError(
-            f"{label}: no edge has the {name} {listing(unknown)}. {extent}An id may be written as roads:3."
-        )
-    return [numbered[as_text(number)] for number in given["numbers"]]
-
-
-def running_ids(ids: Collection[str], layers: list[str]) -> dict[str, str]:
-    """Ids such as `maritime:3` by DisruptSC's numbers, which run on from layer to layer unless they do so already."""
-    numbered: dict[str, str] = {}
-    following = 0
-    for layer in layers:
-        own = {int(match[1]): text for text in ids if (match := re.fullmatch(rf"{re.escape(layer)}:(\d+)", text))}
-        offset = following if min(own, default=following) < following else 0
-        numbered |= {str(number + offset): text for number, text in own.items()}
-        following = max(own) + offset + 1 if own else following
-    return numbered
 
 
 def rows_where(table: pd.DataFrame, where: Mapping[str, Any], file: Path, no_typos: Collection[str] = ()) -> Any:

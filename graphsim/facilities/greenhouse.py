@@ -164,7 +164,7 @@ class AirEqualiser(BaseAgent):
         if rooms[0] != rooms[1]:
             raise InputError("Its flows of atmosphere, in and out, need the same connections.")
         for room in filter(None, rooms[0]):
-            _figure(room, "volume")
+            _figure(self.model.agents[room.name], "volume")
 
     def step(self, dT: float = 1) -> None:
         super().step(dT)
@@ -172,7 +172,7 @@ class AirEqualiser(BaseAgent):
         ducts = [(taking.store, taking, giving) for taking, giving in pairs if taking.store and taking.share == 1]
         for gas in self.model.categories["atmosphere"] if self.active else ():
             holders = [(room, taking, giving) for room, taking, giving in ducts if gas in room.storage and room.amount]
-            volumes = [_figure(room, "volume") * room.amount for room, _, _ in holders]
+            volumes = [_figure(self.model.agents[room.name], "volume") * room.amount for room, _, _ in holders]
             total = sum(room.storage[gas] for room, _, _ in holders)
             for (room, taking, giving), volume in zip(holders, volumes, strict=True):
                 change = min(total * volume / sum(volumes), room.capacity[gas] * room.active) - room.storage[gas]

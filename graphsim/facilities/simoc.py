@@ -105,7 +105,7 @@ def _file(given: object, folder: Path, otherwise: Path) -> Path | None:
 def _currencies(given: Any, folder: Path, library_file: Path | None) -> _Fields:
     """Those of the file, where they are nested by category, and then the configuration's own."""
     file = _file(given, folder, (library_file.parent if library_file else folder) / _CURRENCIES)
-    nested = read_keys(file, "SIMOC's currencies") if file else {}
+    nested: _Fields = read_keys(file, "SIMOC's currencies") if file else {}
     described = {name: {**fields, "category": group} for group in nested for name, fields in nested[group].items()}
     described |= given if isinstance(given, Mapping) else {}
     for_display = ("label", "short", "source", "nutrition", "currency_type")

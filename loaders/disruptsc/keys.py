@@ -14,7 +14,7 @@ _HARMLESS = frozenset(
     use_route_cache route_cache mc_caching parallelized specific_edges_to_monitor criticality nodeedge_tested_topn
     nodeedge_tested_skipn duration_dic capital_to_value_added_ratio""".split()  # noqa: SIM905
 )
-_OFF = (None, False, "off", "none", [], {})
+_OFF: tuple[object, ...] = (None, False, "off", "none", [], {})
 _ALL = (None, "all")
 # The values at which each asks for what graphsim does.
 _AS_HERE: dict[str, tuple[object, ...]] = {

@@ -9,13 +9,15 @@ import pytest
 import yaml
 from economies import assert_same, weights
 from pytest import approx
+from shapely import LineString
 
 import graphsim as gs
-from graphsim.disruptions.selectors import matching
+from graphsim.disruptions.running_ids import running_ids
+from graphsim.disruptions.targets import targets
 from graphsim.errors import InputError
+from graphsim.findings import Findings
 from graphsim.loaders.model import load_inputs
 from graphsim.loaders.scenario import read_scenario
-from graphsim.loaders.where import running_ids
 
 MODEL = Path(__file__).parents[1] / "fixtures" / "economy" / "model"
 
@@ -40,8 +42,9 @@ def event(attribute, values, **keys):
 
 def closed(folder, *events, **keys):
     model, scenario = gs.load_case(folder, parameters(folder, disruptions=list(events), **keys))
-    edges = model.transport.edges
-    return [name for hit in scenario.disruptions for name in sorted(edges["id"][matching(edges, hit.where, "")])]
+    built = model._built
+    rows = [targets("edges", hit, built.network, built.suppliers, "", Findings()) for hit in scenario.disruptions]
+    return [name for picked in rows for name in sorted(built.network.edges["id"].iloc[picked])]
 
 
 def test_a_tag_of_disruption_is_matched_as_a_substring(folder):
@@ -64,6 +67,15 @@ def test_ids_run_on_in_the_order_of_the_modes(folder):
         "5": "b:5",
         "6": "c:0",
     }
+
+
+def test_a_line_of_no_length_keeps_its_number(folder):
+    def with_a_point(roads):
+        point = roads[:1].assign(id=5, geometry=LineString([roads.geometry[0].coords[0]] * 2))
+        return pd.concat([roads, point])
+
+    edit(folder / "Transport/roads_edges.geojson", with_a_point)
+    assert closed(folder, event("id", [6])) == ["maritime:0"]
 
 
 def test_a_share_of_capacity_under_either_name(folder):
