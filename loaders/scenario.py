@@ -38,8 +38,9 @@ def read_scenario(
 
 def scenario_hashes(scenario: Scenario, *selectors: Selector) -> dict[str, str]:
     """Those of the files that they name. One that is missing is left to its reader to report."""
-    selectors += (*scenario.disruptions, *scenario.protected)
+    selectors += (*scenario.disruptions, *scenario.shocks, *scenario.protected)
     named = [selector.within.path for selector in selectors if selector.within]
-    named += [table.path] if (table := scenario.behaviour.input_criticality) else []
+    tables = (*scenario.shocks, scenario.behaviour.input_criticality, scenario.behaviour.holder_stock_days)
+    named += [table.path for table in tables if table and not isinstance(table, dict)]
     named += [scenario.facilities] if isinstance(scenario.facilities, Path) else []
     return file_hashes(file for path in named if path.is_file() for file in source_files(path))

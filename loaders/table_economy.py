@@ -13,6 +13,7 @@ from graphsim.loaders.countries import match_partners, read_countries, unplaced_
 from graphsim.loaders.firms import read_firms
 from graphsim.loaders.inputs import EconomyInputs, FlowTable
 from graphsim.loaders.io_tables.accounts import Accounts
+from graphsim.loaders.io_tables.final_buyers import with_final_shares
 from graphsim.loaders.io_tables.reading import read_io_table
 from graphsim.loaders.isic import isic_sector
 from graphsim.loaders.places import Places, read_places, whole_regions
@@ -70,6 +71,7 @@ def read_table_economy(
     agents = join_agents([*firms, households, countries.assign(kind="country")])
     if not (settings.places or settings.households):
         agents = agents.drop(columns="population")
+    products = with_final_shares(products, read.matrix, source.roles, accounts)
     return EconomyInputs(products, agents, table=table, money_unit=read.money_unit)
 
 

@@ -10,7 +10,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.errors import InputError, listing, suggest
 from graphsim.loaders.criticality import read_input_criticality
 from graphsim.loaders.inputs import SAME_TYPE, SECTOR_TYPES
-from graphsim.settings.scenario import Behaviour, stock_days_table
+from graphsim.settings.scenario import Behaviour
 
 _Value = TypeVar("_Value")
 
@@ -27,10 +27,6 @@ def by_product(products: pd.DataFrame, table: Mapping[str, _Value], setting: str
         table.get(sector, table.get(kind, table.get("default")))
         for sector, kind in zip(products["sector"], products["type"], strict=True)
     ]
-
-
-def stock_days_by_product(products: pd.DataFrame, behaviour: Behaviour) -> Floats:
-    return np.array(by_product(products, stock_days_table(behaviour), "behaviour.stock_days"))
 
 
 def days_of_goods(products: pd.DataFrame, behaviour: Behaviour, key: str) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from graphsim.agents.calibration import criticality_ratings, days_of_goods, stock_days_by_product
+from graphsim.agents.calibration import criticality_ratings, days_of_goods
 from graphsim.agents.economy_arrays import (
     EconomyArrays,
     Inputs,
@@ -14,6 +14,7 @@ from graphsim.agents.economy_arrays import (
     stacked,
     steps_of_travel,
 )
+from graphsim.agents.stocks import input_stock_days
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.model.built import BuiltModel
 from graphsim.network.suppliers import SupplierNetwork
@@ -86,7 +87,8 @@ def lay_out(built: BuiltModel, scenario: Scenario) -> EconomyArrays:
 
     input_count = int(np.searchsorted(needs.buyer, firm_count))
     used = rows_of(needs, slice(input_count))
-    stock = used.baseline * (1 + stock_days_by_product(products, behaviour) / STEP_DAYS[scenario.step])[used.product]
+    days = input_stock_days(built, behaviour, used.product, sellers.product[used.buyer])
+    stock = used.baseline * (1 + days / STEP_DAYS[scenario.step])
     on_the_way = sum_by(need, quantity * links.lead, need_count)[:input_count]
     made = stocked_as[sellers.product[used.buyer]]
     rating = criticality_ratings(products, used.product, made, used.baseline / sellers.sales[used.buyer], behaviour)

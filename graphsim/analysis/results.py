@@ -27,7 +27,9 @@ _INTERNAL_EDGE_COLUMNS = ["source", "target"]
 
 
 def timeseries(history: History) -> pd.DataFrame:
-    return pd.DataFrame({"step": np.arange(history.steps + 1), **history.records.series})
+    steps, calendar = np.arange(history.steps + 1), history.setup.scenario.calendar()
+    dates = {"date": pd.array(calendar.first_days(steps), "date32[pyarrow]")} if calendar else {}
+    return pd.DataFrame({"step": steps, **dates, **history.records.series})
 
 
 def counts(built: BuiltModel) -> dict[str, int]:
@@ -60,6 +62,7 @@ def summary(history: History) -> dict[str, Any]:
         "unit": money_name(built.suppliers.money_unit),
         "valued": built.suppliers.valued,
         "step": history.setup.scenario.step,
+        **({"start_date": str(start)} if (start := history.setup.scenario.start_date) else {}),
         "steps": history.steps,
         "settled": history.settled,
         "first_disrupted_step": history.first_disrupted_step,

@@ -1,5 +1,6 @@
 """What a script can see of a run between two steps."""
 
+import datetime
 from collections.abc import Callable
 
 import geopandas as gpd
@@ -38,6 +39,12 @@ class State:
     @property
     def step(self) -> int:
         return self._engine().step
+
+    @property
+    def date(self) -> datetime.date | None:
+        """The first day of this step, if the scenario has dates."""
+        calendar = self._engine().scenario.calendar()
+        return calendar.day_at(self.step) if calendar else None
 
     @property
     def settled(self) -> bool:

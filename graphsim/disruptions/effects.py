@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints
+from graphsim.disruptions.buyers import buyer_rows, buyer_shares
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import INTACT, Condition
 from graphsim.settings.disruptions import (
+    FINAL_BUYERS,
     DemandDisruption,
     Disruption,
     FirmDisruption,
@@ -46,12 +49,15 @@ class Effects:
     """Links, and the share of each order that can be sent on them."""
     demand: Floats | None = None
     """A factor on each final need."""
+    firm_output: Floats | None = None
+    """The share of its full capacity beyond which each firm cannot produce, whatever is left of it."""
 
     def capacity_left(self, firms: Ints | slice, capital: Floats) -> Floats:
         """The share of their capacity that firms have, given their share of `capital` while they rebuild."""
         if self.firm_capital is not None:
             capital = np.minimum(capital, self.firm_capital[firms])
-        return capital if self.firm_capacity is None else capital * self.firm_capacity[firms]
+        left = capital if self.firm_capacity is None else capital * self.firm_capacity[firms]
+        return left if self.firm_output is None else np.minimum(left, self.firm_output[firms])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,22 +98,29 @@ def network_effects(active: Iterable[ActiveDisruption], network: TransportNetwor
     return condition, room if ((room > 0) & (room < 1)).any() else None
 
 
-def effects_of(
-    active: list[ActiveDisruption], network: TransportNetwork, firm_count: int, final_need_count: int
-) -> Effects:
-    capacity = capital = demand = None
+def effects_of(active: list[ActiveDisruption], economy: EconomyArrays) -> Effects:
+    network, firm_count, final_need_count = economy.built.transport, economy.firm_count, len(economy.final.baseline)
+    capacity = capital = output = demand = by_buyer = None
     barred = []
     for one in active:
         hit = one.disruption
         if isinstance(hit, FirmDisruption):
             capacity = _lower(capacity, firm_count, one.rows, one.toward(hit._capacity_left))
+            if hit.output is not None:
+                output = _lower(output, firm_count, one.rows, one.toward(hit.output) * economy.behaviour.utilization)
             if one.capital_share is not None and hit.reconstruction is None:
                 capital = _lower(capital, firm_count, one.rows, 1 - one.level * one.capital_share)
         elif isinstance(hit, LinkDisruption):
             barred.append((one.rows, one.toward(hit.capacity)))
+        elif isinstance(hit, DemandDisruption) and hit.buyers:
+            by_buyer = np.ones((len(FINAL_BUYERS), final_need_count)) if by_buyer is None else by_buyer
+            by_buyer[np.ix_(buyer_rows(hit), one.rows)] *= one.toward(hit.factor)
         elif isinstance(hit, DemandDisruption):
             demand = np.ones(final_need_count) if demand is None else demand
             demand[one.rows] *= one.toward(hit.factor)
+    if by_buyer is not None:
+        factor = np.maximum(0.0, 1 + ((by_buyer - 1) * economy.derived(buyer_shares)).sum(axis=0))
+        demand = factor if demand is None else demand * factor
     on_network = any(isinstance(one.disruption, NetworkDisruption) for one in active)
     condition, room = network_effects(active, network) if on_network else (INTACT, None)
-    return Effects(condition, room, capacity, capital, barred, demand)
+    return Effects(condition, room, capacity, capital, barred, demand, output)

@@ -1,15 +1,17 @@
 """The disruptions of one run, tied to the model's rows and to the clock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints, random_stream
+from graphsim.disruptions.buyers import bought_by
 from graphsim.disruptions.effects import UNDISRUPTED, ActiveDisruption, Spell, effects_of
+from graphsim.disruptions.shocks import Shock
 from graphsim.disruptions.targets import Targets
-from graphsim.disruptions.timing import Timing, timing_of
+from graphsim.disruptions.timing import Timing, position_of, timing_of
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
 from graphsim.settings.base import error_unless_stored
@@ -32,7 +34,9 @@ def firm_capital(economy: EconomyArrays) -> Floats:
 
 
 class Schedule:
-    def __init__(self, targets: Targets, economy: EconomyArrays, scenario: Scenario, findings: Findings) -> None:
+    def __init__(
+        self, targets: Targets, economy: EconomyArrays, scenario: Scenario, shocks: Sequence[Shock], findings: Findings
+    ) -> None:
         self.entries: list[Entry] = []
         self._targets, self._economy, self._findings = targets, economy, findings
         self._seed = economy.built.settings.seed if scenario.seed is None else scenario.seed
@@ -41,6 +45,20 @@ class Schedule:
             with findings.collecting():
                 self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
         self._latest: tuple[list[tuple[float, list[float]]], tuple[Spell, ...]] = [], UNDISRUPTED
+        self._calendar = scenario.calendar()
+        for shock in shocks:
+            name = str(shock.disruption.name)
+            if len(rows := self._reached(shock.disruption, shock.rows, name)):
+                self.entries.append(Entry(name, shock.disruption, rows, shock.timing, None))
+
+    def _reached(self, disruption: Disruption, rows: Ints, name: str) -> Ints:
+        """Those of the selected rows that it can act on."""
+        if disruption.type == "demand" and disruption.buyers:
+            return bought_by(disruption, rows, self._economy, name)
+        return rows[~self.protected[rows]] if disruption.type == "edges" else rows
+
+    def first_step(self, disruption: Disruption) -> int:
+        return int(position_of(disruption.start, self._calendar, "The disruption"))
 
     def resolve(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> Entry:
         """The entry that a disruption would get next. `rows` stands in for its selector."""
@@ -49,10 +67,13 @@ class Schedule:
             raise InputError(f"Two disruptions have the name '{name}'. Give each its own.")
         if rows is None:
             rows = self._targets.of(disruption.type, disruption, name, self._findings)
-        if disruption.type == "edges":
-            rows = rows[~self.protected[rows]]
+        rows = self._reached(disruption, rows, name)
+        if disruption.type == "demand" and not len(rows):
+            raise InputError(f"{name}: {listing(disruption.buyers)} buys none of what is selected.")
         scenario = self._economy.scenario
-        timing = timing_of(disruption, scenario.step, scenario.last_step, lambda: self._stream(disruption), name)
+        timing = timing_of(
+            disruption, scenario.step, scenario.last_step, self._calendar, lambda: self._stream(disruption), name
+        )
         return Entry(name, disruption, rows, timing, self._capital_share(disruption, rows, name))
 
     def _stream(self, disruption: Disruption) -> np.random.Generator:
@@ -107,15 +128,16 @@ class Schedule:
 
     def worst_spell(self, step: int) -> Spell:
         """The one in which most damage holds."""
-        return max(self.spells(step), key=lambda spell: sum(one.level for _, one in self.active(step, spell.end)))
+        spells = self.spells(step)
+        return spells[int(np.argmax([sum(levels) for _, levels in self._latest[0]]))]
 
     def spells(self, step: int) -> tuple[Spell, ...]:
         """The same object for as long as nothing changes."""
         if (moments := self._moments(step)) != self._latest[0]:
-            economy, spells, start = self._economy, [], 0.0
+            spells, start = [], 0.0
             for end, _ in moments:
                 active = [one for _, one in self.active(step, end)]
-                effects = effects_of(active, self._targets.network, economy.firm_count, len(economy.final.baseline))
+                effects = effects_of(active, self._economy)
                 spells.append(Spell(end - start, effects, end))
                 start = end
             self._latest = moments, tuple(spells)

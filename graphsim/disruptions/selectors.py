@@ -1,6 +1,6 @@
 """Picking rows of a table by their values and by where they are."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from graphsim.loaders.where import having
 from graphsim.network.duplicates import with_copies
 from graphsim.network.geodesy import distance_km, touching
 from graphsim.settings.disruptions import Selector
-from graphsim.text import as_text
+from graphsim.text import as_text, column_text
 
 
 def column_named(table: pd.DataFrame, name: str, label: str) -> str:
@@ -47,6 +47,36 @@ def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags
         names = _names(table, column_named(table, name, label))
         picked &= np.isin(np.arange(len(table)), names.index[having(names, name, given, label)])
     return np.bincount(row[picked], minlength=count) > 0
+
+
+def matching_each(
+    table: pd.DataFrame, wheres: Sequence[tuple[Mapping[str, str], str]], absent: Mapping[str, Collection[str]]
+) -> list[Ints]:
+    """The rows of many selectors with one value a column, and each one's label, in one pass over each column.
+
+    `absent` holds, by column, the values that are no mistake if no row has them.
+    """
+    labels = {name: label for where, label in reversed(wheres) for name in where}
+    columns = {name: column_named(table, name, label) for name, label in labels.items()}
+    copies, row = with_copies(table, list(columns.values()))
+    rows_of: dict[str, dict[str, Ints]] = {}
+    for name, column in columns.items():
+        names = _names(copies, column)
+        codes, values = pd.factorize(names, use_na_sentinel=False)
+        text, present = pd.factorize(column_text(pd.Series(values)))
+        groups = pd.Series(text[codes]).groupby(text[codes]).indices
+        rows_of[name] = {present[code]: names.index.to_numpy()[group] for code, group in groups.items()}
+    picked = []
+    for where, label in wheres:
+        found = None
+        for name, value in where.items():
+            if value in rows_of[name] or value in absent.get(columns[name], ()):
+                rows = row[rows_of[name].get(value, row[:0])]
+            else:  # It is a number in another form, or a mistake.
+                rows = np.flatnonzero(matching(table, {name: value}, label))
+            found = rows if found is None else np.intersect1d(found, rows)
+        picked.append(np.arange(len(table)) if found is None else np.unique(found))
+    return picked
 
 
 def select(

@@ -1,12 +1,14 @@
 """What each type of disruption can select."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Ints
-from graphsim.disruptions.selectors import select
+from graphsim.disruptions.selectors import matching_each, select
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.network.minor_roads import with_ways_round
@@ -32,22 +34,32 @@ def _answering_to_sections(network: TransportNetwork, suppliers: SupplierNetwork
     return replace(network, edges=network.edges.assign(aliases=aliases))
 
 
+def _selectable(
+    kind: str, columns: Iterable[str], network: TransportNetwork, suppliers: SupplierNetwork, label: str
+) -> tuple[pd.DataFrame, Any, Ints | None]:
+    """The table that `where` looks at, the shapes, and the shape of each row where it has none of its own."""
+    if kind == "links":
+        return suppliers.trade, suppliers.nodes.geometry, suppliers.links["seller"].to_numpy(np.int64)
+    if kind == "demand":
+        table, buyer = _final_needs(suppliers)
+        return table, suppliers.nodes.geometry, buyer
+    if kind != "firms" and network.edges.empty:
+        raise InputError(f"{label}: the model has no `transport`, and so no {kind}.")
+    if kind == "edges" and not network.has_roles and any(name.casefold() == "id" for name in columns):
+        network = _answering_to_sections(network, suppliers)
+    table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
+    return table, table.geometry, None
+
+
 def targets(
     kind: str, selector: Selector, network: TransportNetwork, suppliers: SupplierNetwork, label: str, findings: Findings
 ) -> Ints:
     """The selected edges, nodes, firms, links or final needs (`demand`), by row."""
-    if kind == "links":
-        seller = suppliers.links["seller"].to_numpy(np.int64)
-        return select(suppliers.trade, suppliers.nodes.geometry, selector, label, findings, seller)
-    if kind == "demand":
-        table, buyer = _final_needs(suppliers)
-        return select(table, suppliers.nodes.geometry, selector, label, findings, buyer)
-    if kind != "firms" and network.edges.empty:
-        raise InputError(f"{label}: the model has no `transport`, and so no {kind}.")
-    if kind == "edges" and not network.has_roles and any(name.casefold() == "id" for name in selector.where):
-        network = _answering_to_sections(network, suppliers)
-    table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
-    rows = select(table, table.geometry, selector, label, findings)
+    table, shapes, shape_of = _selectable(kind, selector.where, network, suppliers, label)
+    return _failing_with(select(table, shapes, selector, label, findings, shape_of), kind, selector, network)
+
+
+def _failing_with(rows: Ints, kind: str, selector: Selector, network: TransportNetwork) -> Ints:
     return with_ways_round(network, rows, bool(selector.within or selector.near)) if kind == "edges" else rows
 
 
@@ -66,3 +78,22 @@ class Targets:
                 targets(kind, selector, self.network, self._suppliers, label, findings),
             )
         return self._picked[id(selector)][1]
+
+    def of_each(
+        self,
+        kind: str,
+        selector: Selector,
+        wheres: Sequence[tuple[Mapping[str, str], str]],
+        label: str,
+        findings: Findings,
+    ) -> list[Ints]:
+        """What each of many labelled `where`s picks among the rows of one selector."""
+        columns = {*selector.where, *(name for where, _ in wheres for name in where)}
+        table, shapes, shape_of = _selectable(kind, columns, self.network, self._suppliers, label)
+        allowed = np.zeros(len(table), np.bool_)
+        allowed[select(table, shapes, selector, label, findings, shape_of)] = True
+        products = self._suppliers.products
+        # A table of all sectors names some that no household buys, or that are only imported.
+        idle = {"sector": set(products["sector"]), "product": set(products["id"])} if "product" in table else {}
+        picked = matching_each(table, wheres, idle)
+        return [_failing_with(rows[allowed[rows]], kind, selector, self.network) for rows in picked]

@@ -48,7 +48,7 @@ class Engine:
         self.findings, self.stopwatch, self.amendments = Findings(), Stopwatch(), Amendments()
         self.cache_before = self.built.router.cache.hits, self.built.router.cache.misses
         self.findings.items += setup.findings
-        self.schedule = Schedule(setup.targets, setup.economy, self.scenario, self.findings)
+        self.schedule = Schedule(setup.targets, setup.economy, self.scenario, setup.shocks, self.findings)
         self._start(setup.economy, why, losses_only)
         for number, disruption in enumerate(self.scenario.disruptions):
             with self.findings.collecting():
@@ -115,8 +115,8 @@ class Engine:
         return entry.name
 
     def add(self, disruption: Disruption) -> str:
-        if disruption.start <= self.step:
-            raise InputError(f"A disruption cannot start at step {disruption.start}: the run is at step {self.step}.")
+        if (start := self.schedule.first_step(disruption)) <= self.step:
+            raise InputError(f"A disruption cannot start at step {start}: the run is at step {self.step}.")
         name = self.impose(disruption)
         self.amendments.added.append(disruption)
         return name

@@ -5,10 +5,12 @@ from functools import reduce
 
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.agents.laying_out import lay_out
+from graphsim.disruptions.shocks import table_shocks
 from graphsim.disruptions.targets import Targets
 from graphsim.engine.step import RULES
 from graphsim.findings import Finding, Findings
 from graphsim.limits import check_limit
+from graphsim.loaders.shocks import with_shocks_read
 from graphsim.model.built import BuiltModel
 from graphsim.rules.rule import Rule, Shortcut
 from graphsim.settings.scenario import Scenario
@@ -41,12 +43,17 @@ class Setup:
         economy: EconomyArrays | None = None,
     ) -> None:
         """`hashes` are those of the scenario's files, for a run that is to be saved. `economy` is laid out already."""
+        scenario, tables = with_shocks_read(scenario)
         check_limit("steps", scenario.last_step, "steps")
         self.built = built
         self.scenario = scenario
         self.as_given = scenario
         """It differs from `scenario` for a run that began under earlier rules."""
         self.hashes = hashes or {}
-        self.economy = economy or lay_out(built, scenario)
+        self.economy = (
+            economy if economy and economy.scenario.start_date == scenario.start_date else lay_out(built, scenario)
+        )
         self.targets = Targets(built.transport, built.suppliers)
-        self.findings = self.economy.derived(_checked)
+        met = Findings()
+        self.shocks = table_shocks(scenario, tables, self.targets, met)
+        self.findings = [*self.economy.derived(_checked), *met.items]

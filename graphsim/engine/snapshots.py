@@ -14,9 +14,11 @@ from graphsim.engine.setup import Setup
 from graphsim.engine.state import RunningEconomy, baseline_state
 from graphsim.engine.stop_rule import StopRule
 from graphsim.errors import InputError, listing
+from graphsim.loaders.hashes import file_hash
 from graphsim.rules.rule import NO_ROWS
 from graphsim.settings.base import as_stored
 from graphsim.settings.disruptions import Disruption
+from graphsim.settings.economy import TableFile
 from graphsim.settings.scenario import Scenario
 
 FORMAT = 2
@@ -44,7 +46,10 @@ def _settings(scenario: Scenario, **options: bool) -> dict[str, Any]:
 
 def _selections(engine: Engine) -> str:
     entries = engine.schedule.entries
-    return digest(engine.setup.economy.inputs.rating, *(entry.rows.astype(np.int64) for entry in entries))
+    named = [engine.setup.economy.inputs.rating, *(entry.rows.astype(np.int64) for entry in entries)]
+    tables = [*engine.scenario.shocks, engine.scenario.behaviour.holder_stock_days]
+    hashes = [file_hash(table.path) for table in tables if isinstance(table, TableFile)]
+    return digest(*named, *(np.frombuffer(code.encode(), np.uint8) for code in hashes))
 
 
 def _groups(engine: Engine) -> dict[str, dict[str, Any]]:

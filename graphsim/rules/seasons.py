@@ -39,5 +39,5 @@ SEASONS = Rule(
 def weigh_wishes(now: Step) -> None:
     economy, scenario = now.economy, now.economy.scenario
     days = now.number * 365 / STEPS_PER_YEAR[scenario.step]
-    weights = [_weight(weights, days, scenario.start_day) for weights in economy.derived(_weights)]
+    weights = [_weight(weights, days, scenario.day_of_year) for weights in economy.derived(_weights)]
     now.state.wish *= np.array(weights)[economy.final.product]

@@ -1,11 +1,13 @@
 """Disruptions: what they select, what they do to it, and when."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from datetime import date
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, ValidationInfo, model_validator
 
-from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, MAX_STEP, InputFile, Settings
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, MAX_STEP, InputFile, Settings, as_list
 
 
 def _plain(value: Any) -> Any:
@@ -30,6 +32,36 @@ def _wanted(value: Any) -> Any:
 
 
 Where = dict[str, Annotated[Any, AfterValidator(_wanted)]]
+
+FinalBuyer = Literal["households", "government", "investment", "exports"]
+FINAL_BUYERS: tuple[FinalBuyer, ...] = get_args(FinalBuyer)
+
+
+def _iso_date(value: Any) -> Any:
+    # pydantic would read a number as seconds since 1970.
+    if isinstance(value, date) or (isinstance(value, str) and re.match(r"[12]\d{3}-", value)):
+        return value
+    raise ValueError(f"Write a date as in 2020-03-23, not {value!r:.80}.")
+
+
+def _step_or_date(value: Any) -> str:
+    return "[date]" if isinstance(value, date) or (isinstance(value, str) and not value.isdecimal()) else "[step]"
+
+
+def _no_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"It takes a number, not {str(value).lower()}.")
+    return value
+
+
+Date = Annotated[date, BeforeValidator(_iso_date)]
+_Step = Annotated[int, Field(ge=1, le=MAX_STEP), BeforeValidator(_no_flag)]
+StepOrDate = Annotated[Annotated[_Step, Tag("[step]")] | Annotated[Date, Tag("[date]")], Discriminator(_step_or_date)]
+
+
+def check_order(start: Any, end: Any) -> None:
+    if start is not None and end is not None and isinstance(start, date) == isinstance(end, date) and end < start:
+        raise ValueError("The end or until comes before start, so nothing would happen.")
 
 
 class Near(Settings):
@@ -80,8 +112,10 @@ class TimedDisruption(Selector):
 
     name: str | None = None
     """What reports call it, and how a script lifts it."""
-    start: int = Field(default=1, ge=1, le=MAX_STEP)
-    """Its first step. Step 0 is the baseline."""
+    start: StepOrDate = 1
+    """Its first step, or its first day. Step 0 is the baseline."""
+    end: StepOrDate | None = None
+    """Its last step or day, in place of a duration."""
     duration: int | None = Field(default=None, ge=1, le=MAX_STEP)
     """How many steps it lasts; for good if left out."""
     duration_days: float | None = Field(default=None, gt=0, le=MAX_DAYS)
@@ -94,8 +128,8 @@ class TimedDisruption(Selector):
     """It strikes again at this interval, in steps."""
     probability: float | None = Field(default=None, ge=0, le=1)
     """It strikes at random, with this chance in each step from `start` on."""
-    until: int | None = Field(default=None, ge=1, le=MAX_STEP)
-    """The last step in which a repeating or random disruption can strike."""
+    until: StepOrDate | None = None
+    """The last step, or the day of that step, in which a repeating or random disruption can strike."""
 
     @property
     def _momentary(self) -> bool:
@@ -104,12 +138,21 @@ class TimedDisruption(Selector):
 
     @property
     def ends(self) -> bool:
-        return self.duration is not None or self.duration_days is not None
+        return (self.duration, self.duration_days, self.end) != (None, None, None)
+
+    @property
+    def dates(self) -> list[date]:
+        return [moment for moment in (self.start, self.end, self.until) if isinstance(moment, date)]
 
     @model_validator(mode="after")
     def _timing_is_consistent(self) -> Self:
         if self.duration is not None and self.duration_days is not None:
             raise ValueError("Give duration or duration_days, not both.")
+        if self.end is not None and (self.duration or self.duration_days):
+            raise ValueError("Give end or a duration, not both.")
+        if self.end is not None and (self.every or self.probability is not None):
+            raise ValueError("Give each strike a duration, and end the repeats with until.")
+        check_order(self.start, self.end)
         if self.recovery and not self.recovery_steps:
             raise ValueError("recovery needs recovery_steps, the number of steps that it takes.")
         if self.recovery_steps and not self.ends:
@@ -118,8 +161,7 @@ class TimedDisruption(Selector):
             raise ValueError("Give every or probability, not both.")
         if self.until is not None and self.every is None and self.probability is None:
             raise ValueError("until ends the repeats of every or probability. For a single disruption give duration.")
-        if self.until is not None and self.until < self.start:
-            raise ValueError("until comes before start, so the disruption would never strike.")
+        check_order(self.start, self.until)
         return self
 
 
@@ -220,7 +262,9 @@ class FirmDisruption(TimedDisruption):
     type: Literal["firms"] = "firms"
     """Required in a scenario file."""
     capacity: float | None = Field(default=None, ge=0, le=1)
-    """Share of production capacity left."""
+    """Share of production capacity left. That includes the reserve, so a small loss of it costs no output."""
+    output: float | None = Field(default=None, ge=0, le=1)
+    """Share of their baseline output that they can still make."""
     capital_destroyed: Annotated[CapitalLoss | None, BeforeValidator(_number_as_capital)] = None
     """Capacity falls in proportion, until the duration ends or, with `reconstruction`, until it is rebuilt."""
     stock_destroyed: float | None = Field(default=None, ge=0, le=1)
@@ -230,19 +274,21 @@ class FirmDisruption(TimedDisruption):
 
     @property
     def _capacity_left(self) -> float:
-        """Apart from what destroyed capital takes."""
+        """Apart from what `output` and destroyed capital take."""
         if self.capacity is None:
-            return float(self.capital_destroyed is not None or self.stock_destroyed is not None)
+            return float((self.output, self.capital_destroyed, self.stock_destroyed) != (None, None, None))
         return self.capacity
 
     @property
     def _momentary(self) -> bool:
-        if self.capital_destroyed is None:
-            return self.capacity is None and self.stock_destroyed is not None
-        return self.capacity is None and self.reconstruction is not None
+        if self.capacity is not None or self.output is not None:
+            return False
+        return (self.stock_destroyed if self.capital_destroyed is None else self.reconstruction) is not None
 
     @model_validator(mode="after")
     def _effects_are_consistent(self) -> Self:
+        if self.capacity is not None and self.output is not None:
+            raise ValueError("Give capacity or output, not both.")
         if self.reconstruction and self.capital_destroyed is None:
             raise ValueError("reconstruction rebuilds capital_destroyed, which is not given.")
         if self._momentary and self.ends:
@@ -270,7 +316,7 @@ class LinkDisruption(TimedDisruption):
 
 
 class DemandDisruption(TimedDisruption):
-    """Changes what households or export buyers order. `within` and `near` look at where the buyer is.
+    """Changes what final buyers order. `within` and `near` look at where the buyer is.
 
     Examples
     --------
@@ -283,6 +329,17 @@ class DemandDisruption(TimedDisruption):
     """Required in a scenario file."""
     factor: float = Field(ge=0, le=1000)
     """Factor on the orders."""
+    buyers: Annotated[tuple[FinalBuyer, ...], BeforeValidator(as_list)] = ()
+    """Only the part of the orders that these final buyers place; all of them by default."""
+
+
+DISRUPTION_CLASSES: dict[str, type["Disruption"]] = {
+    "edges": EdgeDisruption,
+    "nodes": NodeDisruption,
+    "firms": FirmDisruption,
+    "links": LinkDisruption,
+    "demand": DemandDisruption,
+}
 
 
 def _type_in_any_case(value: Any) -> Any:

@@ -54,6 +54,10 @@ class Roles(Settings):
 
     final_demand: Labels = ()
     """Columns of households, government, investment and stock changes."""
+    government: Labels = ()
+    """Columns of final demand that are the government's."""
+    investment: Labels = ()
+    """Columns of final demand that are investment or stock changes."""
     exports: Labels = ()
     """Columns of exports."""
     imports: Labels = ()
@@ -66,6 +70,15 @@ class Roles(Settings):
     """Rows and columns that are no flows of goods and services: totals, taxes, value added, descriptions."""
     sectors: Labels = ()
     """Sectors whose code would be taken for something else, such as `OUT`."""
+
+    @property
+    def by_label(self) -> dict[str, str]:
+        """The role of each label, in which government and investment are final demand."""
+        return {
+            text: "final_demand" if role in ("government", "investment") else role
+            for role, texts in self
+            for text in texts
+        }
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:

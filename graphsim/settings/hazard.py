@@ -55,6 +55,8 @@ class _Effect(TimedDisruption):
     def _strikes_once_and_ends(self) -> Self:
         if self.every is not None or self.probability is not None:
             raise ValueError("An event strikes once. Its chance comes from the map's return_period.")
+        if self.dates or self.end:
+            raise ValueError("An event has no date or end. Give duration_days or duration.")
         if not (self.ends or self._momentary):
             raise ValueError("Give duration_days or duration: damage that never ends has no loss per event.")
         return self

@@ -1,12 +1,17 @@
 """A scenario: the clock, how agents and markets behave, and what goes wrong."""
 
 import math
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from graphsim.settings.base import MAX_DAYS, MAX_SEED, MAX_STEP, InputFile, InputPath, Settings
-from graphsim.settings.disruptions import Disruption, Selector
+from graphsim.dates import Calendar
+from graphsim.settings.base import MAX_DAYS, MAX_SEED, MAX_STEP, InputFile, InputPath, Settings, as_list
+from graphsim.settings.columns import Columns, Name, Number, Text
+from graphsim.settings.disruptions import Date, Disruption, Selector
+from graphsim.settings.economy import TableFile
+from graphsim.settings.shocks import ShockTable
 from graphsim.units import STEP_DAYS, STEPS_PER_YEAR, StepName
 
 DEFAULT_STOCK_DAYS = {"utility": 3.0, "transport": 3.0, "agriculture": 15.0, "service": 90.0, "default": 30.0}
@@ -26,6 +31,34 @@ class CriticalityTable(InputFile):
     """A table with the columns `input`, `buyer` (both sectors) and `criticality` (1, 0.5 or 0)."""
 
 
+class HolderColumns(Columns):
+    """The file's own names for these columns."""
+
+    identity = ("sector",)
+
+    sector: Annotated[Name, Text(required=True)] = None
+    """The sector, or type of sector, that holds the stock; or `default`."""
+    days: Annotated[Name, Number(unit="days of use", high=MAX_DAYS, required=True)] = None
+    """Its stock of goods."""
+
+
+class HolderTable(TableFile):
+    """Days of stock by the sector that holds them."""
+
+    columns: HolderColumns = HolderColumns()
+    """Names of columns, where they differ from ours."""
+
+
+def _days_or_file(value: Any) -> str:
+    is_days = isinstance(value, int | float) or (isinstance(value, dict) and "path" not in value)
+    return "[days]" if is_days else "[file]"
+
+
+_DaysOrFile = Annotated[
+    Annotated[DaysBySector, Tag("[days]")] | Annotated[HolderTable, Tag("[file]")], Discriminator(_days_or_file)
+]
+
+
 class Behaviour(Settings):
     """How firms stock, produce and ship.
 
@@ -36,12 +69,14 @@ class Behaviour(Settings):
     Behaviour(stock_days={'default': 14.0})
     """
 
-    stock_days: (
-        Annotated[dict[str, Annotated[float, Field(ge=0, le=MAX_DAYS)]], BeforeValidator(_number_as_default)] | None
-    ) = None
-    """Days of use held of each input, by its sector or its sector's type, and `default` for the rest. A number is a
-    `default`. A table without one changes entries of the built-in table: utility 3, transport 3, agriculture 15,
-    service 90, default 30."""
+    stock_days: DaysBySector | None = None
+    """Days of use held of each input, by the input's sector or type, and `default` for the rest. A number is a
+    `default`. Without one, the built-in stocks hold for the inputs that are not named."""
+    holder_stock_days: _DaysOrFile | None = None
+    """Days of use that firms hold of goods, by their own sector or type, and `default`; or a file of them. It holds
+    for the goods that `stock_days` does not name."""
+    extra_stock_days: float = Field(default=0.0, ge=0, le=MAX_DAYS)
+    """Days added to the stock of every input."""
     restock_days: float = Field(default=28.0, gt=0, le=MAX_DAYS)
     """Time over which a firm orders back a gap in its stock; at least two steps."""
     finished_days: DaysBySector = Field(default={"default": 14.0})
@@ -87,12 +122,6 @@ class Behaviour(Settings):
             if getattr(self, key) != Behaviour.model_fields[key].default and not getattr(self, switch):
                 raise ValueError(f"{key} has no effect unless {switch} is true.")
         return self
-
-
-def stock_days_table(behaviour: Behaviour) -> dict[str, float]:
-    """The days that hold in a run."""
-    given = behaviour.stock_days or {}
-    return dict(given) if "default" in given else DEFAULT_STOCK_DAYS | given
 
 
 class Markets(Settings):
@@ -167,6 +196,9 @@ class Scenario(Settings):
 
     step: StepName = "week"
     """The length of a step."""
+    start_date: Date | None = None
+    """The first day of step 1. By default the first date under `disruptions` and `shocks`, or its month, quarter or
+    year with such steps."""
     steps: int | None = Field(default=None, ge=1, le=MAX_STEP)
     """The most steps to run; by default five years, or until a year after the last disruption if that is later."""
     stop_when_settled: bool = True
@@ -185,6 +217,8 @@ class Scenario(Settings):
     """The day of the year at step 0, for seasonal weights."""
     disruptions: tuple[Disruption, ...] = ()
     """What goes wrong."""
+    shocks: Annotated[tuple[ShockTable, ...], BeforeValidator(as_list)] = ()
+    """Tables of what goes wrong, with a date or step, a selector and a value in each row."""
     protected: tuple[Selector, ...] = ()
     """Edges that no disruption of type `edges` touches, such as a road that was raised above the flood."""
     facilities: dict[str, Any] | InputPath | None = None
@@ -198,15 +232,38 @@ class Scenario(Settings):
     def _nothing_is_ignored(self) -> Self:
         if self.start_day and not any(weights.seasonal for weights in self.time_weights.values()):
             raise ValueError("start_day has no effect without a seasonal weight under time_weights.")
+        if not self.start_date and any(hit.dates and isinstance(hit.start, int) for hit in self.disruptions):
+            raise ValueError("A disruption starts at a step and ends on a date. Give the scenario a start_date.")
+        if self.start_day and self.start_date:
+            raise ValueError("A scenario with dates has its seasons from them. Leave out start_day.")
         return self
+
+    @property
+    def disrupts(self) -> bool:
+        return bool(self.disruptions or self.shocks)
+
+    @property
+    def day_of_year(self) -> int:
+        """At step 0, from 0."""
+        return self.start_date.timetuple().tm_yday - 1 - STEP_DAYS[self.step] if self.start_date else self.start_day
+
+    def calendar(self, *more: date | None) -> Calendar | None:
+        """None if nothing has a date. `more` are the first days of the tables of shocks."""
+        if self.start_date:
+            return Calendar(self.start_date, self.step)
+        days = [*filter(None, more), *(day for hit in self.disruptions for day in hit.dates)]
+        return Calendar.around(min(days), self.step) if days else None
 
     @property
     def last_step(self) -> int:
         if self.steps:
             return self.steps
-        year, days = STEPS_PER_YEAR[self.step], STEP_DAYS[self.step]
-        ends = [
-            hit.start + (hit.duration or math.ceil((hit.duration_days or 0) / days)) + hit.recovery_steps
-            for hit in self.disruptions
-        ]
-        return max(5 * year, max(ends, default=0) + year)
+        year, days, calendar = STEPS_PER_YEAR[self.step], STEP_DAYS[self.step], self.calendar()
+        latest = 0
+        for hit in self.disruptions:
+            moment = hit.end or hit.start
+            step = moment if isinstance(moment, int) else int(calendar.position(moment)) if calendar else 0
+            latest = max(
+                latest, step + (hit.duration or math.ceil((hit.duration_days or 0) / days)) + hit.recovery_steps
+            )
+        return max(5 * year, latest + year)

@@ -1,7 +1,7 @@
 """From a labelled matrix to what the regions at home make, import, use and export."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 
@@ -33,6 +33,8 @@ class Accounts:
     sales: Floats
     sectors: frozenset[str]
     """All that the table has at home, with or without output."""
+    groups: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """The sector into which each of the table's own was merged."""
     abroad: frozenset[str]
     """Its regions that are not at home, with or without trade."""
 

@@ -85,4 +85,4 @@ def merge_sectors(accounts: Accounts, source: Concordance, findings: Findings) -
     sales = np.hstack([summed(sales[:, :count].T, grouped(accounts.made), made).T, sales[:, count:]])
     sectors = frozenset(group.get(code, code) for code in accounts.sectors)
     findings.add("repair", f"{len(accounts.sectors):,} sectors were merged into {len(sectors):,}.", file=source.path)
-    return replace(accounts, made=made, imported=imported, sales=sales, sectors=sectors)
+    return replace(accounts, made=made, imported=imported, sales=sales, sectors=sectors, groups=group)

@@ -19,6 +19,7 @@ from graphsim.settings.economy import WORLD_FORMATS, InputOutputTable
 
 @dataclass(frozen=True)
 class ReadTable:
+    matrix: Matrix
     accounts: Accounts
     isic: bool
     """Whether the bundled table of sectors applies."""
@@ -48,7 +49,7 @@ def read_io_table(source: InputOutputTable, sectors: set[str], findings: Finding
         accounts = replace(accounts, sales=accounts.sales / source.exchange_rate)
     if source.concordance:
         accounts = merge_sectors(accounts, source.concordance, findings)
-    return ReadTable(accounts, stated.isic if source.isic is None else source.isic, money_unit)
+    return ReadTable(matrix, accounts, stated.isic if source.isic is None else source.isic, money_unit)
 
 
 def _read(source: InputOutputTable, sectors: set[str], findings: Findings) -> _Stated:

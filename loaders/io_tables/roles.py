@@ -94,7 +94,7 @@ def assign_roles(
 
     The codes in `flows` are known to be no totals, whatever their names suggest.
     """
-    declared = {text.casefold(): "sector" if role == "sectors" else role for role, texts in roles for text in texts}
+    declared = {text.casefold(): "sector" if role == "sectors" else role for text, role in roles.by_label.items()}
     present = {text.casefold(): text for label in rows + columns for text in (label.text, label.code)}
     for text in sorted(declared.keys() - present.keys()):
         remedy = "Correct it under `roles`." + suggest(text, present.values())

@@ -46,7 +46,7 @@ class Labelled:
 
 def labelled_pair(use: Labelled, supply: Labelled, roles: Roles, findings: Findings) -> SupplyUse:
     """A make table, which is a supply table turned over, is told by its labels or by the balance of products."""
-    declared = {code_key(text): role for role, texts in roles for text in texts}
+    declared = {code_key(text): role for text, role in roles.by_label.items()}
     present = {code_key(text): text for table in (use, supply) for axis in table.cells.axes for text in axis}
     for key in sorted(declared.keys() - present.keys()):
         remedy = "Correct it under `roles`." + suggest(key, present.values())

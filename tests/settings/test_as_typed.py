@@ -8,7 +8,6 @@ import pytest
 import graphsim as gs
 from graphsim.disruptions.selectors import matching
 from graphsim.loaders.overrides import parse_overrides
-from graphsim.settings.scenario import stock_days_table
 
 ROADS = pd.DataFrame(
     {
@@ -90,9 +89,7 @@ def test_a_part_of_a_selector_can_be_left_out_on_purpose(read):
     assert gs.Scenario.parse(scenario.model_dump(mode="json")) == scenario
 
 
-def test_a_table_of_stocks_changes_the_entries_that_it_names(read):
+def test_one_entry_of_the_stocks_is_the_same_in_a_file_and_on_the_command_line(read):
     in_file, typed = read("behaviour: {stock_days: {service: 60}}"), read("steps: 9", "behaviour.stock_days.service=60")
-    days = stock_days_table(in_file.behaviour)
-    assert days == stock_days_table(typed.behaviour)
-    assert (days["service"], days["agriculture"]) == (60, 15)
-    assert stock_days_table(read("behaviour: {stock_days: 9}").behaviour) == {"default": 9}
+    assert in_file.behaviour == typed.behaviour
+    assert in_file.behaviour.stock_days == {"service": 60}

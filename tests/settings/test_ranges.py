@@ -29,7 +29,7 @@ def groups(group=Settings):
 
 def numbers(schema):
     """The parts of a JSON schema that are numbers, and whether text may stand in their place."""
-    options = schema.get("anyOf", [schema])
+    options = [inner for outer in schema.get("anyOf", [schema]) for inner in outer.get("oneOf", [outer])]
     kinds = {option.get("type") for option in options}
     for option in options:
         if option.get("type") in ("number", "integer"):

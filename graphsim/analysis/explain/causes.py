@@ -138,6 +138,8 @@ class CauseLookup:
             left = np.full(len(entry.rows), 1 + level * (hit._capacity_left - 1))
             if entry.capital_share is not None:
                 left *= 1 - (1.0 if hit.reconstruction else level) * entry.capital_share
+            if hit.output is not None and level:
+                left = np.minimum(left, (1 + level * (hit.output - 1)) * self._engine.scenario.behaviour.utilization)
             worse = left < least[entry.rows]
             culprit[entry.rows[worse]], least[entry.rows[worse]] = cause, left[worse]
         return culprit

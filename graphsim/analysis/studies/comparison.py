@@ -41,7 +41,7 @@ from graphsim.settings.base import Settings
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import BASELINE, Comparison, Intervention
-from graphsim.settings.scenario import Scenario, stock_days_table
+from graphsim.settings.scenario import Scenario
 from graphsim.yardstick import Yardstick
 
 _EDGE_COLUMNS = ["id", "name", "mode", "km", "geometry"]
@@ -72,8 +72,9 @@ def _option(intervention: Intervention, models: ModelVariants, scenario: Scenari
     variant = models.variant(own | of_model, label, findings, folder)
     changed = changed_scenario(scenario, of_scenario, label, folder)
     if extra := intervention.extra_stock_days:
-        days = stock_days_table(changed.behaviour)
-        changed = changed_scenario(changed, {"behaviour.stock_days": {key: days[key] + extra for key in days}}, label)
+        changed = changed_scenario(
+            changed, {"behaviour.extra_stock_days": changed.behaviour.extra_stock_days + extra}, label
+        )
     changed = changed.model_copy(update={"protected": (*changed.protected, *intervention.protect)})
     if variant == 0 and changed.model_dump() == scenario.model_dump():
         findings.add("warning", f"{label} sets only what the baseline has already, so it avoids nothing.")
@@ -232,7 +233,7 @@ def study_comparison(
     events = _rated_events(hazard, findings) if hazard else []
     weights = impacts.event_weights(events, hazard)[0] if hazard else np.ones(1)
     scenario = impacts.calm(scenario, findings) if hazard else scenario
-    if not hazard and not scenario.disruptions:
+    if not hazard and not scenario.disrupts:
         raise InputError(
             "Nothing goes wrong, so there is no loss to avoid. Give a scenario with disruptions, or a hazard."
         )

@@ -32,6 +32,7 @@ from graphsim.findings import Findings
 from graphsim.limits import check_limit
 from graphsim.loaders.overrides import split_overrides
 from graphsim.loaders.scenario import scenario_hashes
+from graphsim.loaders.shocks import with_shocks_read
 from graphsim.model.built import BuiltModel
 from graphsim.settings.base import Settings
 from graphsim.settings.ensemble import Ensemble
@@ -84,7 +85,10 @@ def _statistics(cases: Sequence[Run], batch: Batch) -> tuple[pd.DataFrame, pd.Da
         steps = max(map(len, series))
         # A run that stopped sooner had settled, so its last step stands for the later ones.
         padded = np.array([np.pad(losses, (0, steps - len(losses)), mode="edge") for losses in series])
-        by_step.append(pd.DataFrame([case.labels | {"step": step} for step in range(steps)]).join(spread(padded)))
+        clock = pd.DataFrame([case.labels | {"step": step} for step in range(steps)])
+        if calendar := with_shocks_read(case.scenario)[0].calendar():
+            clock["date"] = pd.array(calendar.first_days(clock["step"]), "date32[pyarrow]")
+        by_step.append(clock.join(spread(padded)))
     return pd.concat(totals, ignore_index=True), pd.concat(by_step, ignore_index=True)
 
 
@@ -101,10 +105,10 @@ def study_ensemble(
     random = sweep is None and any(is_random(case.scenario) for case in cases)
     if ensemble.shocks > 1 and not random:
         raise InputError("shocks draws the disruptions that have a `probability`, and none of those strikes here.")
-    if sweep and any(key.partition(".")[0] == "disruptions" for key in ensemble.vary):
+    if sweep and any(key.partition(".")[0] in ("disruptions", "shocks") for key in ensemble.vary):
         raise InputError("A sweep leaves out the scenario's disruptions, so they cannot be varied. Give durations.")
     if sweep is None:
-        if not any(case.scenario.disruptions for case in cases):
+        if not any(case.scenario.disrupts for case in cases):
             raise InputError("Nothing goes wrong. Give a scenario with disruptions, or a sweep such as `edges`.")
         for case in cases[:_CHECKED_CASES]:
             if case.variant == 0:

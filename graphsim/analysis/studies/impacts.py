@@ -118,7 +118,7 @@ def firm_impacts(firms: gpd.GeoDataFrame, events: Sequence[Event], hazard: Hazar
 
 
 def in_words(effect: Effect) -> str:
-    keys = ("capacity", "speed", "cost", "stock_destroyed")
+    keys = ("capacity", "output", "speed", "cost", "stock_destroyed")
     parts = [f"{key} {getattr(effect, key):g}" for key in keys if getattr(effect, key, None) is not None]
     if isinstance(effect, FirmEffect) and (lost := effect.capital_destroyed):
         parts.append(f"capital_destroyed {lost.money if lost.share is None else lost.share:g}")
@@ -131,13 +131,13 @@ def in_words(effect: Effect) -> str:
 
 def calm(scenario: Scenario, findings: Findings) -> Scenario:
     """The scenario in which a hazard's events strike."""
-    if scenario.disruptions:
+    if scenario.disrupts:
         message = (
-            f"The scenario's own disruptions ({len(scenario.disruptions)}) are left out, so that each loss is that of "
-            "the hazard alone. Its other settings hold."
+            f"The scenario's own disruptions ({len(scenario.disruptions) + len(scenario.shocks)}) are left out, "
+            "so that each loss is that of the hazard alone. Its other settings hold."
         )
         findings.add("warning", message)
-    return scenario.model_copy(update={"disruptions": ()})
+    return scenario.model_copy(update={"disruptions": (), "shocks": ()})
 
 
 def event_weights(events: Sequence[Event], hazard: Hazard) -> tuple[Floats, Floats]:

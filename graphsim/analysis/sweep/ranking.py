@@ -46,7 +46,9 @@ class Ranking:
 
 
 def _without_disruptions(scenario: Scenario, findings: Findings) -> Scenario:
-    left_out = {key: Scenario.model_fields[key].default for key in ("disruptions", "checkpoint_every", "on_error")}
+    left_out = {
+        key: Scenario.model_fields[key].default for key in ("disruptions", "shocks", "checkpoint_every", "on_error")
+    }
     if given := [key for key, default in left_out.items() if getattr(scenario, key) != default]:
         message = f"A ranking fails one thing at a time, and leaves out the scenario's {listing(given)}."
         findings.add("warning", message, remedy="Its other settings apply.")

@@ -1,19 +1,24 @@
 """What a result rests on, in words: the model, the behaviour, the disruptions, and the repairs to the data."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from graphsim.agents.stocks import bundled_holder_days
 from graphsim.analysis.results import counts
 from graphsim.disruptions.schedule import Entry
+from graphsim.errors import listing
 from graphsim.export.timeseries import spells
 from graphsim.export.words import Measure, counted, money, names_of
 from graphsim.findings import Finding, portable
 from graphsim.model.built import BuiltModel
 from graphsim.portable import file_name, with_files_named
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
-from graphsim.settings.scenario import Scenario, stock_days_table
-from graphsim.units import percent, rounded
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Behaviour, Scenario
+from graphsim.units import STEP_DAYS, percent, rounded
 
 NOUNS = {
     "sections": "section",
@@ -33,12 +38,14 @@ _ACCESS = (
 
 def _effect(hit: Disruption, amount: Measure) -> str:
     if isinstance(hit, DemandDisruption):
-        return f"at {percent(hit.factor)} of normal"
+        return f"at {percent(hit.factor)} of normal{f' for {listing(hit.buyers)}' * bool(hit.buyers)}"
     if isinstance(hit, LinkDisruption):
         return f"held to {percent(hit.capacity)} of orders" if hit.capacity else "barred"
     stopped = "halted" if isinstance(hit, FirmDisruption) else "closed"
     effects = [] if hit.capacity is None else [f"at {percent(hit.capacity)} of capacity" if hit.capacity else stopped]
     if isinstance(hit, FirmDisruption):
+        if hit.output is not None:
+            effects.append(f"at {percent(hit.output)} of normal output" if hit.output else stopped)
         if capital := hit.capital_destroyed:
             lost = amount(capital.money or 0) if capital.share is None else percent(capital.share)
             effects.append(f"losing {lost} of capital")
@@ -57,23 +64,49 @@ def _name(hit: Disruption) -> str:
     return hit.name or (chosen if isinstance(chosen, str) else "")
 
 
-def disruption_in_words(entry: Entry, built: BuiltModel, step_name: str, steps: int) -> tuple[str, str]:
+def _span(begin: float, end: float, scenario: Scenario) -> str:
+    """Between two positions, in dates or in steps."""
+    if calendar := scenario.calendar():
+        first, last = calendar.day_at(begin), calendar.day_at(end - 1e-3 / STEP_DAYS[scenario.step])
+        return str(first) if first == last else f"{first} to {last}"
+    first_step, last_step = int(begin), math.ceil(end) - 1
+    steps = str(first_step) if first_step == last_step else f"{first_step}\N{EN DASH}{last_step}"
+    return steps + f" ({rounded((end - begin) * STEP_DAYS[scenario.step])} days' worth)" * bool(begin % 1 or end % 1)
+
+
+def _when(entry: Entry, scenario: Scenario, steps: int) -> str:
+    hit, timing, dated = entry.disruption, entry.timing, scenario.start_date is not None
+    levels = timing.levels[: steps + 1].ravel()
+    positions = (np.arange(steps + 2)[:, None] + [0, *timing.cuts[:-1]]).ravel().tolist()
+    held = [
+        (positions[first], positions[last + 1])
+        for first, last in spells(levels == 1 if hit.recovery_steps else levels > 0)
+    ]
+    if not held:
+        return "at no time in this run"
+    if len(held) == 1 and not hit.ends and held[0][1] == steps + 1:
+        start = _span(held[0][0], held[0][0] + (1e-3 if dated else 1), scenario)
+        when = f"from {start} on" if dated else f"from {scenario.step} {start} on"
+    else:
+        several = len(held) > 1 or math.ceil(held[0][1]) - int(held[0][0]) > 1
+        when = "in the period " if dated else f"in {scenario.step}{'s' * several} "
+        when += ", ".join(_span(*span, scenario) for span in held[:_MOST_SPELLS])
+    if len(held) > _MOST_SPELLS:
+        when += f" and {counted(len(held) - _MOST_SPELLS, 'more time')}"
+    if not ((levels > 0) & (levels < 1)).any():
+        return when
+    return (
+        f"{when}, then recovering over {counted(hit.recovery_steps, scenario.step)}"
+        if hit.recovery_steps
+        else f"at worst, {when}"
+    )
+
+
+def disruption_in_words(entry: Entry, built: BuiltModel, scenario: Scenario, steps: int) -> tuple[str, str]:
     """Its name, or else those of the few things that it hit, and what it did when."""
-    level = entry.timing.level[: steps + 1]
-    full = spells(level == 1)
-    spans = ", ".join(str(a) if a == b else f"{a}\N{EN DASH}{b}" for a, b in full[:_MOST_SPELLS])
-    when = f"in {step_name}{'s' * (int((level == 1).sum()) > 1)} {spans}"
-    if not full:
-        when = "at no time in this run"
-    elif len(full) > _MOST_SPELLS:
-        when += f" and {counted(len(full) - _MOST_SPELLS, 'more time')}"
-    elif not entry.disruption.ends and full == [(full[0][0], steps)]:
-        when = f"from {step_name} {full[0][0]} on"
-    if ((level > 0) & (level < 1)).any():
-        when += f", then recovering over {counted(entry.disruption.recovery_steps, step_name)}"
-    hit = entry.disruption
+    hit, when = entry.disruption, _when(entry, scenario, steps)
     table = {"edges": built.transport.edges, "firms": built.suppliers.agents}.get(hit.type)
-    names = [] if table is None else list(dict.fromkeys(names_of(table.iloc[entry.rows])))
+    names = [] if table is None or _name(hit) else list(dict.fromkeys(names_of(table.iloc[entry.rows])))
     name = _name(hit) or (", ".join(names) if len(names) <= _MOST_NAMES else "")
     return name, f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money(built.suppliers.money_unit))} {when}"
 
@@ -81,7 +114,8 @@ def disruption_in_words(entry: Entry, built: BuiltModel, step_name: str, steps: 
 def planned_in_words(hit: Disruption, step_name: str, amount: Measure) -> tuple[str, str]:
     """The same from its settings alone, for a study whose runs each have their own selection and timing."""
     length = counted(hit.duration, step_name) if hit.duration else f"{rounded(hit.duration_days or 0)} days"
-    when = f"{f'for {length}' if hit.ends else 'for good'} from {step_name} {hit.start}"
+    start, end = (f"{step_name} {moment}" if isinstance(moment, int) else moment for moment in (hit.start, hit.end))
+    when = f"from {start} to {end}" if end else f"{f'for {length}' if hit.ends else 'for good'} from {start}"
     if hit.probability is not None:
         when += f", with a chance of {percent(hit.probability)} each {step_name}"
     when += f", and again every {counted(hit.every, step_name)}" if hit.every else ""
@@ -95,18 +129,27 @@ def _flat(settings: Any, prefix: str = "") -> dict[str, str]:
     return {key: text for name, value in settings.items() for key, text in _flat(value, f"{prefix}{name}.").items()}
 
 
-def _behaviour(built: BuiltModel, scenario: Scenario) -> dict[str, str]:
-    behaviour, spot = scenario.behaviour, scenario.markets.spot_share
-    days = stock_days_table(behaviour)
-    products = built.suppliers.products
+def _stocks(built: BuiltModel, behaviour: Behaviour) -> str:
+    given, products = behaviour.stock_days or {}, built.suppliers.products
+    days = dict(given) if "default" in given else DEFAULT_STOCK_DAYS | given
     names = {sector: name for sector, name in zip(products["sector"], products["name"], strict=True) if name}
     usual = days.pop("default")
     others = "".join(f"; {names.get(key, key)}: {value:g}" for key, value in days.items())
+    words = f"Firms hold {usual:g} days of each input{others}."
+    if behaviour.holder_stock_days:
+        words += " The scenario gives other stocks of goods by the sector that holds them."
+    if "default" not in given and (held := bundled_holder_days(built).values()):
+        words += f" Manufacturers hold {min(held):.0f} to {max(held):.0f} days of goods, as their US industry does."
+    return words + f" All have {behaviour.extra_stock_days:g} days more." * bool(behaviour.extra_stock_days)
+
+
+def _behaviour(built: BuiltModel, scenario: Scenario) -> dict[str, str]:
+    behaviour, spot = scenario.behaviour, scenario.markets.spot_share
     served = (
         "Households are served first" if behaviour.rationing == "households_first" else "All buyers get the same share"
     )
     return {
-        "Stocks": f"Firms hold {usual:g} days of each input{others}. They refill over {behaviour.restock_days:g} days.",
+        "Stocks": f"{_stocks(built, behaviour)} They refill over {behaviour.restock_days:g} days.",
         "Production": f"Firms normally run at {percent(behaviour.utilization)} of capacity. An input worth "
         f"{percent(behaviour.critical_share)} of output or more has no substitute"
         f"{', unless a table rates it otherwise' * bool(behaviour.input_criticality)}.",
@@ -142,7 +185,7 @@ def assumptions(
     if not (built and scenario):
         return about
     named = partial(file_name, model_folder=built.folder)
-    changed = with_files_named(scenario, named, exclude_defaults=True, exclude={"disruptions", "facilities"})
+    changed = with_files_named(scenario, named, exclude_defaults=True, exclude={"disruptions", "shocks", "facilities"})
     statements = {"Loss": built.suppliers.yardstick.words["definition"]}
     statements |= _model(built, draws) | (_behaviour(built, scenario) if built.suppliers.count("firm") else {})
     statements["Access"] = _ACCESS

@@ -108,9 +108,7 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         peak=(int(losses.argmax()), float(losses.max())),
         last_loss_step=last_notable(losses),
         horizon=timeseries.horizon,
-        disruptions=[
-            disruption_in_words(entry, built, scenario.step, history.steps) for entry in timeseries.disruptions
-        ],
+        disruptions=[disruption_in_words(entry, built, scenario, history.steps) for entry in timeseries.disruptions],
         modes=sorted(set(data["edges"]["mode"])),
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],

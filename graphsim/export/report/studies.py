@@ -43,7 +43,8 @@ def _write(
         "loss_labels": LOSS_LABELS,
         "yardstick": yardstick,
         "lost": measure_of(yardstick.headline, in_usd.size),
-        "disruptions": [planned_in_words(hit, summary["step"], in_usd) for hit in basis.scenario.disruptions],
+        "disruptions": [planned_in_words(hit, summary["step"], in_usd) for hit in basis.scenario.disruptions]
+        + [(table.path.name, "the shocks of this table") for table in basis.scenario.shocks],
         "assumptions": rests_on,
     }
     write_page(folder, template, "explorer.js" if mapped else None, data, explorer=about_map, **shared, **context)
