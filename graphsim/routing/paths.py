@@ -13,10 +13,12 @@ from graphsim.routing.limited import LimitedSearch
 from graphsim.routing.profiles import Profile
 from graphsim.routing.routes import NO_ROUTE, Forest, Routes, Trips
 from graphsim.routing.shortest import shortest_paths
+from graphsim.routing.trees import KeptTrees
 from graphsim.routing.weights import EdgeWeights, View
 
 # Fixed, because the order in which loads add up follows the batches and must not depend on the machine.
 _ORIGINS_PER_BATCH = 32
+_FEW_TRIPS = 200
 
 
 def batches(trips: Trips, origins_per_batch: int = _ORIGINS_PER_BATCH) -> Iterator[Ints]:
@@ -28,10 +30,17 @@ def batches(trips: Trips, origins_per_batch: int = _ORIGINS_PER_BATCH) -> Iterat
         yield from np.split(alike, starts[origins_per_batch::origins_per_batch])
 
 
-def candidates(view: View, criterion: str, trips: Trips, rows: Ints) -> tuple[Forest, Floats]:
+def candidates(
+    view: View, criterion: str, trips: Trips, rows: Ints, trees: KeptTrees | None = None
+) -> tuple[Forest, Floats]:
     """The shortest paths of one batch under one criterion, and their totals."""
-    weight = view.by_criterion[criterion]
-    parent, edge, tip = shortest_paths(view.weights.arcs, weight, trips.origin[rows], trips.destination[rows])
+    weights, weight, ends = view.weights, view.by_criterion[criterion], (trips.origin[rows], trips.destination[rows])
+
+    def intact() -> Floats:
+        return view.intact.by_criterion[criterion]
+
+    mended = trees and trees.paths((view.profile, criterion), intact, weight, view.changed, weights.entering, *ends)
+    parent, edge, tip = mended or shortest_paths(weights.arcs, weight, *ends)
     found = tip >= 0
     forest = Forest(parent, edge, rows[found], tip[found])
     totals = np.tile(NO_ROUTE, (len(rows), 1))
@@ -52,8 +61,8 @@ def _within_limits(view: View, trips: Trips, rows: Ints) -> Forest:
     return Forest(parent, np.concatenate([lengths[:0], *paths.values()]), np.array([*paths], np.int32), ends - 1)
 
 
-def _route_batch(view: View, trips: Trips, rows: Ints, totals: Floats) -> list[Forest]:
-    found = [candidates(view, criterion, trips, rows) for criterion in view.by_criterion]
+def _route_batch(view: View, trips: Trips, rows: Ints, totals: Floats, trees: KeptTrees | None) -> list[Forest]:
+    found = [candidates(view, criterion, trips, rows, trees) for criterion in view.by_criterion]
     best, totals[rows] = view.profile.winners(np.stack([candidate for _, candidate in found]))
     chosen = [best[np.isfinite(candidate[:, 0])] == rank for rank, (_, candidate) in enumerate(found)]
     forests = [
@@ -68,19 +77,30 @@ def _route_batch(view: View, trips: Trips, rows: Ints, totals: Floats) -> list[F
 
 
 def best_paths(
-    weights: EdgeWeights, profiles: Sequence[Profile], trips: Trips, condition: Condition, threads: int = 1
+    weights: EdgeWeights,
+    profiles: Sequence[Profile],
+    trips: Trips,
+    condition: Condition,
+    trees: KeptTrees,
+    threads: int,
 ) -> Routes:
+    disrupted = condition.key != INTACT.key
     totals = np.zeros((len(trips.origin), 4))
     totals[np.isin(trips.origin, condition.closed_nodes)] = NO_ROUTE
-    work = list(batches(trips))
+    work = list(batches(trips, _ORIGINS_PER_BATCH * (4 if disrupted else 1)))
     used = {trips.profile[rows[0]] for rows in work}
-    views = {index: View(weights, profiles[index], condition, detouring=condition.key != INTACT.key) for index in used}
+    views = {index: View(weights, profiles[index], condition, detouring=disrupted) for index in used}
 
     def route_batch(rows: Ints) -> list[Forest]:
-        return _route_batch(views[trips.profile[rows[0]]], trips, rows, totals)
+        return _route_batch(views[trips.profile[rows[0]]], trips, rows, totals, trees if disrupted else None)
 
     # Off the main thread this is one of several jobs, which have the cores between them already.
-    if threads > 1 and len(work) > 1 and threading.current_thread() is threading.main_thread():
+    if (
+        threads > 1
+        and len(work) > 1
+        and len(trips.origin) > _FEW_TRIPS
+        and threading.current_thread() is threading.main_thread()
+    ):
         with ThreadPoolExecutor(threads) as pool:
             forests = list(pool.map(route_batch, work))
     else:

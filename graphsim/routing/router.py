@@ -12,6 +12,7 @@ from graphsim.routing.condition import INTACT, Condition
 from graphsim.routing.paths import best_paths
 from graphsim.routing.plan import RoutingPlan
 from graphsim.routing.routes import Routes, Trips
+from graphsim.routing.trees import KeptTrees
 from graphsim.routing.ways import WayLister
 from graphsim.routing.weights import EdgeWeights
 from graphsim.settings.routing import RoutingSettings
@@ -36,6 +37,7 @@ class Router:
         self.edge_count = len(weights.source)
         self._node_count = len(weights.arcs.through)
         self._threads = threads or min(8, core_count())
+        self._trees = KeptTrees(weights.arcs, 2 * settings.cache_mb)
         self._lanes = lanes
         self._tables: list[tuple[Ints, Choices]] = []
         self._listing = threading.Lock()
@@ -73,7 +75,7 @@ class Router:
         return totals
 
     def _paths(self, trips: Trips, condition: Condition = INTACT) -> Routes:
-        return best_paths(self.weights, self.lister.profiles, trips, condition, self._threads)
+        return best_paths(self.weights, self.lister.profiles, trips, condition, self._trees, self._threads)
 
     def _find(self, trips: Trips, condition: Condition) -> Routes:
         have_ways = self.lister.have_ways(trips)

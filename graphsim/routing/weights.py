@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from graphsim.arrays import Flags, Floats, sum_by
+from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import INTACT, Condition
 from graphsim.routing.groups import Groups
@@ -105,7 +105,19 @@ class View:
         self.weights = weights
         self.profile = profile
         self.detouring = detouring
+        self._condition = condition
         self.terms = weights.terms(condition, profile)
         shut = weights.shut(profile, condition, detouring)
         self.by_criterion = {name: weights.of_arcs(profile, name, self.terms, shut) for name in profile.criteria}
         """The weights of the arcs."""
+
+    @cached_property
+    def intact(self) -> "View":
+        return View(self.weights, self.profile, INTACT, self.detouring)
+
+    @cached_property
+    def changed(self) -> Ints:
+        """The arcs whose weights may be higher than on the intact network."""
+        touched = np.zeros(len(self.terms), np.bool_)
+        touched[self._condition.edges] = True
+        return np.flatnonzero(touched[self.weights.arcs.edge])

@@ -101,7 +101,7 @@ class RoutingSettings(Settings):
     overloaded: Literal["error", "raise_capacity"] = "error"
     """What to do with baseline freight that fits on no route within the stated capacities."""
     cache_mb: float = Field(default=128.0, ge=0, le=1e6)
-    """Memory for remembered routes."""
+    """Memory for remembered routes. Up to twice as much again holds the shortest paths that detours start from."""
 
     @property
     def shipper_kinds(self) -> int:
