@@ -4,6 +4,7 @@ from functools import cache
 
 import networkx as nx
 import pytest
+from corridor import PLAIN
 from hypothesis import given
 from hypothesis import strategies as st
 from small_models import REFERENCE, paper_model, random_model
@@ -14,7 +15,7 @@ import graphsim as gs
 @cache
 def economy(seed):
     """A model, and its supplier graph with each link's edges and nodes, which are found by routing it alone."""
-    model = random_model(seed, {"economy.suppliers_per_input": 1 + seed % 3, "routing.prefer": {"cost": 1}}, towns=8)
+    model = random_model(seed, {"economy.suppliers_per_input": 1 + seed % 3, "routing": PLAIN}, towns=8)
     graph, roads = model.suppliers.to_networkx(), model.transport.to_networkx()
     agents = model._built.suppliers.agents
     node = dict(zip(agents["id"], model.transport.nodes["id"].to_numpy()[agents["node"]], strict=True))
