@@ -30,6 +30,7 @@ from .routing.query import Route as Route
 from .settings.disruptions import DemandDisruption as DemandDisruption
 from .settings.disruptions import EdgeDisruption as EdgeDisruption
 from .settings.disruptions import FirmDisruption as FirmDisruption
+from .settings.disruptions import GatewayDisruption as GatewayDisruption
 from .settings.disruptions import LinkDisruption as LinkDisruption
 from .settings.disruptions import NodeDisruption as NodeDisruption
 from .settings.scenario import Behaviour as Behaviour

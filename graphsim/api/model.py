@@ -176,7 +176,7 @@ class Model:
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> gpd.GeoDataFrame:
-        """Rank `sections`, `edges`, `nodes` or `firms` by the loss when each fails alone, for durations in steps.
+        """Rank `sections`, `edges`, `gateways`, `nodes` or `firms` by the loss when each fails alone.
 
         Parameters
         ----------

@@ -61,7 +61,7 @@ def criticality(
     model: ModelArgument,
     out: OutOption,
     scenario: ScenarioArgument = None,
-    of: Annotated[str, typer.Option(metavar="sections|edges|nodes|firms", help="What fails.")] = "sections",
+    of: Annotated[str, typer.Option(metavar="sections|edges|gateways|nodes|firms", help="What fails.")] = "sections",
     duration: Annotated[list[int] | None, typer.Option(metavar="N", help="Steps; 1 by default. Repeatable.")] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank only these. Repeatable.")

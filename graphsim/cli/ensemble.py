@@ -87,7 +87,7 @@ def ensemble(
         list[str] | None, typer.Option(metavar="KEY=A,B,C", help="An axis of the grid. Repeatable.")
     ] = None,
     sweep: Annotated[
-        str | None, typer.Option(metavar="sections|edges|nodes|firms", help="Rank these in every run.")
+        str | None, typer.Option(metavar="sections|edges|gateways|nodes|firms", help="Rank these in every run.")
     ] = None,
     duration: Annotated[list[int] | None, typer.Option(metavar="N", help="For a sweep, as in criticality.")] = None,
     where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Likewise.")] = None,

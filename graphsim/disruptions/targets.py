@@ -45,6 +45,11 @@ def _selectable(
         return table, suppliers.nodes.geometry, buyer
     if kind != "firms" and network.edges.empty:
         raise InputError(f"{label}: the model has no `transport`, and so no {kind}.")
+    if kind == "gateways":
+        gates = network.edges[network.role == "gate"].reset_index(drop=True)
+        if gates.empty:
+            raise InputError(f"{label}: this model has no gateways. List its ports in `economy.gateways`.")
+        return gates, gates.geometry, None
     if kind == "edges" and not network.has_roles and any(name.casefold() == "id" for name in columns):
         network = _answering_to_sections(network, suppliers)
     table = suppliers.firms if kind == "firms" else network.edges if kind == "edges" else network.nodes
@@ -54,12 +59,14 @@ def _selectable(
 def targets(
     kind: str, selector: Selector, network: TransportNetwork, suppliers: SupplierNetwork, label: str, findings: Findings
 ) -> Ints:
-    """The selected edges, nodes, firms, links or final needs (`demand`), by row."""
+    """The selected edges (also of `gateways`), nodes, firms, links or final needs (`demand`), by row."""
     table, shapes, shape_of = _selectable(kind, selector.where, network, suppliers, label)
     return _failing_with(select(table, shapes, selector, label, findings, shape_of), kind, selector, network)
 
 
 def _failing_with(rows: Ints, kind: str, selector: Selector, network: TransportNetwork) -> Ints:
+    if kind == "gateways":
+        return np.flatnonzero(network.role == "gate")[rows]
     return with_ways_round(network, rows, bool(selector.within or selector.near)) if kind == "edges" else rows
 
 

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -176,7 +177,10 @@ def plot_flows(
     change = np.where((normal == 0) & (now > 0), np.inf, ratio(now, normal, 1.0) - 1)
     classes, steady = np.searchsorted(palette.CHANGE_BREAKS, change, "right"), len(palette.CHANGE_BREAKS) // 2
     colours = np.where(tons > 0, np.array(list(palette.CHANGE_CLASSES.values()))[classes], palette.NETWORK)
-    colours = np.where(flows["mode"].isin(palette.OPEN_MODES) & (classes == steady), palette.LANE, colours)
+    by_mode = (classes == steady) & ((tons > 0) | flows["mode"].isin(palette.OPEN_MODES))
+    colours = flows["mode"].map(palette.MODE_COLOURS).where(by_mode).fillna(pd.Series(colours, flows.index)).to_numpy()
+    carrying = set(flows["mode"][tons > 0])
+    modes = [_key(mode, colour) for mode, colour in palette.MODE_COLOURS.items() if mode in carrying]
     widths = np.maximum(np.where(classes == steady, 0.25, 0.6), _WIDEST * np.sqrt(tons / (tons.max() or 1)))
     order = np.argsort(np.abs(classes - steady), kind="stable")
     sheet.draw(shapes[order], colours[order], widths[order])
@@ -187,6 +191,7 @@ def plot_flows(
     sheet.legend(
         {
             "Against normal": changes + _mark_disruptions(sheet, flows),
+            "Within 5%, by mode": modes if carrying - {"road", "transfer"} else [],
             f"Tons a {timeseries.step_name}": sizes,
             "Loss over the whole run": _mark_losses(sheet, results.places(history), timeseries),
         }

@@ -20,6 +20,15 @@ CHANGE_CLASSES = {
     "up 5–50%": "#f2a23c",  # noqa: RUF001
     "up over 50%": "#c2410c",
 }
+MODE_COLOURS = {
+    "road": CHANGE_CLASSES["within 5%"],
+    "rail": "#55704f",
+    "waterway": "#7cc7b4",
+    "pipeline": "#8f7a68",
+    "sea": LANE,
+    "air": "#dccfe2",
+}
+"""Of freight that has not changed. They are muted, and differ in lightness."""
 OPEN_MODES = ("sea", "air")
 """Their lanes span the globe, so they are drawn faintly unless they change, and do not decide what a map shows."""
 _RANK_COLOURS = ("#e9c46a", "#ee9440", "#d1495b", "#8c2981", "#2d1160")

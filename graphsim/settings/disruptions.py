@@ -196,6 +196,20 @@ class EdgeDisruption(NetworkDisruption):
     """Required in a scenario file."""
 
 
+class GatewayDisruption(NetworkDisruption):
+    """Closes or degrades ports and border posts of `economy.gateways`, which are selected by `name`.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> gs.GatewayDisruption(where={"name": "Haina"}, duration=4)
+    GatewayDisruption(where={'name': 'Haina'}, duration=4)
+    """
+
+    type: Literal["gateways"] = "gateways"
+    """Required in a scenario file."""
+
+
 class NodeDisruption(NetworkDisruption):
     """Closes or degrades all that passes through, starts or ends at junctions.
 
@@ -348,7 +362,7 @@ def _type_in_any_case(value: Any) -> Any:
 
 
 Disruption = Annotated[
-    EdgeDisruption | NodeDisruption | FirmDisruption | LinkDisruption | DemandDisruption,
+    EdgeDisruption | GatewayDisruption | NodeDisruption | FirmDisruption | LinkDisruption | DemandDisruption,
     Field(discriminator="type"),
     BeforeValidator(_type_in_any_case),
 ]

@@ -11,7 +11,7 @@ from graphsim.settings.disruptions import Selector
 class Sweep(Selector):
     """The selector picks what to rank; without one, everything is ranked."""
 
-    of: Literal["sections", "edges", "nodes", "firms"] = "sections"
+    of: Literal["sections", "edges", "gateways", "nodes", "firms"] = "sections"
     """What fails. A section is all the edges from one junction or place to the next."""
     durations: tuple[Annotated[int, Field(ge=1, le=MAX_STEP)], ...] = Field(default=(1,), min_length=1)
     """How many steps each failure lasts. Each duration gets its own ranking."""
@@ -23,4 +23,4 @@ class Sweep(Selector):
     @property
     def fails(self) -> Literal["edges", "nodes", "firms"]:
         """The type of disruption that a failure is."""
-        return "edges" if self.of == "sections" else self.of
+        return "edges" if self.of == "sections" or self.of == "gateways" else self.of

@@ -180,7 +180,7 @@ def test_regions_that_are_not_at_home_become_countries(tmp_path):
         ("X:imports", "01"): 2,
         ("X:imports", "X"): 11,
     }
-    assert "Trade with NO, X moves off the network" in said(findings, "warning")
+    assert economy.agents.query("kind == 'country'")["lon"].isna().tolist() == [True, True]
     assert "row 3: Rows in regions that are not at home were left out" in said(findings, "repair")
     with pytest.raises(InputError, match=r"no sectors in the region 'SE'.*NA, NO"):
         load_table(tmp_path, TWO_REGIONS, **REGIONAL, home="SE")

@@ -23,6 +23,7 @@ from graphsim.units import STEP_DAYS, percent, rounded
 NOUNS = {
     "sections": "section",
     "edges": "segment",
+    "gateways": "gateway",
     "nodes": "junction",
     "firms": "firm",
     "links": "supply link",

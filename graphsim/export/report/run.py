@@ -73,6 +73,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
         "stepName": history.setup.scenario.step,
         "lossUnit": frames.timeseries.lost.name,
         "openModes": palette.OPEN_MODES,
+        "modeColours": palette.MODE_COLOURS,
         "changeBreaks": palette.CHANGE_BREAKS,
         "changeColours": list(palette.CHANGE_CLASSES.values()),
         "edges": {name: shapes.texts(edges[name].iloc[rows]) for name in ("id", "name", "mode")}

@@ -28,7 +28,7 @@ function edgeFeature(row) {
   const width = widthOf(Math.max(now, normal));
   const changed = change !== UNCHANGED;
   let colour = now || normal ? data.changeColours[change] : colours.network;
-  if (!changed && data.openModes.includes(edges.mode[row])) colour = colours.lane;
+  if (!changed && (normal || data.openModes.includes(edges.mode[row]))) colour = data.modeColours[edges.mode[row]] ?? colour;
   return feature(shapes[row], { row, colour, width: changed ? Math.max(width, 1) : width, changed, status: flows.status[row] });
 }
 
@@ -70,6 +70,11 @@ function roundSizes(most) {
 const MARKS = { firms: "firms hit", degraded: "slowed, dearer or limited", closed: "closed" };
 
 function fillLegend() {
+  const carrying = new Set(edges.mode.filter((mode, row) => edges.tons[row] && mode in data.modeColours));
+  for (const [mode, colour] of Object.entries(data.modeColours)) {
+    if (carrying.has(mode)) byId("mode-colours").append(keyItem("stroke", `height:4px;background:${colour}`, mode));
+  }
+  byId("mode-key").hidden = [...carrying].every((mode) => mode === "road");
   for (const tons of roundSizes(mostTons)) {
     byId("widths").append(keyItem("stroke", `height:${widthOf(tons)}px;background:${data.changeColours[UNCHANGED]}`, amount(tons)));
   }
