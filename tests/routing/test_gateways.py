@@ -14,7 +14,7 @@ import graphsim as gs
 approx = pytest.approx
 PORTS = "name,lon,lat,import_share,export_share,capacity\nWest,10,0,0,1,\nEast,14,0,0,0,{east}\nFar,17,0,0,0,{far}\n"
 EXPORTS = ",farms,households,exports\nfarms,0,52000,72800000\n"
-WEST = {"where": {"id": "gateways:West"}}
+WEST = {"type": "gateways", "where": {"name": "West"}}
 
 
 def exporter(folder, ports=None, east="", far="", table=EXPORTS, routing=None, economy=None, layers=(), **tables):
@@ -66,6 +66,16 @@ def test_trade_diverts_within_capacities(tmp_path):
     assert through(result, 1) == approx({"East": 350, "Far": 700})
     assert result.timeseries["extra_freight"][1] == approx(350 * 20 + 700 * (500 * 0.05 + 10))
     assert result.timeseries["undelivered_tons"][1] == approx(350)
+
+
+def test_ports_are_ranked_named_and_protected(tmp_path):
+    model = exporter(tmp_path)
+    ranking = model.criticality(of="gateways", jobs=1)
+    assert ranking.set_index("name")["total_loss"].to_dict() == approx({"West": 28_000, "East": 0, "Far": 0})
+    assert "West" in str(week(model, WEST).explain()["causes"])
+    assert week(model, WEST, protected=[{"where": {"name": "West"}}]).summary["total_loss"] == 0
+    with pytest.raises(gs.InputError, match="Did you mean 'West'"):
+        week(model, WEST | {"where": {"name": "Wesst"}})
 
 
 def test_without_switching_trade_waits(tmp_path):
