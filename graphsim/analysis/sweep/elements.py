@@ -49,7 +49,8 @@ def _in_series(built: BuiltModel, usable: Flags) -> Ints:
 def _selected(built: BuiltModel, sweep: Sweep, findings: Findings) -> tuple[gpd.GeoDataFrame, Ints]:
     """The table of all that could fail, and the rows that are to."""
     network = built.transport
-    rows = targets(sweep.fails, sweep, network, built.suppliers, f"The {sweep.of} to rank", findings)
+    kind = sweep.of if sweep.of == "gateways" else sweep.fails
+    rows = targets(kind, sweep, network, built.suppliers, f"The {sweep.of} to rank", findings)
     if sweep.of == "firms":
         return built.suppliers.firms.drop(columns="kind"), rows
     rows = rows[(~network.is_place if sweep.of == "nodes" else is_ranked(network))[rows]]
