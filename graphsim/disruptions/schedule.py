@@ -55,7 +55,7 @@ class Schedule:
         """Those of the selected rows that it can act on."""
         if disruption.type == "demand" and disruption.buyers:
             return bought_by(disruption, rows, self._economy, name)
-        return rows[~self.protected[rows]] if disruption.type == "edges" else rows
+        return rows[~self.protected[rows]] if disruption.type in ("edges", "gateways") else rows
 
     def first_step(self, disruption: Disruption) -> int:
         return int(position_of(disruption.start, self._calendar, "The disruption"))

@@ -21,6 +21,7 @@ from graphsim.rules import (
     supplier_choice,
     surcharges,
     thrift,
+    ton_km,
     transit,
     waiting,
 )
@@ -70,6 +71,7 @@ PHASES = (
     surcharges.pass_on_freight,
     accounts.keep_accounts,
     distances.measure_distances,
+    *ton_km.BY_MODE,
     production.note_scarce_inputs,
 )
 

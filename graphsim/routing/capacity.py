@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.arrays import Flags, Floats, Ints, at, kernel, ratio, sum_by
+from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import Condition
 from graphsim.routing.router import Router
 from graphsim.routing.routes import Routes
@@ -94,6 +95,25 @@ def reference_loads(baseline: Floats, kinds: Ints) -> Floats:
         alike = kinds == kind
         used = (baseline > 0) & (alike if baseline[alike].any() else True)
         reference[alike] = np.maximum(baseline[alike], np.median(baseline[used]))
+    return reference
+
+
+def reference_loads_by_km(baseline: Floats, network: TransportNetwork) -> Floats:
+    """The same for edges and then nodes, with a median over the km of lines, which no cut of a line can move."""
+    edges, count = network.edges, len(network.edges)
+    load, km = baseline[:count], edges["km"].to_numpy() + _ROUNDING
+    used = (load > 0) & ~network.is_connector
+    modes = np.r_[edges["mode"].to_numpy(object), network.nodes["mode"].to_numpy(object)]
+    reference = baseline.copy()
+    for mode in set(modes) if used.any() else ():
+        alike = used & (modes[:count] == mode)
+        rows = np.flatnonzero(alike if alike.any() else used)
+        rows = rows[np.argsort(load[rows])]
+        median = load[rows[np.searchsorted(np.cumsum(km[rows]), km[rows].sum() * (0.5 - 1e-6))]]
+        reference[modes == mode] = np.maximum(baseline[modes == mode], median)
+    # A port is built for its own trade.
+    ports = np.flatnonzero((network.role == "gate") & (load > 0))
+    reference[ports] = load[ports]
     return reference
 
 

@@ -135,6 +135,13 @@ class Routes:
             _lower(forest, shares, np.empty(len(forest.edge)), least)
         return least
 
+    def sums(self, per_edge: Floats) -> Floats:
+        """Along each route, of each column of `per_edge`."""
+        sums = np.zeros((len(self), per_edge.shape[1]))
+        for forest in self.forests:
+            sums[forest.route] += forest.totals(per_edge)
+        return sums
+
     def loads(self, amounts: Floats, edge_count: int) -> Floats:
         """What each edge carries, in both directions together, when each route carries its amount."""
         loads = np.zeros(edge_count)
@@ -144,9 +151,7 @@ class Routes:
 
     def edge_lists(self, edge_count: int, wanted: Flags | None = None) -> tuple[Ints, Ints]:
         """Offsets and edges: route r runs over `edges[offsets[r]:offsets[r + 1]]`. Unwanted routes are left empty."""
-        lengths = np.zeros(len(self), np.int64)
-        for forest in self.forests:
-            lengths[forest.route] += forest.totals(np.ones((edge_count, 1)))[:, 0].astype(np.int64)
+        lengths = self.sums(np.ones((edge_count, 1)))[:, 0].astype(np.int64)
         if wanted is not None:
             lengths *= wanted
         ends = np.cumsum(lengths)

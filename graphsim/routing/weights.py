@@ -1,5 +1,6 @@
 """What each edge counts for in a search."""
 
+import copy
 import math
 from functools import cached_property
 
@@ -52,6 +53,12 @@ class EdgeWeights:
     @cached_property
     def _wave_means(self) -> Floats:
         return wave_means(self._lines)
+
+    def with_km(self, km: Floats) -> "EdgeWeights":
+        """The same weights, whose totals add up something else in place of km."""
+        other = copy.copy(self)
+        other._baseline = np.column_stack([self._baseline[:, :3], km])
+        return other
 
     def km_by_mode(self, loads: Floats) -> dict[str, float]:
         """The ton-km of each mode, from the tons on each edge."""

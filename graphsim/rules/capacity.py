@@ -1,6 +1,7 @@
 """Overloaded edges and nodes cut shipments, and what is cut looks for a way around."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
 from graphsim.arrays import Floats
 from graphsim.disruptions.effects import Spell
 from graphsim.findings import Findings
-from graphsim.routing.capacity import Room, reference_loads, traffic
+from graphsim.routing.capacity import Room, reference_loads, reference_loads_by_km, route_tons, traffic
 from graphsim.rules.now import HeldBack, Shipments, Step, Unsent
 from graphsim.rules.rule import Rule, Shortcut, Stir
 from graphsim.rules.shipping import current_routes, shipments_by
@@ -26,11 +27,17 @@ class Capacities:
         self.stated = np.maximum(self.given, self.baseline)
         self.headroom = float((self.stated - self.baseline).min(initial=np.inf))
         self.limited = self.headroom < np.inf
-        usual = [
-            reference_loads(self.baseline[: len(edges)], weights.mode),
-            reference_loads(self.baseline[len(edges) :], nodes["mode"].factorize(sort=True)[0]),
-        ]
-        self._reference = np.where(np.isfinite(self.given), self.stated, np.concatenate(usual))
+        self._built = built
+
+    @cached_property
+    def _reference(self) -> Floats:
+        network = self._built.transport
+        if self._built.plan.loads_by_km:
+            usual = reference_loads_by_km(self.baseline, network)
+        else:
+            parts = zip(np.split(self.baseline, [len(network.edges)]), (network.edges, network.nodes), strict=True)
+            usual = np.concatenate([reference_loads(loads, table["mode"].factorize()[0]) for loads, table in parts])
+        return np.where(np.isfinite(self.given), self.stated, usual)
 
     def under(self, share: Floats | None) -> Floats | None:
         """With these shares left; None if nothing is limited."""
@@ -41,7 +48,8 @@ class Capacities:
 
 def _check(economy: EconomyArrays, findings: Findings) -> None:
     capacities, edges = economy.derived(Capacities), economy.built.transport.edges
-    too_low = np.flatnonzero(capacities.given < capacities.baseline * (1 - 1e-9))
+    # The build fits the baseline to a year of 364 days, and twelve months have 360. Only an old store is further off.
+    too_low = np.flatnonzero(capacities.given < capacities.baseline * (360 / 364 - 1e-9))
     if len(too_low):
         daily = capacities.baseline / economy.step_days
         worst = too_low[np.argsort(capacities.given[too_low] / capacities.baseline[too_low], kind="stable")]
@@ -64,13 +72,31 @@ def _most_added_tons(now: Step, spell: Spell) -> float:
     return float(on_top.sum() + (whole.links.quantity[moved] * _tons_per_unit(whole)[whole.links.seller[moved]]).sum())
 
 
+def _could_overload(now: Step, spell: Spell) -> bool:
+    """Whether the baseline's tons and those that are ordered on top pass a capacity, on the routes as they stand."""
+    economy, built, capacities = now.economy, now.economy.built, now.economy.whole.derived(Capacities)
+    if not capacities.limited or _most_added_tons(now, spell) <= capacities.headroom:
+        return False
+    if economy.scenario.markets.spot_share or not economy.part:
+        return True
+    routes, links = current_routes(now, spell).routes, economy.links
+    on_top = np.maximum(0.0, now.state.due - links.quantity)
+    tons = route_tons(len(routes), links.lane, on_top, links.seller, _tons_per_unit(economy))
+    tons += economy.whole.derived(lane_tons)
+    loads = routes.loads(tons, built.router.edge_count)
+    return bool((loads > capacities.stated[: len(loads)] * (1 + 1e-12)).any())
+
+
+def lane_tons(economy: EconomyArrays) -> Floats:
+    """In a step, at baseline."""
+    links = economy.links
+    return route_tons(len(economy.lanes), links.lane, links.quantity, links.seller, _tons_per_unit(economy))
+
+
 def _stirs(now: Step) -> Iterator[Stir]:
     """Room is shared among all shipments, so all are stepped as soon as it could run out."""
-    capacities = now.economy.whole.derived(Capacities)
     for spell in now.spells:
-        if spell.effects.room is not None or (
-            capacities.limited and _most_added_tons(now, spell) > capacities.headroom
-        ):
+        if spell.effects.room is not None or _could_overload(now, spell):
             yield Stir(everything=True)
 
 

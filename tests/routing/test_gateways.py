@@ -78,6 +78,18 @@ def test_ports_are_ranked_named_and_protected(tmp_path):
         week(model, WEST | {"where": {"name": "Wesst"}})
 
 
+def test_a_ranking_sees_that_the_other_ports_are_full(tmp_path):
+    model = exporter(tmp_path, east=50, far=100)
+    losses = model.criticality(jobs=1).set_index("id")["total_loss"]
+    assert losses[["gateways:West", "roads:w"]].tolist() == approx(
+        [week(model, WEST).summary["total_loss"]] * 2, rel=5e-3
+    )
+
+
+def test_a_port_at_half_its_capacity_diverts_half_its_trade(tmp_path):
+    assert through(week(exporter(tmp_path), WEST | {"capacity": 0.5}), 1) == approx({"West": 700, "East": 700})
+
+
 def test_without_switching_trade_waits(tmp_path):
     result = week(exporter(tmp_path, routing={"gateway_switch": {"allowed": False}}), WEST)
     assert through(result, 1) == {}

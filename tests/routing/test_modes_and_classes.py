@@ -41,6 +41,8 @@ def test_flows_keep_their_mode_though_another_is_cheaper_and_pay_to_switch(tmp_p
     assert tons_by(result, "line", 0)["roads:main"] == approx(100)
     assert tons_by(result, "line", 1) == approx({"roads:main": 1100})
     assert result.summary["extra_freight"] == approx(1000 * 10)
+    series = result.timeseries[["ton_km_road", "ton_km_waterway"]]
+    assert series[:3].to_numpy().ravel().tolist() == approx([30_000, 400_000, 110_000, 0, 30_000, 400_000])
     by_canal = 20 * 0.05 + 2 * 2.2 + 400 * 0.015
     assert week(model, {"where": {"id": "roads:main"}}).summary["extra_freight"] == approx(100 * (by_canal - 5 + 10))
     assert_detours_are_the_routers(model._built, 0, closures=6)
@@ -121,6 +123,27 @@ def test_no_edge_is_over_its_capacity_and_no_trade_is_lost(seed):
     firms = limited.suppliers.count("firm")
     assert (sales[:firms].to_numpy() > purchases.reindex(range(firms), fill_value=0).to_numpy()).all()
     assert len(free.suppliers.links) == len(free.suppliers.links.drop_duplicates(["seller", "buyer", "product"]))
+
+
+@given(st.integers(0, 10_000), st.booleans())
+def test_ton_km_by_mode_are_those_of_the_flows(seed, capacities):
+    model = random_model(seed % 6, {}, capacities=capacities)
+    closure = {"type": "edges", "where": {"name": f"N{seed % 3}"}, "duration_days": 10, "speed": seed % 2 * 0.1}
+    result = model.run({"disruptions": [closure], "steps": 4, "behaviour": {"stock_days": 3}})
+    for step in range(3):
+        flows = result.flows(step)
+        assert result.timeseries["ton_km_road"][step] == approx(flows["tons"] @ flows["km"], rel=1e-6, abs=1e-3)
+
+
+def test_a_narrowed_road_does_not_depend_on_how_another_is_cut(tmp_path):
+    def loss(*busy):
+        layers = [write_lines(tmp_path / "roads.geojson", ("ab", DIRECT, 100), *busy)]
+        flows = "origin,destination,tons\nA,B,52000\nB,C,104000\n"
+        model = load_flows(tmp_path, layers, flows, places="A,10,0\nB,11,0\nC,11.8,0\n")
+        return week(model, {"where": {"id": "roads:ab"}, "capacity": 0.1}).timeseries["undelivered_tons"][1]
+
+    pieces = ("b", [B, (11.4, 0)], 40), ("c", [(11.4, 0), (11.8, 0)], 40)
+    assert loss(*pieces) == loss(("bc", [B, (11.8, 0)], 80)) == approx(900)
 
 
 def test_a_line_for_detours_only_is_empty_at_baseline_and_saves_nothing(tmp_path):

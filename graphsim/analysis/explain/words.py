@@ -96,9 +96,9 @@ class Words:
         if hit.name:
             return f"“{hit.name}”"
         if isinstance(hit, NetworkDisruption):
-            table = (network.edges if hit.type == "edges" else network.nodes).iloc[entry.rows]
+            table = (network.nodes if hit.type == "nodes" else network.edges).iloc[entry.rows]
             names = table["id"].tolist()
-            if hit.type == "edges" and (table["name"].fillna("") != "").all() and table["name"].nunique() <= 2:
+            if hit.type != "nodes" and (table["name"].fillna("") != "").all() and table["name"].nunique() <= 2:
                 names = sorted(set(table["name"]))
             subject = _some(names, hit.type)
             subject = f"the node at {subject}" if hit.type == "nodes" and len(names) == 1 else subject

@@ -130,7 +130,9 @@ class RankingPlan:
             return np.ones(self._count, np.bool_)
         never = screened.refused > 0 if Shortcut.LINEAR in economy.derived(shortcuts_of) else used
         if economy.derived(Capacities).limited:
-            unsure = np.flatnonzero(used & ~never)
+            batches = range(1, len(self._job.tools.batches))
+            added = sum(self._all(tasks.crowd, batches, [str(batch) for batch in batches]), np.zeros(self._count))
+            unsure = np.flatnonzero(used & ~never & (added > economy.derived(Capacities).headroom))
             outages = list(self._outages(unsure, with_detours=False).values())
             for row, answer in self._each(tasks.check_room, outages, [str(outage) for outage in unsure]):
                 never[unsure[row]] = isinstance(answer, Failure) or bool(answer[0])

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphsim.analysis.sweep.screening import OutageDetours, Screen, lane_batches
+from graphsim.analysis.sweep.screening import OutageDetours, Screen, closed_edges, lane_batches
 from graphsim.arrays import Floats, Ints
 from graphsim.evaluate.evaluator import FIGURES as RUN_FIGURES
 from graphsim.evaluate.evaluator import Case, Cost, Evaluator
 from graphsim.routing.capacity import traffic
+from graphsim.routing.crowding import Crowding
 from graphsim.routing.detours import Groups
-from graphsim.rules.capacity import Capacities
+from graphsim.rules.capacity import Capacities, lane_tons
 from graphsim.rules.rerouting import KnownDetours
 from graphsim.rules.shipping import current_routes
 from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, NodeDisruption
@@ -39,6 +40,18 @@ class WorkerCache:
         self.batches = lane_batches(job.evaluator.built)
         self._job = job
         self._detours: dict[bytes, OutageDetours] = {}
+        self._crowding: Crowding | None = None
+
+    def crowding(self) -> Crowding:
+        job, built = self._job, self._job.evaluator.built
+        with _preparing:
+            if self._crowding is None:
+                limited = np.isfinite(built.transport.edges["capacity"].to_numpy())
+                closures = closed_edges(built, job.sweep.of, job.outages)
+                self._crowding = Crowding(
+                    built.router, built.plan, built.settings.routing, built.lanes, limited, closures
+                )
+            return self._crowding
 
     def detours(self, chosen: Ints) -> OutageDetours:
         """Around the `chosen` outages, which it counts from 0."""
@@ -83,6 +96,12 @@ def list_detours(job: Job, task: tuple[int, Ints]) -> Floats:
     """A row per detour of a batch of lanes: its place among the chosen outages, the lane, and the totals."""
     batch, chosen = task
     return np.column_stack(job.tools.detours(chosen).of_batch(job.tools.batches[batch]))
+
+
+def crowd(job: Job, batch: int) -> Floats:
+    """For each outage, the most tons a step that a batch of lanes adds to any edge with a capacity."""
+    tools = job.tools
+    return tools.crowding().added(tools.batches[batch], job.evaluator.setup().economy.derived(lane_tons))
 
 
 def check_room(job: Job, outage: Outage) -> Floats:
