@@ -8,6 +8,7 @@ import numpy as np
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.buyers import buyer_rows, buyer_shares
+from graphsim.network.parts import PartialEffect, Parts, with_partial_effects
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import INTACT, Condition
 from graphsim.settings.disruptions import (
@@ -29,6 +30,8 @@ class ActiveDisruption:
     level: float
     capital_share: Floats | None = None
     """The share of each selected firm's capital that it destroys."""
+    parts: Parts | None = None
+    """Where on the selected edges its speed and cost hold, if not on all of each."""
 
     def toward(self, value: float) -> float:
         """A share or factor, faded towards 1."""
@@ -83,18 +86,22 @@ def network_effects(active: Iterable[ActiveDisruption], network: TransportNetwor
     """The condition of the network, and the share of capacity left on its edges and nodes."""
     edge_count = len(network.edges)
     room, speed, cost = np.ones((3, edge_count + len(network.nodes)))
+    on_parts = []
     for one in active:
         hit = one.disruption
         if isinstance(hit, NetworkDisruption):
             rows = one.rows + edge_count * (hit.type == "nodes")
             _lower(room, len(room), rows, one.toward(hit._capacity_left))
-            _lower(speed, len(room), rows, one.toward(hit.speed or 1.0))
-            cost[rows] = np.maximum(cost[rows], one.toward(hit.cost or 1.0))
+            slower, dearer = one.toward(hit.speed or 1.0), one.toward(hit.cost or 1.0)
+            if one.parts is None:
+                _lower(speed, len(room), rows, slower)
+                cost[rows] = np.maximum(cost[rows], dearer)
+            else:
+                on_parts.append(PartialEffect(one.parts, slower, dearer))
     speed[room == 0] = 0.0
     ends = [np.arange(edge_count), *(network.edges[end].to_numpy() + edge_count for end in ("source", "target"))]
-    condition = Condition.from_factors(
-        speed[ends].min(axis=0), cost[ends].max(axis=0), np.flatnonzero(room[edge_count:] == 0)
-    )
+    factors = with_partial_effects(network, speed[ends].min(axis=0), cost[ends].max(axis=0), on_parts)
+    condition = Condition.from_factors(*factors, np.flatnonzero(room[edge_count:] == 0))
     return condition, room if ((room > 0) & (room < 1)).any() else None
 
 

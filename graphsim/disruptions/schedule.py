@@ -14,6 +14,7 @@ from graphsim.disruptions.targets import Targets
 from graphsim.disruptions.timing import Timing, position_of, timing_of
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
+from graphsim.network.parts import Parts
 from graphsim.settings.base import error_unless_stored
 from graphsim.settings.disruptions import Disruption, FirmDisruption
 from graphsim.settings.scenario import Scenario
@@ -27,6 +28,7 @@ class Entry:
     rows: Ints
     timing: Timing
     capital_share: Floats | None
+    parts: Parts | None = None
 
 
 def firm_capital(economy: EconomyArrays) -> Floats:
@@ -60,21 +62,25 @@ class Schedule:
     def first_step(self, disruption: Disruption) -> int:
         return int(position_of(disruption.start, self._calendar, "The disruption"))
 
-    def resolve(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> Entry:
-        """The entry that a disruption would get next. `rows` stands in for its selector."""
+    def resolve(
+        self, disruption: Disruption, rows: Ints | None = None, parts: Parts | None = None, number: int | None = None
+    ) -> Entry:
+        """The entry that a disruption would get next. `rows` and `parts` stand in for its selector."""
         name = disruption.name or f"disruptions.{len(self.entries) if number is None else number}"
         if any(entry.name == name for entry in self.entries):
             raise InputError(f"Two disruptions have the name '{name}'. Give each its own.")
         if rows is None:
             rows = self._targets.of(disruption.type, disruption, name, self._findings)
+            parts = self._targets.parts(disruption, name, self._findings)
         rows = self._reached(disruption, rows, name)
+        parts = parts and parts.take(np.isin(parts.edge, rows))
         if disruption.type == "demand" and not len(rows):
             raise InputError(f"{name}: {listing(disruption.buyers)} buys none of what is selected.")
         scenario = self._economy.scenario
         timing = timing_of(
             disruption, scenario.step, scenario.last_step, self._calendar, lambda: self._stream(disruption), name
         )
-        return Entry(name, disruption, rows, timing, self._capital_share(disruption, rows, name))
+        return Entry(name, disruption, rows, timing, self._capital_share(disruption, rows, name), parts)
 
     def _stream(self, disruption: Disruption) -> np.random.Generator:
         return random_stream(self._seed, f"shocks:{disruption.name or self._identity(disruption)}")
@@ -118,7 +124,7 @@ class Schedule:
         """What acts just before this share of the step has passed, with its place among the entries."""
         for place, entry in enumerate(self.entries):
             if level := entry.timing.level_before(step, moment):
-                yield place, ActiveDisruption(entry.disruption, entry.rows, level, entry.capital_share)
+                yield place, ActiveDisruption(entry.disruption, entry.rows, level, entry.capital_share, entry.parts)
 
     def _moments(self, step: int) -> list[tuple[float, list[float]]]:
         """The end of each spell, with each entry's level in it."""

@@ -1,10 +1,12 @@
 """Picking rows of a table by their values and by where they are."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from graphsim.arrays import Flags, Ints
 from graphsim.errors import InputError, listing, suggest
@@ -12,9 +14,12 @@ from graphsim.findings import Findings
 from graphsim.loaders.areas import read_area
 from graphsim.loaders.where import having
 from graphsim.network.duplicates import with_copies
-from graphsim.network.geodesy import distance_km, touching
-from graphsim.settings.disruptions import Selector
+from graphsim.network.geodesy import around, distance_km, touching
+from graphsim.network.parts import Parts, parts_within
+from graphsim.settings.disruptions import Area, Selector
 from graphsim.text import as_text, column_text
+
+_QUARTER_SIDES = 256
 
 
 def column_named(table: pd.DataFrame, name: str, label: str) -> str:
@@ -79,6 +84,26 @@ def matching_each(
     return picked
 
 
+def _polygons(area: Area, label: str, findings: Findings) -> Any:
+    polygons = read_area(area, findings)
+    return polygons.geometry.to_numpy()[matching(polygons, area.where, f"{label}, {area.path.name}")]
+
+
+def selected_parts(lines: Any, selector: Selector, label: str, findings: Findings) -> Parts | None:
+    """The parts of some lines that lie in a selector's circle and polygons; None if it has neither."""
+    found = []
+    if near := selector.near:
+        circle = np.array([shapely.Point(0, 0).buffer(near.km, _QUARTER_SIDES)])
+        found.append(parts_within(lines, circle, partial(around, near.lon, near.lat))[0])
+    if selector.within:
+        found.append(parts_within(lines, _polygons(selector.within, label, findings))[0])
+    if not found:
+        return None
+    pieces, part, piece = Parts.join(found).overlay()
+    is_first = part < len(found[0].edge)
+    return pieces.take(np.intersect1d(piece[is_first], piece[~is_first] if len(found) > 1 else piece)).merged()
+
+
 def select(
     table: pd.DataFrame, shapes: Any, selector: Selector, label: str, findings: Findings, shape_of: Ints | None = None
 ) -> Ints:
@@ -89,10 +114,8 @@ def select(
         inside = pd.notna(shapes)
         if near := selector.near:
             inside[inside] = distance_km(shapes[inside], near.lon, near.lat) <= near.km
-        if area := selector.within:
-            polygons = read_area(area, findings)
-            wanted = matching(polygons, area.where, f"{label}, {area.path.name}")
-            inside[inside] = touching(shapes[inside], polygons.geometry.to_numpy()[wanted])
+        if selector.within:
+            inside[inside] = touching(shapes[inside], _polygons(selector.within, label, findings))
         picked &= inside if shape_of is None else inside[shape_of]
         if "copy_values" in table and "aliases" in table:
             # A connector stands for the streets of its area, and shares the lot of the road that it leads to there.

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Ints
-from graphsim.disruptions.selectors import matching_each, select
+from graphsim.disruptions.selectors import matching_each, select, selected_parts
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.network.minor_roads import with_ways_round
+from graphsim.network.parts import Parts
 from graphsim.network.sections import with_sections
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
-from graphsim.settings.disruptions import Selector
+from graphsim.settings.disruptions import Disruption, EdgeDisruption, Selector
 
 
 def _final_needs(suppliers: SupplierNetwork) -> tuple[pd.DataFrame, Ints]:
@@ -76,6 +77,9 @@ class Targets:
     def __init__(self, network: TransportNetwork, suppliers: SupplierNetwork) -> None:
         self.network, self._suppliers = network, suppliers
         self._picked: dict[int, tuple[Selector, Ints]] = {}
+        self._parts: dict[int, Parts | None] = {}
+        self.slows_whole_edges = False
+        """As in a run that began under the rules of checkpoint format 1."""
 
     def of(self, kind: str, selector: Selector, label: str, findings: Findings) -> Ints:
         if id(selector) not in self._picked:
@@ -104,3 +108,13 @@ class Targets:
         idle = {"sector": set(products["sector"]), "product": set(products["id"])} if "product" in table else {}
         picked = matching_each(table, wheres, idle)
         return [_failing_with(rows[allowed[rows]], kind, selector, self.network) for rows in picked]
+
+    def parts(self, disruption: Disruption, label: str, findings: Findings) -> Parts | None:
+        """The parts of its edges that a disruption makes slower or dearer; None if that holds for all of each."""
+        if self.slows_whole_edges or not (isinstance(disruption, EdgeDisruption) and disruption.slows):
+            return None
+        if id(disruption) not in self._parts:
+            rows = self.of("edges", disruption, label, findings)
+            found = selected_parts(self.network.edges.geometry.to_numpy()[rows], disruption, label, findings)
+            self._parts[id(disruption)] = None if found is None else found.on(rows)
+        return self._parts[id(disruption)]

@@ -17,6 +17,7 @@ from graphsim.engine.step import PHASES
 from graphsim.engine.stop_rule import StopRule, final_total
 from graphsim.errors import InputError
 from graphsim.findings import Findings
+from graphsim.network.parts import Parts
 from graphsim.rules.now import STOCK_LOST, Reasons
 from graphsim.rules.rebuilding import Projects, plan_rebuilding
 from graphsim.rules.rule import Shortcut
@@ -101,9 +102,11 @@ class Engine:
         """From step 0 to the last one."""
         return self.records.series[name][: self.step + 1]
 
-    def impose(self, disruption: Disruption, rows: Ints | None = None, number: int | None = None) -> str:
-        """Schedule a disruption, on `rows` if they are known already. Returns its name."""
-        entry = self.schedule.resolve(disruption, rows, number)
+    def impose(
+        self, disruption: Disruption, rows: Ints | None = None, parts: Parts | None = None, number: int | None = None
+    ) -> str:
+        """Schedule a disruption, on `rows` and their `parts` if they are known already. Returns its name."""
+        entry = self.schedule.resolve(disruption, rows, parts, number)
         if isinstance(disruption, FirmDisruption) and disruption.reconstruction and entry.capital_share is not None:
             economy, project = plan_rebuilding(
                 self.now.economy.whole, entry.rows, entry.capital_share, disruption.reconstruction

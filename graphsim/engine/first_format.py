@@ -46,6 +46,7 @@ def as_first_released(setup: Setup, added: list[Disruption]) -> tuple[Setup, lis
     }
     setup = Setup(_without_pools(setup.built), scenario.model_copy(update=then), setup.hashes)
     setup.as_given = scenario
+    setup.targets.slows_whole_edges = True
     return setup, [_in_whole_steps(one, scenario.step) for one in added]
 
 

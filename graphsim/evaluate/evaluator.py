@@ -20,6 +20,7 @@ from graphsim.evaluate.early_stop import Lull
 from graphsim.evaluate.pass_through import settle_markups, settle_resting_detours
 from graphsim.evaluate.workers import Failure, workers
 from graphsim.model.built import BuiltModel
+from graphsim.network.parts import Parts
 from graphsim.rules.rerouting import KnownDetours, Rerouter
 from graphsim.rules.rule import Shortcut
 from graphsim.settings.disruptions import Disruption
@@ -31,8 +32,13 @@ THRESHOLD = 0.1
 _SETTINGS_KEPT = 4
 _NOTICEABLE = 1e-9  # The share of a final buyer's need that counts as going short.
 
-Strike = tuple[Disruption, Ints]
-"""A disruption, and the rows that stand in for its selector."""
+
+class Strike(NamedTuple):
+    """A disruption, the rows that stand in for its selector, and the parts of those edges that it slows."""
+
+    disruption: Disruption
+    rows: Ints
+    parts: Parts | None = None
 
 
 @dataclass(frozen=True)
@@ -84,8 +90,8 @@ class Evaluator:
 
     def start(self, case: Case, *, quick: bool = False) -> Engine:
         engine = Engine(self.setup(case.scenario), losses_only=quick)
-        for disruption, rows in case.strikes:
-            engine.impose(disruption, rows)
+        for strike in case.strikes:
+            engine.impose(*strike)
         if case.detours:
             engine.now.kept(Rerouter).foreseen[engine.schedule.spells(1)[0].effects.condition.key] = case.detours
         if quick and Shortcut.LINEAR in _shortcuts(engine):

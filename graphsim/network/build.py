@@ -133,7 +133,7 @@ def _spelled(xy: Floats, decimals: int) -> list[str]:
 def _ranked_components(edges: pd.DataFrame, nodes: int) -> Ints:
     label = np.array(igraph.Graph(nodes, edges[["source", "target"]].to_numpy()).connected_components().membership)
     longest_first = np.argsort(-sum_by(label[edges["source"]], edges["km"].to_numpy(), 0).round(6), kind="stable")
-    return np.argsort(longest_first)[label]
+    return np.asarray(np.argsort(longest_first)[label])
 
 
 def main_network(edges: pd.DataFrame, nodes: int) -> Flags:

@@ -58,7 +58,7 @@ def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
     """Warn of layers that are cut off, and of transfers that lead nowhere."""
     ends = edges[["source", "target"]].to_numpy()
     dead_end = (np.bincount(ends.ravel())[ends] == 1).any(axis=1)
-    km, apart = edges["km"].to_numpy(), edges["component"].to_numpy() > 0
+    km, component = edges["km"].to_numpy(), edges["component"].to_numpy()
     file_row = inputs.lines["row"].to_numpy()[paths.line]
     for (layer, mode), rows in edges.groupby(["layer", "mode"]).indices.items():
         file = inputs.file_of(layer)
@@ -68,6 +68,9 @@ def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
                 remedy = "Draw each from a line of one mode to a line of another, or raise `snap_m`."
                 findings.add("warning", message, file=file, rows=idle, remedy=remedy)
             continue
+        # Sea lanes and air routes need not meet the land, since gateways may be what joins them.
+        largest = component[rows].min() if mode in ("sea", "air") else 0
+        apart = component > largest
         detached = km[rows[apart[rows]]].sum() / km[rows].sum()
         if detached > _DETACHED_SHARE:
             joins = "Modes meet only at `terminals` or through a layer of mode transfer."

@@ -1,5 +1,6 @@
 """Distances on the ground, from longitudes and latitudes in degrees."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -66,21 +67,21 @@ def in_short_segments(shapes: Geometries, degrees: float) -> Geometries:
     return result
 
 
+def around(lon: float, lat: float, xy: Floats) -> Floats:
+    """Km east and north in the azimuthal equidistant projection, in which distances from the centre are true."""
+    turn, phi, centre = np.radians(xy[:, 0] - lon), np.radians(xy[:, 1]), np.radians(lat)
+    north = np.cos(centre) * np.sin(phi) - np.sin(centre) * np.cos(phi) * np.cos(turn)
+    bearing, km = np.arctan2(np.sin(turn) * np.cos(phi), north), crow_km(lon, lat, xy[:, 0], xy[:, 1])
+    return np.column_stack([km * np.sin(bearing), km * np.cos(bearing)])
+
+
 def distance_km(geometries: Any, lon: float, lat: float) -> Floats:
     """How near each point, line or polygon comes to a point; NaN for a missing one."""
-
-    def around_the_point(xy: Floats) -> Floats:
-        # The azimuthal equidistant projection, in which distances from the centre are true.
-        turn, phi, centre = np.radians(xy[:, 0] - lon), np.radians(xy[:, 1]), np.radians(lat)
-        north = np.cos(centre) * np.sin(phi) - np.sin(centre) * np.cos(phi) * np.cos(turn)
-        bearing, km = np.arctan2(np.sin(turn) * np.cos(phi), north), crow_km(lon, lat, xy[:, 0], xy[:, 1])
-        return np.column_stack([km * np.sin(bearing), km * np.cos(bearing)])
-
     shapes = split_at_antimeridian(geometries)
     km = np.full(len(shapes), np.nan)
     rows = np.flatnonzero(~shapely.is_missing(shapes) & ~shapely.is_empty(shapes))
     shapes = in_short_segments(shapes[rows], _SHORT_DEGREES)
-    km[rows] = shapely.distance(shapely.transform(shapes, around_the_point), shapely.Point(0, 0))
+    km[rows] = shapely.distance(shapely.transform(shapes, partial(around, lon, lat)), shapely.Point(0, 0))
     # The projection tears at the antipode, so a shape that lies there can seem to pass through the centre.
     xy, owner = shapely.get_coordinates(shapes, return_index=True)
     nearest_vertex = np.full(len(rows), np.inf)

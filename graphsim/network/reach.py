@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Flags, Floats, digest, sum_by
+from graphsim.errors import listing
 from graphsim.findings import Findings
 from graphsim.network.access import OVER_WATER, far_nearer
 from graphsim.network.build import main_network
@@ -61,7 +62,7 @@ def check_reach(
             findings.add("repair", message)
             return check_reach(moved, points, limit_km, findings, movable=False)
         by_water = edges["mode"].isin(OVER_WATER).to_numpy()[near.edge]
-        stranded = beside & at_home & np.where(by_water, far_nearer(near.km, km), near.km + _DETOUR_KM < km)
+        stranded = beside & np.where(by_water, far_nearer(near.km, km), near.km + _DETOUR_KM < km)
         stranded &= km > (limit_km or 0)
         line = edges["line"].to_numpy()[near.edge]
         _refuse(
@@ -80,6 +81,11 @@ def check_reach(
     remedy = "Correct the coordinates, extend the network, or raise `transport.max_access_km`."
     message = f"These are over {limit_km or FAR_KM:,g} km from the network."
     _refuse(points, km, far & at_home & ~swapped & ~stranded, message, remedy, findings)
+    if (abroad := far & ~at_home & ~swapped & ~stranded).any():
+        message = (
+            f"Countries that lie off the network join it at its nearest point: {listing(points['place'][abroad])}."
+        )
+        findings.add("repair", message, file=points["file"][abroad].iloc[0])
     return network
 
 

@@ -50,7 +50,10 @@ def join_lines(inputs: TransportInputs, repair: bool, log: RepairLog, findings: 
     if len(transfers.line) and is_graph and not repair:
         between_modes.append(_within_mode(transfers, TRANSFER))
     elif len(transfers.line):
-        links.append(join_transfers(transfers, meshes, settings.snap_m if repair else 0.0, log))
+        snap_m = settings.snap_m if repair else 0.0
+        # DisruptSC's transfers also lead to the modes that a model leaves out.
+        reach_m = snap_m if is_graph or not repair else max(snap_m, settings.near_miss_m)
+        links.append(join_transfers(transfers, meshes, snap_m, reach_m, log))
     if settings.terminals:
         links.append(
             join_terminals(inputs, np.flatnonzero(is_terminal), meshes, settings.terminals.within_km, findings)

@@ -54,17 +54,21 @@ def _landings(mesh: Mesh, near: Near, mode: int, snap_m: float) -> pd.DataFrame:
 
 
 def join_transfers(
-    paths: Paths, meshes: Mapping[int, Mesh], snap_m: float, log: RepairLog
+    paths: Paths, meshes: Mapping[int, Mesh], snap_m: float, reach_m: float, log: RepairLog
 ) -> tuple[Pieces, pd.DataFrame]:
     """The transfers, each between the two different modes nearest to its ends, and where they land on those.
 
     Where several modes are equally near, a transfer becomes one edge for each pair. An end that is near no other
-    mode can meet further transfers.
+    mode can meet further transfers. One that meets nothing at all takes the nearest line within `reach_m`.
     """
     count, ends = len(paths.line), paths.point[np.concatenate([paths.first, paths.last])]
     found = pd.concat(
         [_landings(mesh, mesh.near(ends, snap_m).nearest(), mode, snap_m) for mode, mesh in meshes.items()]
     )
+    loose = np.setdiff1d(np.flatnonzero(~pd.Series(ends).duplicated(keep=False)), found["query"])
+    for mode, mesh in meshes.items():
+        near = mesh.near(ends[loose], reach_m).nearest()
+        found = pd.concat([found, _landings(mesh, near._replace(query=loose[near.query]), mode, snap_m)])
     free = np.setdiff1d(np.arange(2 * count), found["query"])
     unjoined = {"query": free, "mode": TRANSFER, "segment": -1, "along": 0.0, "point": ends[free], "metres": 0.0}
     found = pd.concat([found, pd.DataFrame(unjoined | {"other": -1})], ignore_index=True)
@@ -73,7 +77,7 @@ def join_transfers(
         found[mask].reset_index(names="landing") for mask in (found["query"] < count, found["query"] >= count)
     )
     pairs = starts.merge(stops, on="path", suffixes=("", "_end"))
-    misfit = pairs["metres"] + pairs["metres_end"] + (pairs["mode"] == pairs["mode_end"]) * (2 * snap_m + 1)
+    misfit = pairs["metres"] + pairs["metres_end"] + (pairs["mode"] == pairs["mode_end"]) * (2 * reach_m + 1)
     pairs = pairs[misfit <= misfit.groupby(pairs["path"]).transform("min") + GRID_M]
     pairs = pairs.sort_values(["path", "mode", "mode_end"])
     used = found.loc[np.union1d(pairs["landing"], pairs["landing_end"])]

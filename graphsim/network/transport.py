@@ -108,7 +108,7 @@ class TransportNetwork:
     @cached_property
     def can_be_joined(self) -> Flags:
         """The edges on which a place may land."""
-        return np.asarray(~self.detour_only & (self.edges["mode"] != "transfer"), np.bool_) & (self.role == "line")
+        return np.asarray(~self.detour_only & (self.edges["mode"] != "transfer") & (self.role == "line"), np.bool_)
 
     @cached_property
     def graph(self) -> igraph.Graph:
@@ -123,7 +123,14 @@ class TransportNetwork:
         )
 
     def to_networkx(self) -> Any:
-        """A `networkx.MultiDiGraph` whose nodes are node ids, and whose keys are edge ids."""
+        """A `networkx.MultiDiGraph` whose nodes are node ids, and whose keys are edge ids.
+
+        Examples
+        --------
+        >>> import graphsim as gs
+        >>> gs.read_network(gs.demo_folder() / "sea_lanes.shp", mode="sea").to_networkx().is_multigraph()
+        True
+        """
         import networkx
 
         graph = networkx.MultiDiGraph(crs="EPSG:4326")
@@ -140,9 +147,28 @@ class TransportNetwork:
     def attach(
         self, lon: ArrayLike, lat: ArrayLike, *, modes: Iterable[str] | None = None, main_only: bool = True
     ) -> tuple[Ints, Floats]:
-        """The nearest node of the main network to each point, and the km to it; -1 and NaN for a point that is NaN.
+        """The nearest node of the main network to each point.
 
-        The node is on one of `modes`. If none are given, or none has a node there, it is on any mode but transfer.
+        Parameters
+        ----------
+        lon, lat
+            The points, in degrees.
+        modes
+            The node is on one of these. If none are given, or none has a node there, it is on any mode but transfer.
+        main_only
+            False allows a node of a detached part.
+
+        Returns
+        -------
+        nodes, km
+            Rows of `nodes`, and how far they are; -1 and NaN for a point that is NaN.
+
+        Examples
+        --------
+        >>> import graphsim as gs
+        >>> network = gs.read_network(gs.demo_folder() / "sea_lanes.shp", mode="sea")
+        >>> network.attach(network.nodes["lon"][3], network.nodes["lat"][3], main_only=False)[0].tolist()
+        [3]
         """
         xy = np.column_stack([np.ravel(lon), np.ravel(lat)]).astype(np.float64)
         allowed = self.nodes["main"].to_numpy() if main_only else np.ones(len(self.nodes), np.bool_)

@@ -176,6 +176,11 @@ class NetworkDisruption(TimedDisruption):
     """Factor on freight cost."""
 
     @property
+    def slows(self) -> bool:
+        """Whether it makes a way slower or dearer, which it does for each kilometre that it holds on."""
+        return self._capacity_left > 0 and (self.speed, self.cost) != (None, None)
+
+    @property
     def _capacity_left(self) -> float:
         if self.speed == 0 or (self.capacity, self.speed, self.cost) == (None, None, None):
             return 0.0

@@ -61,6 +61,14 @@ def test_a_city_has_three_connectors_in_different_directions_that_cost_their_len
     assert (ways["cost"] / ways["km"]).tolist() == approx([0.05 + 0.05 / 30] * 3)
 
 
+def test_connectors_give_no_short_cut(tmp_path):
+    """The highway is cut beside the city. The city's own freight gets out, and no one else's gets through."""
+    lines = [[A, (10.52, 0)], [(10.52, 0), (10.53, 0)], [(10.53, 0), B]]
+    model = freight_model(tmp_path, {"road": lines}, ENDS | {"C": (*M, CITY)}, [("A", "B"), ("C", "B"), ("B", "C")])
+    assert week(model, where={"id": "road:1"}) == approx(1000)
+    assert not model.route(A, B, close="road:1").found
+
+
 @pytest.mark.parametrize("where", [{}, {"layer": "road"}, {"id": "road:0"}])
 def test_connectors_close_with_the_roads_of_their_area(tmp_path, where):
     model = freight_model(tmp_path, {"road": [[A, (10.49, 0)], [(10.49, 0), (10.51, 0)], [(10.51, 0), B]]},
@@ -149,3 +157,15 @@ def test_places_that_all_lie_on_a_detached_road_use_it(tmp_path):
     model = freight_model(tmp_path, {"road": [[A, B], [(11.0005, 0), (14, 0)]]}, ENDS, [("A", "B")])
     assert tons(model) == approx({"road:0": 1000})
     assert gs.route(gs.read_network(tmp_path / "road.geojson"), A, B).km == approx(ground_km([A, B]))
+
+
+def test_a_port_link_that_stops_short_of_its_lane_joins_it(tmp_path):
+    layers = {"road": [[A, M, B]], "sea": [[(10.5, 0.01), (10.5, 0.3)]], "transfer": [[M, (10.5, 0.009)]]}
+    model = freight_model(tmp_path, layers, ENDS | {"I": (10.5, 0.3, 100)}, [("A", "I")])
+    assert week(model, where={"mode": "transfer"}) == approx(1000)
+
+
+def test_an_island_whose_ferry_meets_no_road_is_refused(tmp_path):
+    layers = {"road": [[A, M, B]], "sea": [[M, (10.5, 0.3)]]}
+    with pytest.raises(gs.InputError, match=r"I on sea:0 .*a transfer"):
+        freight_model(tmp_path, layers, ENDS | {"I": (10.5, 0.3, 100)}, [("A", "I")])

@@ -14,10 +14,9 @@ from graphsim.limits import check_limit
 from graphsim.loaders import hazard_maps
 from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.loaders.rasters import Raster
-from graphsim.network.geodesy import crow_km, in_short_segments
+from graphsim.network.parts import Parts, Segments, parts_within
 from graphsim.settings.hazard import Hazard
 
-_STRAIGHT_DEGREES = 0.02  # A segment this short is straight in any projection, to some decimetres.
 _CELLS_AT_ONCE = 500_000
 _ROUNDING = 1e-11
 
@@ -58,19 +57,24 @@ def exposure(shapes: Any, event: Event, hazard: Hazard) -> Exposure:
     return Exposure(found.intensity, found.exposed.clip(0, 1).round(9), found.not_covered.clip(0, 1).round(9))
 
 
-def _segments(shapes: Any) -> tuple[Floats, Floats, Ints, Floats]:
-    """The start, end, shape and km of short segments. A point is one segment of no length."""
-    parts, shape_of_part = shapely.get_parts(in_short_segments(shapes, _STRAIGHT_DEGREES), return_index=True)
-    xy, part = shapely.get_coordinates(parts, return_index=True)
-    first = np.flatnonzero(part[:-1] == part[1:])
-    lone = np.flatnonzero(np.bincount(part)[part] == 1)
-    first, second = np.r_[first, lone], np.r_[first + 1, lone]
-    return xy[first], xy[second], shape_of_part[part[first]], crow_km(*xy[first].T, *xy[second].T)
+def wet_parts(lines: Any, event: Event, hazard: Hazard) -> tuple[Parts, Floats]:
+    """The parts of some lines that lie above the threshold, and the value on each. They may overlap."""
+    if isinstance(event.layer, Polygons):
+        wet = event.layer.values > hazard.threshold
+        parts, area = parts_within(lines, event.layer.shapes[wet])
+        return parts, event.layer.values[wet][area]
+    segments = Segments.of(lines)
+    found: list[tuple[Any, ...]] = [(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0))]
+    for segment, cell, start, stop in _crossed_cells(segments.start, segments.end, event.layer):
+        values = hazard_maps.raster_values(event.layer, cell, event.source, hazard)
+        found.append(tuple(column[values > hazard.threshold] for column in (segment, start, stop, values)))
+    segment, start, stop, values = map(np.concatenate, zip(*found, strict=True))
+    return segments.parts(segment, start, stop), values
 
 
 def _km(shapes: Any) -> Floats:
-    _, _, owner, km = _segments(shapes)
-    return sum_by(owner, km, len(shapes))
+    segments = Segments.of(shapes)
+    return sum_by(segments.owner, segments.km, len(shapes))
 
 
 def _under_polygons(shapes: Any, polygons: Polygons, threshold: float) -> Exposure:
@@ -100,8 +104,8 @@ def _share_within(shapes: Any, shape: Ints, areas: Any) -> Floats:
     return share
 
 
-def _pieces(start: Floats, end: Floats, size: Ints) -> tuple[Ints, Ints, Floats]:
-    """Cut segments where they pass from cell to cell: the segment, cell and share of each piece on the raster."""
+def _pieces(start: Floats, end: Floats, size: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+    """Cut segments where they pass from cell to cell: each piece's segment and cell, and its start and stop."""
     low, high = np.minimum(start, end), np.maximum(start, end)
     near = np.flatnonzero(((high >= 0) & (low < size)).all(axis=1))
     segments, cuts = [near, near], [np.zeros(len(near)), np.ones(len(near))]
@@ -120,10 +124,10 @@ def _pieces(start: Floats, end: Floats, size: Ints) -> tuple[Ints, Ints, Floats]
     segment, middle = segment[piece], (cut[piece] + cut[piece + 1])[:, None] / 2
     cell = np.floor(start[segment] + middle * (end - start)[segment]).astype(np.int64)
     inside = ((cell >= 0) & (cell < size)).all(axis=1)
-    return segment[inside], cell[inside], (cut[piece + 1] - cut[piece])[inside]
+    return segment[inside], cell[inside], cut[piece][inside], cut[piece + 1][inside]
 
 
-def _crossed_cells(start: Floats, end: Floats, raster: Raster) -> Iterator[tuple[Ints, Ints, Floats]]:
+def _crossed_cells(start: Floats, end: Floats, raster: Raster) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
     # In order of latitude, so that a batch reads a strip of the raster rather than all of it.
     order = np.argsort(start[:, 1], kind="stable")
     for turn in raster.turns:
@@ -132,18 +136,18 @@ def _crossed_cells(start: Floats, end: Floats, raster: Raster) -> Iterator[tuple
         check_limit("raster_cells", crossed.sum(), f"The cells of {raster.path} under the lines")
         batch_of = np.cumsum(crossed + 1) // _CELLS_AT_ONCE
         for batch in np.split(np.arange(len(order)), np.flatnonzero(np.diff(batch_of)) + 1):
-            segment, cell, share = _pieces(first[batch], last[batch], raster.size)
-            yield order[batch[segment]], cell, share
+            segment, cell, low, high = _pieces(first[batch], last[batch], raster.size)
+            yield order[batch[segment]], cell, low, high
 
 
 def _on_raster(shapes: Any, raster: Raster, event: Event, hazard: Hazard) -> Exposure:
     count = len(shapes)
-    start, end, owner, km = _segments(shapes)
-    weight = ratio(km, sum_by(owner, km, count)[owner], 1.0)
+    segments = Segments.of(shapes)
+    weight = segments.share
     intensity, exposed, covered = np.full(count, -np.inf), np.zeros(count), np.zeros(count)
-    for segment, cell, share in _crossed_cells(start, end, raster):
+    for segment, cell, start, stop in _crossed_cells(segments.start, segments.end, raster):
         values = hazard_maps.raster_values(raster, cell, event.source, hazard)
-        shape, share, wet = owner[segment], share * weight[segment], values > hazard.threshold
+        shape, share, wet = segments.owner[segment], (stop - start) * weight[segment], values > hazard.threshold
         np.maximum.at(intensity, shape[wet], values[wet])
         exposed += sum_by(shape, share * wet, count)
         covered += sum_by(shape, share * (event.source.no_data_is_dry | ~np.isnan(values)), count)

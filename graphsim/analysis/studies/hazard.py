@@ -93,7 +93,8 @@ def report_gaps(
     findings: Findings,
 ) -> None:
     """Warn of what the maps say nothing about, and of maps that look misplaced."""
-    for event, edges, firms in zip(events, on_edges, on_firms, strict=True):
+    real = [impact.of_real_edges(network) for impact in on_edges]
+    for event, edges, firms in zip(events, real, on_firms, strict=True):
         km, ids = (network.edges[column].to_numpy()[edges.rows] for column in ("km", "id"))
         unknown, lone = edges.exposure.not_covered, int((firms.exposure.not_covered > 0).sum())
         if unknown.any() or lone:
@@ -200,7 +201,8 @@ def study_hazard(
         edges = edges.assign(
             baseline_tons=built.lanes.loads(built.lane_tons / STEPS_PER_YEAR[scenario.step], len(edges))
         )
-    edges, firms = _listed(edges, events, on_edges), _listed(firms[[*_FIRM_COLUMNS, "geometry"]], events, on_firms)
+    real = [impact.of_real_edges(network) for impact in on_edges]
+    edges, firms = _listed(edges, events, real), _listed(firms[[*_FIRM_COLUMNS, "geometry"]], events, on_firms)
     table = pd.DataFrame([_exposed(event, network, edges, firms) for event in events])
     runs = pd.DataFrame(columns=["event", "seed", *FIGURES, "warnings", "error"])
     yearly: dict[str, Any] = {}
@@ -215,7 +217,7 @@ def study_hazard(
             for seed in seeds
         ]
         runs = run_all(models, planned, parallelism, findings).table.drop(columns="baseline_freight")
-        for name, found in ("edges", on_edges), ("firms", on_firms):
+        for name, found in ("edges", real), ("firms", on_firms):
             table[f"disrupted_{name}"] = [int((impact.effect >= 0).sum()) for impact in found]
         table, yearly = _with_losses(table, runs, events, hazard)
     _report_inversions(table, findings)

@@ -7,13 +7,15 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 
-from graphsim.analysis.studies.exposure import Exposure, exposure
+from graphsim.analysis.studies.exposure import Exposure, exposure, wet_parts
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
 from graphsim.evaluate.evaluator import Strike
 from graphsim.findings import Findings
 from graphsim.loaders.hazard_maps import Event, Polygons
+from graphsim.network.parts import Parts
+from graphsim.network.sections import is_ranked
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.hazard import EdgeEffect, FirmEffect, Hazard
 from graphsim.settings.scenario import Scenario
@@ -31,12 +33,29 @@ class Impact:
     exposure: Exposure
     effects: Sequence[Effect]
     effect: Ints
-    """The one that holds for each; -1 for none."""
+    """The one that holds for each, at its highest value; -1 for none."""
+    pieces: tuple[Parts, Ints] | None = None
+    """For lines, where that makes a difference: their wet pieces, and the effect that holds on each."""
 
     @property
     def strikes(self) -> tuple[Strike, ...]:
-        hit = np.unique(self.effect[self.effect >= 0]).tolist()
-        return tuple((self.effects[number], self.rows[self.effect == number]) for number in hit)
+        strikes = []
+        for number, effect in enumerate(self.effects):
+            rows, parts = np.flatnonzero(self.effect == number), None
+            if self.pieces:
+                pieces, holding = self.pieces
+                own = pieces.take((holding == number) & (self.effect[pieces.edge] >= 0)).merged()
+                rows, parts = np.union1d(rows, own.edge), own.on(self.rows)
+            if len(rows):
+                strikes.append(Strike(effect, self.rows[rows], parts))
+        return tuple(strikes)
+
+    def of_real_edges(self, network: TransportNetwork) -> "Impact":
+        """Without the edges that only stand for local roads, which are struck but are no finding."""
+        real = is_ranked(network)[self.rows]
+        return Impact(
+            self.rows[real], Exposure._make(part[real] for part in self.exposure), self.effects, self.effect[real]
+        )
 
 
 def exposable_edges(network: TransportNetwork, hazard: Hazard) -> Ints:
@@ -94,15 +113,33 @@ def _impacts(
     for effect, picked in zip(effects, selected, strict=True):
         if not picked.any():
             raise InputError(f"{effect.name} selects only edges that cannot be exposed. List their mode under `modes`.")
-    lowest, impacts = [hazard.lowest_value(effect) for effect in effects], []
-    for found in _whole_events(table.geometry.to_numpy()[rows], events, hazard, findings):
-        holding = np.full(len(rows), -1)
+    lowest = [hazard.lowest_value(effect) for effect in effects]
+
+    def holding(row: Ints, value: Floats) -> Ints:
+        effect = np.full(len(row), -1)
         for number in np.argsort(lowest, kind="stable"):
-            holding[selected[number] & (found.intensity > hazard.threshold) & (found.intensity >= lowest[number])] = (
-                number
-            )
-        impacts.append(Impact(rows, found, effects, holding))
+            effect[selected[number][row] & (value > hazard.threshold) & (value >= lowest[number])] = number
+        return effect
+
+    shapes, impacts = table.geometry.to_numpy()[rows], []
+    by_part = any(isinstance(effect, EdgeEffect) and (effect.slows or len(effects) > 1) for effect in effects)
+    for position, found in enumerate(_whole_events(shapes, events, hazard, findings)):
+        impact = Impact(rows, found, effects, holding(np.arange(len(rows)), found.intensity))
+        if by_part and len(hit := np.flatnonzero(impact.effect >= 0)):
+            maps = events[: position + 1] if events[position].return_period else [events[position]]
+            pieces, values = _wet_pieces(shapes[hit], maps, hazard)
+            impact = replace(impact, pieces=(pieces.on(hit), holding(hit[pieces.edge], values)))
+        impacts.append(impact)
     return impacts
+
+
+def _wet_pieces(lines: Any, maps: Sequence[Event], hazard: Hazard) -> tuple[Parts, Floats]:
+    """The wet pieces of some lines, and the highest value of any map on each."""
+    parts, values = zip(*(wet_parts(lines, event, hazard) for event in maps), strict=True)
+    pieces, part, piece = Parts.join(parts).overlay()
+    highest = np.full(len(pieces.edge), -np.inf)
+    np.maximum.at(highest, piece, np.concatenate(values)[part])
+    return pieces, highest
 
 
 def edge_impacts(

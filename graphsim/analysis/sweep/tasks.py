@@ -9,7 +9,7 @@ import numpy as np
 from graphsim.analysis.sweep.screening import OutageDetours, Screen, closed_edges, lane_batches
 from graphsim.arrays import Floats, Ints
 from graphsim.evaluate.evaluator import FIGURES as RUN_FIGURES
-from graphsim.evaluate.evaluator import Case, Cost, Evaluator
+from graphsim.evaluate.evaluator import Case, Cost, Evaluator, Strike
 from graphsim.routing.capacity import traffic
 from graphsim.routing.crowding import Crowding
 from graphsim.routing.detours import Groups
@@ -81,7 +81,7 @@ class Job:
 
     def case(self, outage: Outage) -> Case:
         failure = _KINDS.get(self.sweep.of, EdgeDisruption)(duration=outage.duration)
-        return Case(strikes=[(failure, outage.rows)], detours=outage.detours)
+        return Case(strikes=[Strike(failure, outage.rows)], detours=outage.detours)
 
 
 def screen(job: Job, batch: int) -> Floats:
