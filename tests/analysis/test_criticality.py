@@ -3,19 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from small_models import REFERENCE, paper_model, random_model
+from schema_options import drawn_options
+from small_models import REFERENCE, RULES_OFF, paper_model, random_model
 
 import graphsim as gs
+from graphsim.engine.measures import LOSS_PARTS
 from graphsim.evaluate.evaluator import Evaluator
 
-LOSSES = ["household_shortfall", "household_extra_spending", "export_shortfall", "export_extra_spending"]
 OPTIONS = {
     "plain": {},
-    "thin stocks": {"behaviour": {"stock_days": 2, "rationing": "households_first", "pool_origins": True}},
     "daily": {"step": "day", "steps": 150, "behaviour": {"stock_days": 4, "restock_days": 5}},
     "cut short": {"steps": 5},
-    "spot": {"markets": {"spot_share": 0.7}, "behaviour": {"adaptive_suppliers": True}},
-    "prices": {"steps": 40, "markets": {"price_elasticity": 0.5, "budget_factor": 1.05}},
     "seasons": {"steps": 20, "time_weights": {"default": {"seasonal": {"amplitude": 0.2}}}},
 }
 
@@ -28,7 +26,7 @@ def assert_equals_single_runs(model, scenario, ranking, of, column="id"):
     for row in ranking.to_dict("records"):
         summary = single_run(model, scenario, of, {column: row["id"]}, row["duration"]).summary
         slack = 1e-3 * abs(summary["total_loss"]) + 1e-10
-        for key in "total_loss", *LOSSES, "extra_freight":
+        for key in "total_loss", *LOSS_PARTS, "extra_freight":
             assert row[key] == pytest.approx(summary[key], abs=slack), (row["id"], row["duration"], row["method"], key)
 
 
@@ -39,6 +37,13 @@ def test_every_element_of_a_random_model(seed, name, of):
     ranking = model.criticality(OPTIONS[name], of=of, duration=[1, 8] if name == "plain" else 1 + seed % 3)
     assert ranking["total_loss"].max() > 0
     assert_equals_single_runs(model, OPTIONS[name], ranking, of)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_under_options_drawn_from_the_schema(seed):
+    model, options = random_model(seed, towns=5, junctions=2), drawn_options(np.random.default_rng(seed))
+    of = ["edges", "firms", "nodes"][seed % 3]
+    assert_equals_single_runs(model, options, model.criticality(options, of=of, duration=1 + seed % 5).head(8), of)
 
 
 @pytest.mark.parametrize(("seed", "scenario"), [(11, {}), (12, {"steps": 40, "markets": {"spot_share": 1}})])
@@ -67,7 +72,7 @@ def test_figures_worked_out_on_paper():
     roads = {"AB": {}, "BC": {}, "BD": {}, "DC": {}, "CE": {}}
     firms = {"farm": ("A", "F", 10), "mill": ("C", "M", 40)}
     model = paper_model(roads, firms, [("farm", "mill", 10)])
-    scenario = {"behaviour": {"stock_days": 14, "transit_time": False}}
+    scenario = {"behaviour": {"stock_days": 14, "transit_time": False} | RULES_OFF}
     ranking = model.criticality(scenario, duration=2).set_index("id")
     assert ranking.loc["roads:BC", ["rank", "method"]].tolist() == [1, "linear"]
     assert ranking.loc["roads:BC", "total_loss"] == pytest.approx(2 * 10 * 100 * 0.05 / 100)

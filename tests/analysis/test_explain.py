@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_models import REFERENCE, paper_model, random_model, write_flow_model
+from small_models import REFERENCE, RULES_OFF, paper_model, random_model, write_flow_model
 
 import graphsim as gs
 
-STOCKS = {"stock_days": {"default": 7}, "transit_time": False}
+STOCKS = {"stock_days": {"default": 7}, "transit_time": False} | RULES_OFF
 
 
 def closing(road, name=None, **keys):

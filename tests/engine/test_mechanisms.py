@@ -1,13 +1,16 @@
-"""Each rule on a model small enough to work out on paper. A unit of money is a ton, and 100 km cost 0.05 of it."""
+"""Each rule on a model small enough to work out on paper. A unit of money is a ton, and 100 km cost 0.05 of it.
+
+The rules by which an economy waits are off here. `test_waiting.py` has them.
+"""
 
 import math
 
 import pytest
-from small_models import paper_model
+from small_models import RULES_OFF, paper_model
 
 import graphsim as gs
 
-AT_ONCE = {"transit_time": False, "stock_days": 7}
+AT_ONCE = {"transit_time": False, "stock_days": 7} | RULES_OFF
 
 
 @pytest.fixture(scope="module")
@@ -156,10 +159,30 @@ def test_repeating_and_random_disruptions(chain):
     assert strikes() == strikes(edge("AC", probability=0.5, duration=1)) != strikes(seed=1)
 
 
-def test_days_round_to_steps_with_a_warning(chain):
-    result = start(chain, firm("mill", duration_days=11)).run()
-    assert result.summary["household_shortfall"] == 80
-    assert "11 days were rounded to 14" in str(result.findings[-1])
+@pytest.mark.parametrize("step", ["day", "week", "month"])
+def test_days_are_not_rounded_to_steps(chain, step):
+    scenario = {"behaviour": {"stock_days": 60}, "step": step}
+    assert start(chain, firm("mill", duration_days=11), **scenario).run().summary[
+        "household_shortfall"
+    ] == pytest.approx(40 * 11 / 7, rel=0.02)
+    freight = start(chain, edge("AB", duration_days=1.5), **scenario).run().summary["extra_freight"]
+    assert freight == pytest.approx(0.5 * 1.5 / 7, rel=0.02)
+
+
+def test_disruptions_that_end_within_one_step_split_it(chain):
+    ends = edge("AB", duration_days=5, recovery_steps=1), edge("AC", duration_days=2)
+    simulation = start(chain, *ends)
+    # Two days without a way, three by the detour, and two at half the capacity, with the rest going round.
+    assert tons(simulation.step()) == pytest.approx({"AB": 10 / 7, "AC": 40 / 7, "CB": 40 / 7})
+
+
+@pytest.mark.parametrize(
+    ("disruption", "message"),
+    [(firm("mill", start=9), "after the last one"), (firm("mill", capital_destroyed={"money": 1e9}), "money unit")],
+)
+def test_what_cannot_happen_is_refused(chain, disruption, message):
+    with pytest.raises(gs.InputError, match=message):
+        start(chain, disruption, steps=8)
 
 
 def test_a_barred_link(chain):
@@ -303,7 +326,7 @@ def test_time_weights_move_demand_and_are_no_loss(chain):
 
 
 def test_losses_are_measured_against_the_same_seasons(chain):
-    weights = {"default": {"trend": 1.5**52 - 1}}  # The mill falls short by itself from step 2.
+    weights = {"default": {"cycle": {"amplitude": 0.5, "period_days": 4 * 365 / 52}}}  # Too much is due in step 2.
     simulation = start(chain, firm("mill", start=2, duration=1), time_weights=weights, steps=2)
     assert series(simulation, "household_shortfall", 2) == pytest.approx([0, 50])
 
