@@ -1,5 +1,6 @@
 from . import facilities as facilities
 from .api.calibration import CalibrationResult as CalibrationResult
+from .api.evaluator import Evaluator as Evaluator
 from .api.loading import demo_folder as demo_folder
 from .api.loading import load as load
 from .api.loading import load_case as load_case
@@ -17,6 +18,7 @@ from .api.study_results import HazardResult as HazardResult
 from .api.suppliers import SupplierNetwork as SupplierNetwork
 from .api.validate import Validation as Validation
 from .api.validate import validate as validate
+from .errors import Cancelled as Cancelled
 from .errors import GraphsimError as GraphsimError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError

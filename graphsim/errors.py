@@ -115,4 +115,11 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 
 class Cancelled(GraphsimError):
-    """The caller asked for the work to end."""
+    """The caller asked for the work to end.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> issubclass(gs.Cancelled, gs.GraphsimError)
+    True
+    """

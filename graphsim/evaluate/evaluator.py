@@ -1,7 +1,7 @@
 """One model, asked many times what a case costs."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,6 +31,8 @@ THRESHOLD = 0.1
 """In a large economy, a change in a firm's output, or a delay, spreads once it takes this share of the slack."""
 _SETTINGS_KEPT = 4
 _NOTICEABLE = 1e-9  # The share of a final buyer's need that counts as going short.
+
+Progress = Callable[[int, int], None]
 
 
 class Strike(NamedTuple):
@@ -98,14 +100,16 @@ class Evaluator:
             engine.now.threshold = THRESHOLD
         return engine
 
-    def run(self, case: Case, cancel: threading.Event | None = None) -> History:
+    def run(self, case: Case, cancel: threading.Event | None = None, progress: Progress | None = None) -> History:
         """The whole run, with no threshold and no early stop."""
-        return history_of(self._finished(case, cancel))
+        return history_of(self._finished(case, cancel, progress))
 
-    def _finished(self, case: Case, cancel: threading.Event | None) -> Engine:
+    def _finished(self, case: Case, cancel: threading.Event | None, progress: Progress | None = None) -> Engine:
         engine = self.start(case)
         while not engine.finished:
             _advance(engine, cancel)
+            if progress:
+                progress(engine.step, engine.scenario.last_step)
         return engine
 
     def cost(self, case: Case, cancel: threading.Event | None = None) -> Cost:

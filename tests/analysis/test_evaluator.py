@@ -76,3 +76,18 @@ def test_a_small_failure_steps_few_rows(in_parts):
     for _ in range(10):
         engine.advance()
     assert 0 < len(engine.now.economy.links.need) < len(model.suppliers.links) / 10
+
+
+def test_the_public_evaluator_agrees_with_runs_and_names_what_fails(model):
+    evaluator, seen = gs.Evaluator(model), []
+    totals = [model.run(scenario).summary["total_loss"] for scenario in SCENARIOS]
+    table = evaluator.costs(SCENARIOS, jobs=2, progress=lambda done, of: seen.append((done, of)))
+    assert table["total_loss"].tolist() == pytest.approx(totals, rel=5e-3)
+    assert seen[-1] == (4, 4)
+    assert evaluator.run(SCENARIOS[1]).summary["total_loss"] == totals[1]
+    with pytest.raises(gs.SimulationError, match=r"Scenario 2 of 2: .*Nowhere"):
+        evaluator.costs([None, closing("Nowhere")], jobs=1)
+    with pytest.raises(gs.InputError, match="There is no step 9"):
+        evaluator.cost(closing("N0", steps=3), flows_at=9)
+    with pytest.raises(gs.InputError, match="takes no checkpoints"):
+        evaluator.run({"checkpoint_every": 2})
