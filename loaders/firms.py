@@ -3,8 +3,10 @@
 import pandas as pd
 
 from graphsim.findings import Findings
+from graphsim.loaders.inputs import FIRM_FIGURES, UNCLASSIFIED
 from graphsim.loaders.io_tables.accounts import Accounts
 from graphsim.loaders.io_tables.formats import HOME
+from graphsim.loaders.own_columns import report_unused
 from graphsim.loaders.records import Records, positions
 from graphsim.loaders.sites import coordinate_names, read_located, site_ids, site_regions, with_own_columns
 from graphsim.settings.economy import FirmTable
@@ -33,10 +35,10 @@ def read_firms(
     `accounts` are those of the input-output table, if there is one.
     """
     records, firms = read_located(source, findings, located)
-    records.require(*([] if accounts else ["id"]))
+    records.require(*(["sector"] if accounts else ["id"]))
     if accounts:
         _split_region_sectors(records, accounts)
-    firms["sector"] = records.read("sector")
+    firms["sector"] = records.read("sector", filled=bool(accounts))
     firms["id"] = site_ids(records, firms, ":" + firms["sector"])
     firms["name"] = firms["name"].mask(firms["name"] == "", firms["id"])
     firms["place"] = coordinate_names(firms)
@@ -49,9 +51,13 @@ def read_firms(
         records.look_up(at_home, sorted(accounts.sectors), "sector", "Use the codes of the input-output table.")
     else:
         firms["region"] = records.read("region").replace("", HOME)
+        report_unused(records, findings, ["radius_km"])
     firms["weight"] = records.read("output", filled=bool(accounts))
+    stated = {name: records.read(name) for name in FIRM_FIGURES if records.column(name)}
     records.check()
-    firms = with_own_columns(firms.assign(kind="firm"), records, [records.column("output")]).sort_values("id")
+    used = [records.column(name) for name in ("output", *stated)]
+    firms = with_own_columns(firms.assign(kind="firm", **stated), records, used).sort_values("id")
+    firms["sector"] = firms["sector"].mask(firms["sector"] == "", UNCLASSIFIED)
     # Firms within a metre of each other share a place, and with it their coordinates.
     firms[["lon", "lat"]] = firms[["lon", "lat"]].to_numpy()[positions(firms["place"], firms["place"])]
     return firms[firms["region"] != ""]

@@ -10,6 +10,14 @@ AGENT_KINDS = ("firm", "household", "country", "source")
 OFF_NETWORK_TYPES = frozenset({"service", "trade", "transport", "utility", "construction"})
 SECTOR_TYPES = OFF_NETWORK_TYPES | {"agriculture", "mining", "oil_and_gas", "manufacturing", "imports", "goods"}
 SAME_TYPE = {"services": "service", "utilities": "utility", "transportation": "transport", "import": "imports"}
+UNCLASSIFIED = "unclassified"
+"""The sector of the firms that state none."""
+FIRM_FIGURES = ("utilization", "finished_days", "recovery_days")
+TERMS = ("lead_days", "stock_days", "critical")
+LINK_COLUMNS = ("seller", "buyer", "product", "value", "lane", "mode", "off_network", "input", "part", *TERMS)
+"""All that links may have, beside the user's own."""
+POOLED, FROM_ITSELF = 0, 1
+"""Values of their `input`."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class EconomyInputs:
     | `weight` | with a `table`, a firm's positive weight within its product, or a household's within its region |
     | `lon`, `lat` | WGS84; NaN for a country whose trade moves off the network, and perhaps with no network |
     | `file` | the file that placed it, for messages |
+    | `FIRM_FIGURES` | only those that the firms' file has; NaN where a firm states none |
 
     Exactly one of `table` and `links` is given. Every domestic product has output and firms, and every firm sells.
     """
@@ -62,7 +71,10 @@ class EconomyInputs:
     table: FlowTable | None = None
     links: pd.DataFrame | None = None
     """Given links: `seller` and `buyer` (rows of `agents`), `product`, and a positive yearly `value`; none twice,
-    unless a column `mode` tells them apart."""
+    unless a column `mode` or `part` tells them apart.
+
+    Transactions also have `input`: a firm's links with one positive number are one input, and those with 0 are pooled
+    by product. If the file has them, they have `part` (its `product`), the `TERMS` and the user's own columns."""
     gateways: pd.DataFrame | None = None
     """By `name`, and indexed by row: `lon`, `lat`, `file`, `within_km`, `import_share`, `export_share`, `capacity`, and
     tuples of `countries`, `modes` and `types`."""

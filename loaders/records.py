@@ -75,8 +75,9 @@ class Records:
             self.refuse(filled and text == "", f"Column '{column}' is empty.", "Fill it in, or remove the row.")
             return text
         empty = None if filled else declared.default
+        table = _without_per_cent(self.table, column) if declared.per_cent else self.table
         numbers = self.problems.attempt(
-            column_numbers, self.table, column, file=self.file, empty=empty, minimum=declared.low, maximum=declared.high
+            column_numbers, table, column, file=self.file, empty=empty, minimum=declared.low, maximum=declared.high
         )
         values = pd.Series(numbers, self.table.index, np.float64)
         message = f"Column '{column}' is above 0 but below {declared.least:g}."
@@ -103,6 +104,10 @@ class Records:
     def check(self) -> None:
         """Stop if any problem was noted."""
         self.problems.raise_errors()
+
+
+def _without_per_cent(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    return table.assign(**{column: column_text(table[column]).str.replace(r"(\d)\s*%$", r"\1e-2", regex=True)})
 
 
 def positions(names: pd.Series, known: Any) -> Ints:

@@ -19,7 +19,9 @@ from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.gazetteers import dump_layout, only_settlements, read_geonames
 from graphsim.loaders.geofiles import WGS84, coordinate_system, doubt_projection, read_features
 from graphsim.loaders.geoformats import GEO_SUFFIXES
+from graphsim.loaders.inputs import FIRM_FIGURES
 from graphsim.loaders.io_tables.accounts import Accounts
+from graphsim.loaders.own_columns import own_column
 from graphsim.loaders.population_rasters import is_raster, read_population
 from graphsim.loaders.records import Records, read_rows
 from graphsim.loaders.tables import column_numbers
@@ -31,7 +33,7 @@ from graphsim.text import column_text
 from graphsim.units import EARTH_RADIUS_KM
 
 AGENT_COLUMNS = ("id", "kind", "place", "name", "region", "sector", "product", "weight", "lon", "lat", "file")
-_ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases")
+_ADDED_LATER = ("node", "attached_km", "geometry", "type", "output", "purchases", *FIRM_FIGURES)
 _GROUPS = ("region", "sector")
 _LABELS = ("id", "name", "country", *_GROUPS)
 _TABLE, _GEOGRAPHIC, _GEONAMES, _RASTER = "a plain table", "a geographic file", "a GeoNames dump", "a raster"
@@ -204,7 +206,6 @@ def with_own_columns(sites: pd.DataFrame, records: Records, used: Collection[str
         column = records.table[name]
         if ours in sites and (column_text(column).str.lower() == column_text(sites[ours]).str.lower()).all():
             continue
-        # Other agents lack the column, and beside a gap a plain whole number would become a float.
-        own[name] = column.convert_dtypes() if column.dtype.kind in "iu" else column
+        own[name] = own_column(records, name)
     names = apart_from([*AGENT_COLUMNS, *_ADDED_LATER, *sites.columns], own)
     return pd.concat([sites, pd.DataFrame(own, sites.index).set_axis(names, axis=1)], axis=1)

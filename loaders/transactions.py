@@ -1,6 +1,7 @@
 """An economy given as observed firms and their transactions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,16 +14,17 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.agents import at_places, join_agents
 from graphsim.loaders.countries import SHARES, read_countries, unplaced_countries
 from graphsim.loaders.firms import read_firms
-from graphsim.loaders.inputs import EconomyInputs
+from graphsim.loaders.inputs import UNCLASSIFIED, EconomyInputs
 from graphsim.loaders.io_tables.accounts import ALL_IMPORTS
-from graphsim.loaders.links import add_up
-from graphsim.loaders.records import positions, read_records
+from graphsim.loaders.records import positions
+from graphsim.loaders.second_sources import with_second_sources
 from graphsim.loaders.sectors import describe_products, read_sectors
-from graphsim.loaders.totals import drop_totals, refuse_second_copy
+from graphsim.loaders.trades import input_numbers, read_trades
 from graphsim.loaders.viability import check_viability
 from graphsim.settings.economy import CountryTable, EconomySettings, TransactionTable
 
 _MOST_TRADE_PER_OUTPUT = 100
+_ROUNDING = 1e-4
 
 
 def read_observed_economy(
@@ -39,7 +41,7 @@ def read_observed_economy(
         else pd.concat([firms["id"], countries["id"]], ignore_index=True)
     )
     sectors = problems.attempt(read_sectors, settings.sectors)
-    trades = problems.attempt(_read_trades, source, ids, findings)
+    trades = problems.attempt(read_trades, source, ids, 0 if firms is None else len(firms), findings)
     problems.raise_errors()
     assert sectors and firms is not None and countries is not None and trades is not None
 
@@ -51,6 +53,10 @@ def read_observed_economy(
     countries = countries[((sales + purchases)[count:] > 0) | (positions(countries["id"], firms["id"]) >= 0)]
     makers = firms.groupby(["region", "sector"])
     imported = [(name, ALL_IMPORTS) for name in exporters["id"]]
+    if not located and UNCLASSIFIED not in sectors.facts:
+        sectors = replace(
+            sectors, facts=sectors.facts | {UNCLASSIFIED: {"": {"sector": UNCLASSIFIED, "type": "goods"}}}
+        )
     products = describe_products(makers.size().index.tolist(), imported, sectors, findings, located=located)
     product_row = np.argsort(products.index)
     firms["product"] = product_row[makers.ngroup()]
@@ -65,7 +71,11 @@ def read_observed_economy(
     sells = agents["product"].to_numpy(copy=True)
     sells[positions(exporters["id"], agents["id"])] = product_row[makers.ngroups :]
     links.insert(2, "product", sells[links["seller"]])
+    if "part" in links:
+        links["part"] = links["part"].fillna("")
+    links["input"] = input_numbers(links, (agents["sector"] == UNCLASSIFIED).to_numpy(), len(firms))
     _check(links, firms["id"].array, source.path, findings)
+    agents, links = with_second_sources(agents, links, settings.second_sources)
     return EconomyInputs(products.reset_index(drop=True), agents, links=links)
 
 
@@ -75,28 +85,6 @@ def _read_partners(source: CountryTable | None, findings: Findings, located: boo
         message = f"{listing(shares)} split an input-output table's trade, and have no effect on transactions."
         findings.add("warning", message, file=source.path)
     return countries.drop(columns=list(SHARES), errors="ignore")
-
-
-def _read_trades(source: TransactionTable, ids: pd.Series, findings: Findings) -> pd.DataFrame:
-    """`seller` and `buyer` are positions in `ids`. Without those, only the file's own problems are looked for."""
-    records = read_records(source, source.columns)
-    drop_totals(records, "value", records.others(), [records.column("supplier"), records.column("buyer")], findings)
-    refuse_second_copy(records)
-    trades = pd.DataFrame(
-        {"seller": records.read("supplier"), "buyer": records.read("buyer"), "value": records.read("value")}
-    )
-    for side, what in ("seller", "supplier"), ("buyer", "buyer"):
-        known = trades[side] if ids.empty else ids
-        trades[side] = records.look_up(trades[side], known, what, "Use an id from `firms` or `countries`.")
-    records.check()
-    if ids.empty:
-        return trades
-    trades = add_up(trades, trades["seller"] * len(ids) + trades["buyer"], "value", source.path, findings)
-    if len(negative := trades[trades["value"] < 0]):
-        pairs = listing(f"{ids[row.seller]} to {ids[row.buyer]} ({row.value:,.6g})" for row in negative.itertuples())
-        message = f"Negative sales were set to 0, which adds {-negative['value'].sum():,.6g} in all: {pairs}."
-        findings.add("repair", message, file=source.path)
-    return trades if trades["value"].min() > 0 else trades[trades["value"] > 0]
 
 
 def _with_final_sales(
@@ -109,6 +97,9 @@ def _with_final_sales(
         message = f"The firms that state an output of {output[stated].sum():,.6g} in all trade for {traded:,.6g}."
         raise refusal(message, file=file, remedy="Give the firms' output and the transactions in the same unit.")
     final = (output - sales).where(output > sales * (1 + 1e-9), 0)
+    # Final sales that are only rounding would make every maker of parts a shop, whose buyers are the first to go short.
+    rounded = (final > 0) & (final < _ROUNDING * sales)
+    final = final.mask(rounded, 0)
     short = output < sales * (1 - 1e-9)
     # Leaving out the last firm of a chain would take its suppliers' sales with it, and so on up the chain.
     last = (sales + final == 0) & (purchases > 0)
@@ -118,6 +109,7 @@ def _with_final_sales(
         raise refusal("No firm has any sales or output.", file=file, remedy="Check the column of values.")
     for marked, amounts, message in (
         (short, sales - output, "Output below a firm's listed sales was raised to them, by"),
+        (rounded, output - sales, "Output within rounding of a firm's listed sales was lowered to them, by"),
         (last, purchases, "Firms that buy but have no sales or output were taken to sell their inputs to households"),
         (idle, output, "Firms with no output and no transactions were left out"),
     ):

@@ -38,19 +38,15 @@ def days_of_goods(products: pd.DataFrame, behaviour: Behaviour, key: str) -> Flo
     return np.where(np.isnan(named), default, named)
 
 
-def criticality_ratings(products: pd.DataFrame, used: Ints, made: Ints, share: Floats, behaviour: Behaviour) -> Ints:
-    """2, 1 or 0 for each input, from the product used, the product made with it, and its share of that output."""
-    # A share that sits on the threshold must not fall either side of it by rounding.
-    rating = np.where(share >= behaviour.critical_share * (1 - 1e-9), 2, 0).astype(np.int8)
-    if behaviour.input_criticality:
-        path = behaviour.input_criticality.path
-        table = read_input_criticality(path)
-        sector, sectors = pd.factorize(products["sector"])
-        if unknown := sorted({*table["input"], *table["buyer"]} - set(sectors)):
-            raise InputError(f"{path}: the model has no sector {listing(unknown)}.{suggest(unknown[0], sectors)}")
-        rated = np.full((len(sectors), len(sectors)), -1, np.int8)
-        rated[sectors.get_indexer(table["input"]), sectors.get_indexer(table["buyer"])] = table["criticality"] * 2
-        given = rated[sector[used], sector[made]]
-        rating = np.where(given >= 0, given, rating)
-    rating[used == made] = 0  # A halted firm could not restart if it needed its own product to do so.
-    return rating
+def rated_by_table(products: pd.DataFrame, used: Ints, made: Ints, behaviour: Behaviour) -> Floats:
+    """1, 0.5 or 0 for each input, from the product used and the one made with it; NaN where the table has no row."""
+    if not behaviour.input_criticality:
+        return np.full(len(used), np.nan)
+    path = behaviour.input_criticality.path
+    table = read_input_criticality(path)
+    sector, sectors = pd.factorize(products["sector"])
+    if unknown := sorted({*table["input"], *table["buyer"]} - set(sectors)):
+        raise InputError(f"{path}: the model has no sector {listing(unknown)}.{suggest(unknown[0], sectors)}")
+    rated = np.full((len(sectors), len(sectors)), np.nan, np.float32)
+    rated[sectors.get_indexer(table["input"]), sectors.get_indexer(table["buyer"])] = table["criticality"]
+    return rated[sector[used], sector[made]].astype(np.float64)

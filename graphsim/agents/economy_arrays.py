@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from graphsim.arrays import Floats, Ints, ranges, sum_by
+from graphsim.arrays import Flags, Floats, Ints, ranges, sum_by
 from graphsim.model.built import BuiltModel
 from graphsim.routing.routes import Routes, joined
 from graphsim.settings.scenario import Behaviour, Scenario
@@ -54,6 +54,8 @@ class Inputs(NamedTuple):
     """At baseline."""
     held: Floats
     """The baseline stock, and what is on its way at baseline."""
+    particular: Flags
+    """Whether only its own suppliers can provide it, as with a named product."""
 
 
 class Sellers(NamedTuple):
@@ -66,6 +68,7 @@ class Sellers(NamedTuple):
     value_added_share: Floats
     finished: Floats
     """The goods that it keeps ready at baseline."""
+    utilization: Floats
     pool: Ints
     """The seller through which it sells `pooled_sales` of its sales to firms, or -1."""
     pooled_sales: Floats

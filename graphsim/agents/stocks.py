@@ -45,4 +45,4 @@ def input_stock_days(built: BuiltModel, behaviour: Behaviour, used: Ints, made: 
     for spread, table in in_order_of_precedence:
         if table:
             days = np.where(np.isnan(days), spread(table), days)
-    return days + behaviour.extra_stock_days
+    return days

@@ -3,6 +3,7 @@
 from graphsim.engine.state import wake, wake_again
 from graphsim.rules import (
     accounts,
+    backups,
     capacity,
     deadlock,
     distances,
@@ -48,6 +49,7 @@ PHASES = (
     rationing.ration,
     wake,
     pools.make_up_for_others,
+    backups.back_each_other_up,
     wake_again,
     # Shipping
     shipping.send,

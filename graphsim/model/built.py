@@ -10,6 +10,7 @@ import numpy as np
 
 from graphsim.arrays import Floats, Ints, digest, sum_by
 from graphsim.findings import Finding
+from graphsim.loaders.inputs import FIRM_FIGURES, TERMS
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.plan import RoutingPlan
@@ -61,6 +62,16 @@ class BuiltModel:
         """The tons a year on each lane."""
         return sum_by(self.suppliers.links["lane"].to_numpy(), self.suppliers.tons, len(self.lanes))
 
+    def _stated_figures(self) -> list[Floats]:
+        """None, for a model whose firms and transactions state nothing."""
+        suppliers = self.suppliers
+        of_firms = [suppliers.stated(name) for name in FIRM_FIGURES]
+        figures = of_firms if not np.isnan(of_firms).all() else []
+        if suppliers.tells_inputs_apart:
+            links = suppliers.links.reindex(columns=["input", *TERMS])
+            figures.append(links.to_numpy(np.float64))
+        return figures
+
     @cached_property
     def fingerprint(self) -> str:
         """A name for all that a run's numbers depend on, the same from the source files and from a store.
@@ -79,6 +90,7 @@ class BuiltModel:
             products["usd_per_ton"].fillna(0),
             self.lanes.totals,
             [self.suppliers.money_unit],
+            *(np.nan_to_num(values, nan=-1) for values in self._stated_figures()),
         )
         with np.errstate(over="ignore"):
             rounded = [np.asarray(values, np.float32) for values in figures]

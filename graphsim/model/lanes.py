@@ -77,7 +77,8 @@ class LaneBuilder:
             self._plan, profiles=tuple(known[row] for row in used), profile_of_product=(*of_product.tolist(),)
         )
         order = np.lexsort((lane, parts.whole)) if len(lane) > len(self._links) else np.argsort(parts.whole)
-        links = self._links[["seller", "buyer", "product", "value"]].iloc[parts.whole[order]].reset_index(drop=True)
+        links = self._links.drop(columns=["mode", "off_network"], errors="ignore")
+        links = links.iloc[parts.whole[order]].reset_index(drop=True)
         links = links.assign(value=links["value"] * parts.share[order], lane=lane[order])
         return Routed(links, replace(lanes, trips=lanes.trips._replace(profile=profile)), plan, self._network)
 

@@ -38,11 +38,10 @@ def supplier_links(
         message = f"The links are given, so haul_km has no effect: {listing(with_haul)}."
         findings.add("warning", message, file=settings.sectors.path if settings.sectors else "")
     assert links is not None
-    links = links.filter(["seller", "buyer", "product", "value", "mode"])
     links = links.astype(dict.fromkeys(["seller", "buyer", "product"], "int32"))
     economy = replace(economy, products=products)
     links = _with_parts_off_network(links, economy, settings)
-    order = np.lexsort((links["seller"], links["product"], links["buyer"]))
+    order = np.lexsort([links[name] for name in ("seller", "product", "input", "buyer") if name in links])
     return economy, links.iloc[order].reset_index(drop=True)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from graphsim.arrays import Floats, Ints
+from graphsim.arrays import Floats, Ints, ratio, sum_by
+from graphsim.loaders.inputs import LINK_COLUMNS, POOLED, TERMS
 from graphsim.network.sites import km_within
 from graphsim.yardstick import Yardstick, yardstick_of
 
@@ -26,7 +27,7 @@ class SupplierNetwork:
 
     `products` and `agents` are those of `EconomyInputs`; agents also have their transport `node` (-1 for none) and
     `attached_km`. `links` has `seller`, `buyer`, `product` (rows of those tables), `value` and `lane` (its route; 0 off
-    the network), and is sorted by buyer, product and seller.
+    the network), and is sorted by buyer, `input` if it has one, product and seller. Transactions bring further columns.
     """
 
     products: pd.DataFrame
@@ -35,6 +36,8 @@ class SupplierNetwork:
     money_unit: float
     valued: bool
     """False for flows without values per ton, whose `value` holds tons. What follows from that is in `yardstick`."""
+    takes_figures: bool = True
+    """False in a store of format 1, where a column such as `utilization` is merely the user's own."""
 
     def __repr__(self) -> str:
         return (
@@ -49,6 +52,41 @@ class SupplierNetwork:
     def count(self, kind: str) -> int:
         """The number of agents of one kind."""
         return int((self.agents["kind"] == kind).sum())
+
+    def stated(self, figure: str) -> Floats:
+        """One of the `FIRM_FIGURES` for each agent; NaN where none is given."""
+        if self.takes_figures and figure in self.agents:
+            return self.agents[figure].to_numpy(np.float64)
+        return np.full(len(self.agents), np.nan)
+
+    @property
+    def tells_inputs_apart(self) -> bool:
+        return "input" in self.links
+
+    @property
+    def input_numbers(self) -> Ints:
+        return self.links["input"].to_numpy() if self.tells_inputs_apart else np.full(len(self.links), POOLED, np.int8)
+
+    @property
+    def further_columns(self) -> pd.DataFrame:
+        """The terms of each link, and the user's own columns."""
+        return self.links[[name for name in self.links if name in TERMS or name not in LINK_COLUMNS]]
+
+    @cached_property
+    def product_names(self) -> pd.Categorical:
+        """For each link: the product that its transaction names, or else that of its seller."""
+        names = _labels(self.products["id"], self.links["product"].to_numpy())
+        if "part" not in self.links:
+            return names
+        return pd.Categorical(self.links["part"].mask(self.links["part"] == "", pd.Series(names).astype("str")))
+
+    @cached_property
+    def input_shares(self) -> Floats:
+        """Each link's share of its buyer's purchases of that input."""
+        buyer, product, value = (self.links[name].to_numpy() for name in ("buyer", "product", "value"))
+        kind = np.where(self.input_numbers == POOLED, product, len(self.products) + self.input_numbers.astype(np.int64))
+        need = pd.factorize(buyer.astype(np.int64) * (kind.max() + 1) + kind)[0]
+        return ratio(value, sum_by(need, value, 1)[need], 0.0)
 
     @cached_property
     def tons(self) -> Floats:
@@ -96,9 +134,10 @@ class SupplierNetwork:
             columns[role] = _labels(self.agents["id"], self.links[end].to_numpy())
             for column in "kind", "place", "region", "sector":
                 columns[f"{role}_{column}"] = _labels(self.agents[column], self.links[end].to_numpy())
-        for name, column in ("product", "id"), ("sector", "sector"), ("type", "type"), ("cargo", "cargo"):
-            columns[name] = _labels(self.products[column], self.links["product"].to_numpy())
-        return pd.DataFrame({**columns, "value": self.links["value"], "tons": self.tons})
+        columns["product"] = self.product_names
+        for name in "sector", "type", "cargo":
+            columns[name] = _labels(self.products[name], self.links["product"].to_numpy())
+        return pd.DataFrame({**columns, "value": self.links["value"], "tons": self.tons, **self.further_columns})
 
     @cached_property
     def edges(self) -> gpd.GeoDataFrame:
@@ -119,6 +158,6 @@ class SupplierNetwork:
         for column in "id", "kind", "place", "region", "sector", "output", "lon", "lat":
             graph.vs[column] = self.nodes[column].tolist()
         graph.vs["name"] = graph.vs["id"]
-        for column in "product", "value", "tons":
+        for column in "product", "value", "tons", *self.further_columns:
             graph.es[column] = self.trade[column].tolist()
         return graph

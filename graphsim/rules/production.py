@@ -18,7 +18,7 @@ def output(economy: EconomyArrays) -> Floats:
 
 
 def _full_capacity(economy: EconomyArrays) -> Floats:
-    return economy.output / economy.behaviour.utilization
+    return economy.output / economy.sellers.utilization[: economy.firm_count]
 
 
 def usual_finished(economy: EconomyArrays) -> Floats:

@@ -68,6 +68,7 @@ def shipments_by(
 ) -> Shipments:
     """Goods that serve links by other routes than their own."""
     extra_cost = np.maximum(0.0, routes.cost[route] - economy.lanes.cost[economy.links.lane[link]])
+    beyond_travel = economy.links.lead[link] - economy.lead(economy.lanes.hours[economy.links.lane[link]])
     return Shipments(
         kind=kind,
         spell=spell,
@@ -76,7 +77,7 @@ def shipments_by(
         seller=seller.astype(np.int32),
         amount=amount,
         freight=extra_cost * economy.sellers.tons_per_usd[seller],
-        lead=economy.lead(routes.hours[route]),
+        lead=economy.lead(routes.hours[route]) + beyond_travel,
         route=route.astype(np.int32),
         routes=lambda: routes,
     )

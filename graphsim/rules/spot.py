@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays
-from graphsim.arrays import Floats, Ints, kernel, ratio, sum_by
+from graphsim.arrays import Flags, Floats, Ints, kernel, ratio, sum_by
 from graphsim.disruptions.effects import Spell
 from graphsim.limits import check_limit
+from graphsim.loaders.inputs import UNCLASSIFIED
 from graphsim.routing.condition import Condition
 from graphsim.routing.routes import Routes, Trips
 from graphsim.rules.capacity import FreeCapacity, within_capacity
@@ -77,6 +78,16 @@ def _bid(
         deal.amount[bid] = bids.left[bid] * min(1.0, offer[seller] / deal.asked[seller]) if seller >= 0 else 0.0
 
 
+def _on_the_market(economy: EconomyArrays) -> Flags:
+    """The links for whose goods those of any firm of the sector will do."""
+    links = economy.links
+    particular = np.zeros(len(economy.needs.baseline), np.bool_)
+    particular[: economy.final_needs.start] = economy.inputs.particular
+    classified = (economy.built.suppliers.products["sector"] != UNCLASSIFIED).to_numpy()[economy.sellers.product]
+    on_the_market: Flags = (links.seller < economy.firm_count) & classified[links.seller] & ~particular[links.need]
+    return on_the_market
+
+
 class _Market:
     """Firms sell what they have left and what they can still make. Imports have no spot market."""
 
@@ -122,7 +133,7 @@ class _Market:
         """The purchases for links that were sent less than they may carry, and what each firm sells."""
         economy, delivered = self._economy, now.delivered(spell)
         allowed = now.state.due * spell.share * (allowed_share(economy, spell) if spell.effects.barred else 1.0)
-        link = np.flatnonzero((delivered < allowed * (1 - ROUNDING)) & (economy.links.seller < economy.firm_count))
+        link = np.flatnonzero((delivered < allowed * (1 - ROUNDING)) & economy.derived(_on_the_market))
         wanted = (allowed[link] - delivered[link]) * economy.scenario.markets.spot_share
         offer = np.where(offer > economy.output * ROUNDING, offer, 0.0)
         shipped = self._stall[link] >= 0

@@ -76,7 +76,7 @@ def usual_limits(economy: EconomyArrays) -> Floats:
 def slack(economy: EconomyArrays) -> float:
     """The share by which every firm could raise its output at once."""
     by_stocks = economy.derived(usual_limits) / economy.output
-    return float(by_stocks.min(initial=1 / economy.behaviour.utilization) - 1)
+    return float(by_stocks.min(initial=1 / economy.sellers.utilization.max()) - 1)
 
 
 def stock_gap(now: Step) -> Floats:

@@ -60,7 +60,8 @@ WAITING = Rule(
 def _thin_stocks(economy: EconomyArrays) -> Ints:
     """The inputs whose usual stock does not cover one step at full capacity."""
     inputs = economy.inputs
-    return np.flatnonzero((inputs.stock * economy.behaviour.utilization < inputs.baseline) & (inputs.rating > 0))
+    utilization = economy.sellers.utilization[inputs.firm]
+    return np.flatnonzero((inputs.stock * utilization < inputs.baseline) & (inputs.rating > 0))
 
 
 @WAITING.phase
@@ -69,7 +70,9 @@ def stock_up_to_catch_up(now: Step) -> None:
     economy, thin = now.economy, now.economy.derived(_thin_stocks)
     if len(thin):
         inputs = rows_of(economy.inputs, thin)
-        pace = np.minimum(now.state.target / economy.output, 1 / economy.behaviour.utilization)[inputs.firm]
+        pace = np.minimum(
+            (now.state.target / economy.output)[inputs.firm], 1 / economy.sellers.utilization[inputs.firm]
+        )
         more = pace - inputs.stock / inputs.baseline
         now.state.order[thin] += more * (more > ROUNDING) / economy.restock_steps
 

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
-from graphsim.settings.base import MAX_AMOUNT, Settings
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,11 +31,14 @@ class Number(Text):
     """The smallest number above 0."""
     default: float = math.nan
     """What stands for an empty cell, and for an absent column."""
+    per_cent: bool = False
+    """Whether 0.8 may be written 80%."""
 
 
 Name = str | None
 MAX_HAUL_KM = 20_000.0
 WEIGHT = Number(unit="any measure of size", default=0)
+DAYS = Number(unit="days", high=MAX_DAYS)
 USD_PER_TON = Number(unit="USD a ton", default=0, least=0.01, high=1e12)
 
 
@@ -147,10 +150,18 @@ class GatewayColumns(PointColumns):
 class FirmColumns(SiteColumns):
     """The file's own names for these columns."""
 
-    sector: Annotated[Name, Text(required=True)] = None
-    """Its sector."""
+    sector: Annotated[Name, Text()] = None
+    """Its sector; needed with an input-output table."""
     output: Annotated[Name, Number(unit="money a year")] = None
     """Its output. With an input-output table, any measure of its size within its sector."""
+    utilization: Annotated[
+        Name, Number(unit="a share of capacity", low=0.001, high=1, per_cent=True, aliases=("utilisation",))
+    ] = None
+    """Its normal output over the most that it can make, in place of `behaviour.utilization`."""
+    finished_days: Annotated[Name, DAYS] = None
+    """The days of sales that it keeps ready, in place of `behaviour.finished_days`."""
+    recovery_days: Annotated[Name, DAYS] = None
+    """How long it would take to produce again after a failure, for `criticality --duration recovery`."""
 
 
 class TransactionColumns(Columns):
@@ -162,6 +173,15 @@ class TransactionColumns(Columns):
     """The id of a firm or a country."""
     value: Annotated[Name, Number(unit="money a year", required=True, low=-MAX_AMOUNT)] = None
     """Sales. A negative row, such as a refund, is set against the pair's other rows."""
+    product: Annotated[Name, Text(aliases=("part",))] = None
+    """What is sold. A named product is an input of its own, and its suppliers back each other up."""
+    lead_days: Annotated[Name, DAYS] = None
+    """The days from dispatch to arrival, where they are more than the route takes."""
+    stock_days: Annotated[Name, DAYS] = None
+    """The days of use that the buyer holds of this input, in place of the scenario's."""
+    critical: Annotated[Name, Text()] = None
+    """Whether the buyer stops without it: yes or 1, no or 0, or 0.5 if its output halves. A named product is critical
+    unless this says otherwise."""
 
 
 class FlowColumns(Columns):

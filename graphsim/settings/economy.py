@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, WrapValidator, model_validator
 
-from graphsim.settings.base import InputFile, Settings, error_unless_stored
+from graphsim.settings.base import InputFile, Settings, as_list, error_unless_stored
 from graphsim.settings.cell_ranges import Ranges
 from graphsim.settings.columns import (
     MAX_HAUL_KM,
@@ -21,6 +21,7 @@ from graphsim.settings.columns import (
     TransactionColumns,
 )
 from graphsim.settings.disruptions import Where
+from graphsim.settings.second_sources import SecondSource
 
 Labels = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)]
 
@@ -298,6 +299,8 @@ class EconomySettings(Settings):
     """Observed firms. With `io_table`, they make all the output of their sectors."""
     transactions: TransactionTable | None = None
     """Sales between the observed firms."""
+    second_sources: Annotated[tuple[SecondSource, ...], BeforeValidator(as_list)] = ()
+    """Other suppliers for some of the transactions."""
     flows: _Flows | None = None
     """Origin-destination flows, in one table or several."""
 
@@ -333,6 +336,8 @@ class EconomySettings(Settings):
             unused += lots + ["haul_km"] * bool(self.haul_km)
         elif lots and self.suppliers_per_input != "auto":
             raise ValueError(f"{', '.join(lots)} would have no effect without `suppliers_per_input: auto`.")
+        if self.second_sources and way != "transactions":
+            unused.append("second_sources")
         if self.flows and self.places and self.places.weights:
             unused.append("places.weights")
         if self.households and self.households.weights:

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from graphsim.dates import Calendar
 from graphsim.settings.base import MAX_DAYS, MAX_SEED, MAX_STEP, InputFile, InputPath, Settings, as_list
 from graphsim.settings.columns import Columns, Name, Number, Text
-from graphsim.settings.disruptions import Date, Disruption, Selector
+from graphsim.settings.disruptions import Date, Disruption, Selector, Where
 from graphsim.settings.economy import TableFile
 from graphsim.settings.shocks import ShockTable
 from graphsim.units import STEP_DAYS, STEPS_PER_YEAR, StepName
@@ -59,6 +59,17 @@ _DaysOrFile = Annotated[
 ]
 
 
+class ExtraStock(Settings):
+    """More stock of chosen inputs at chosen firms."""
+
+    days: float = Field(gt=0, le=MAX_DAYS)
+    """The days of use that are added."""
+    of: Where = Field(default_factory=dict)
+    """The inputs, by the columns of their links, such as `{product: chip}` or `{supplier: foundry}`; all by default."""
+    at: Where = Field(default_factory=dict)
+    """The firms that hold them, by their columns, such as `{id: plant}`; all by default."""
+
+
 class Behaviour(Settings):
     """How firms stock, produce and ship.
 
@@ -77,6 +88,8 @@ class Behaviour(Settings):
     for the goods that `stock_days` does not name."""
     extra_stock_days: float = Field(default=0.0, ge=0, le=MAX_DAYS)
     """Days added to the stock of every input."""
+    extra_stocks: Annotated[tuple[ExtraStock, ...], BeforeValidator(as_list)] = ()
+    """More stock of chosen inputs at chosen firms."""
     restock_days: float = Field(default=28.0, gt=0, le=MAX_DAYS)
     """Time over which a firm orders back a gap in its stock; at least two steps."""
     finished_days: DaysBySector = Field(default={"default": 14.0})
@@ -221,6 +234,8 @@ class Scenario(Settings):
     """Tables of what goes wrong, with a date or step, a selector and a value in each row."""
     protected: tuple[Selector, ...] = ()
     """Edges that no disruption of type `edges` touches, such as a road that was raised above the flood."""
+    protected_firms: Annotated[tuple[Selector, ...], BeforeValidator(as_list)] = ()
+    """Firms that no disruption of type `firms` touches. They can still run out of inputs."""
     facilities: dict[str, Any] | InputPath | None = None
     """Declarative agents that stand on the network: their configuration, or the file that holds it."""
     checkpoint_every: int | None = Field(default=None, ge=1, le=MAX_STEP)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from graphsim.arrays import ratio, sum_by
+from graphsim.arrays import sum_by
 from graphsim.engine.measures import LOSS_PARTS
 from graphsim.loaders.columns import apart_from
 from graphsim.model.built import BuiltModel
@@ -103,19 +103,21 @@ def supplies(built: BuiltModel) -> pa.Table:
     suppliers, links = built.suppliers, built.suppliers.links
     ids, products = _column(suppliers.agents["id"]), suppliers.products
     product, value, lane = (links[name].to_numpy() for name in ("product", "value", "lane"))
-    need = pd.factorize(links["buyer"].to_numpy(np.int64) * len(products) + product)[0]
-    return pa.table(
+    names = suppliers.product_names
+    table = pa.table(
         {
             "from": ids.take(links["seller"].to_numpy()),
             "to": ids.take(links["buyer"].to_numpy()),
-            "product": _column(products["id"]).take(product),
+            "product": _column(names.categories.to_series()).take(names.codes),
             "sector": _column(products["sector"]).take(product),
             "value": pa.array(suppliers.yardstick.value(value), from_pandas=True),
             "tons": suppliers.yardstick.tons(value, suppliers.tons),
-            "share": ratio(value, sum_by(need, value, 1)[need], 0.0),
+            "share": suppliers.input_shares,
             "route": pa.array(lane.astype(np.int64), mask=lane == 0),
         }
     )
+    further = _properties(suppliers.further_columns)
+    return pa.table([*table.columns, *further.columns], [*table.column_names, *further.column_names])
 
 
 def _routes(built: BuiltModel) -> pa.Table:

@@ -73,6 +73,7 @@ def write_model(built: BuiltModel, folder: Path) -> None:
         "model_folder": way_to((built.folder or store).resolve(), store),
         "money_unit": suppliers.money_unit,
         "valued": suppliers.valued,
+        "takes_figures": suppliers.takes_figures,
         "cost_of_time": transport.cost_of_time,
         "settings": with_files_named(built.settings, named),
         "settings_given": with_files_named(built.settings, named, exclude_unset=True),
@@ -156,7 +157,8 @@ def read_model(store: Path, part: Part) -> BuiltModel:
     counts = {"seller": len(agents), "buyer": len(agents), "product": len(products), "lane": len(lanes)}
     for column, count in counts.items():
         _check_rows(store, "links", links[column], count)
-    suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], facts["valued"])
+    takes_figures = facts.get("takes_figures", False)
+    suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], facts["valued"], takes_figures)
     seconds = time.perf_counter() - started
     return BuiltModel(
         settings, network, suppliers, lanes, plan, findings, facts["input_hashes"], seconds, facts["folder"]

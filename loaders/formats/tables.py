@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,11 @@ SHORT_ROW = (
     "There are fewer cells than the header has names, so numbers may stand under the wrong ones.",
     "Give the row a cell for every column, even if it is empty.",
 )
+
+
+def has_no_types(path: Path) -> bool:
+    """Whether every cell of such a file is read as text."""
+    return not isinstance(path, InMemory) and path.suffix.lower() in (*_TEXT_SUFFIXES, *_EXCEL_SUFFIXES)
 
 
 def read_grid(source: TableFile, expect: Sequence[str] = ()) -> Grid:
