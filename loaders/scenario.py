@@ -38,7 +38,7 @@ def read_scenario(
 
 def scenario_hashes(scenario: Scenario, *selectors: Selector) -> dict[str, str]:
     """Those of the files that they name. One that is missing is left to its reader to report."""
-    selectors += (*scenario.disruptions, *scenario.shocks, *scenario.protected)
+    selectors += (*scenario.disruptions, *scenario.shocks, *scenario.protected, *scenario.protected_firms)
     named = [selector.within.path for selector in selectors if selector.within]
     tables = (*scenario.shocks, scenario.behaviour.input_criticality, scenario.behaviour.holder_stock_days)
     named += [table.path for table in tables if table and not isinstance(table, dict)]

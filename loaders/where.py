@@ -47,12 +47,19 @@ def having(column: pd.Series, name: str, given: Any, label: str, no_typos: Colle
     return np.asarray(pd.Index(present).isin(wanted)[codes])
 
 
+def cells_of(table: pd.DataFrame, column: str) -> pd.Series:
+    """Indexed by position. Our `kind` says only that a row is a firm, so a firm also answers to the user's own."""
+    names = [column, "source_kind"] if column == "kind" and "source_kind" in table else [column]
+    return pd.concat([table[name].reset_index(drop=True) for name in names])
+
+
 def rows_where(table: pd.DataFrame, where: Mapping[str, Any], file: Path, no_typos: Collection[str] = ()) -> Any:
     """The rows of a file that have one of the given values in every given column."""
     picked = np.ones(len(table), np.bool_)
     for name, given in where.items():
         column = find_column([column for column in table.columns if column != "geometry"], name, file=file)
-        picked &= having(table[column], name, given, f"{file}, `where`", no_typos)
+        cells = cells_of(table, column)
+        picked &= np.isin(np.arange(len(table)), cells.index[having(cells, name, given, f"{file}, `where`", no_typos)])
     if not picked.any():
         raise refusal("No row has all the values under `where` at once.", file=file, remedy="Ask for fewer.")
     return table[picked] if where else table

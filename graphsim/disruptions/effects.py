@@ -114,7 +114,8 @@ def effects_of(active: list[ActiveDisruption], economy: EconomyArrays) -> Effect
         if isinstance(hit, FirmDisruption):
             capacity = _lower(capacity, firm_count, one.rows, one.toward(hit._capacity_left))
             if hit.output is not None:
-                output = _lower(output, firm_count, one.rows, one.toward(hit.output) * economy.behaviour.utilization)
+                most = one.toward(hit.output) * economy.sellers.utilization[one.rows]
+                output = _lower(output, firm_count, one.rows, most)
             if one.capital_share is not None and hit.reconstruction is None:
                 capital = _lower(capital, firm_count, one.rows, 1 - one.level * one.capital_share)
         elif isinstance(hit, LinkDisruption):

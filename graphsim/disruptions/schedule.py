@@ -46,6 +46,10 @@ class Schedule:
         for number, selector in enumerate(scenario.protected):
             with findings.collecting():
                 self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
+        self._protected_firms = np.zeros(economy.firm_count, np.bool_)
+        for number, selector in enumerate(scenario.protected_firms):
+            with findings.collecting():
+                self._protected_firms[targets.of("firms", selector, f"protected_firms.{number}", findings)] = True
         self._latest: tuple[list[tuple[float, list[float]]], tuple[Spell, ...]] = [], UNDISRUPTED
         self._calendar = scenario.calendar()
         for shock in shocks:
@@ -57,6 +61,8 @@ class Schedule:
         """Those of the selected rows that it can act on."""
         if disruption.type == "demand" and disruption.buyers:
             return bought_by(disruption, rows, self._economy, name)
+        if disruption.type == "firms":
+            return rows[~self._protected_firms[rows]]
         return rows[~self.protected[rows]] if disruption.type in ("edges", "gateways") else rows
 
     def first_step(self, disruption: Disruption) -> int:
@@ -72,7 +78,7 @@ class Schedule:
         if rows is None:
             rows = self._targets.of(disruption.type, disruption, name, self._findings)
             parts = self._targets.parts(disruption, name, self._findings)
-        rows = self._reached(disruption, rows, name)
+        selected, rows = rows, self._reached(disruption, rows, name)
         parts = parts and parts.take(np.isin(parts.edge, rows))
         if disruption.type == "demand" and not len(rows):
             raise InputError(f"{name}: {listing(disruption.buyers)} buys none of what is selected.")
@@ -80,7 +86,7 @@ class Schedule:
         timing = timing_of(
             disruption, scenario.step, scenario.last_step, self._calendar, lambda: self._stream(disruption), name
         )
-        return Entry(name, disruption, rows, timing, self._capital_share(disruption, rows, name), parts)
+        return Entry(name, disruption, rows, timing, self._capital_share(disruption, selected, name), parts)
 
     def _stream(self, disruption: Disruption) -> np.random.Generator:
         return random_stream(self._seed, f"shocks:{disruption.name or self._identity(disruption)}")
@@ -94,7 +100,10 @@ class Schedule:
         )
 
     def _capital_share(self, disruption: Disruption, rows: Ints, name: str) -> Floats | None:
+        """An amount is spread over all the selected firms, and the protected ones are spared their part."""
         if not isinstance(disruption, FirmDisruption) or (loss := disruption.capital_destroyed) is None:
+            return None
+        if not (struck := int((~self._protected_firms[rows]).sum())):
             return None
         capital = firm_capital(self._economy)[rows].sum()
         if loss.money is not None and loss.money > capital * (1 + 1e-9) and error_unless_stored() == "error":
@@ -102,7 +111,7 @@ class Schedule:
                 f"{name}: capital_destroyed ({loss.money:,.6g}) is more than the firms have ({capital:,.6g}). "
                 "Give it in the model's money unit, or as a share, or raise behaviour.capital_ratio."
             )
-        return np.full(len(rows), loss.share if loss.money is None else min(1.0, loss.money / capital))
+        return np.full(struck, loss.share if loss.money is None else min(1.0, loss.money / capital))
 
     def lift(self, name: str, step: int) -> None:
         """End a disruption, so that it no longer acts in `step`."""

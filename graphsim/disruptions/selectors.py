@@ -12,7 +12,7 @@ from graphsim.arrays import Flags, Ints
 from graphsim.errors import InputError, listing, suggest
 from graphsim.findings import Findings
 from graphsim.loaders.areas import read_area
-from graphsim.loaders.where import having
+from graphsim.loaders.where import cells_of, having
 from graphsim.network.duplicates import with_copies
 from graphsim.network.geodesy import around, distance_km, touching
 from graphsim.network.parts import Parts, parts_within
@@ -40,7 +40,7 @@ def _names(table: pd.DataFrame, column: str) -> pd.Series:
         sections = table["section"].reset_index(drop=True) if "copy_values" in table else names["id"]
         copies = names["aliases"].explode().dropna().astype("str")
         return pd.concat([names["id"], names["line"], copies, sections[sections != ""]])
-    return table[column].reset_index(drop=True)
+    return cells_of(table, column)
 
 
 def matching(table: pd.DataFrame, where: Mapping[str, Any], label: str) -> Flags:

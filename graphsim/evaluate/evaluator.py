@@ -84,7 +84,8 @@ class Evaluator:
             return self._new_setup(scenario)
 
     def _new_setup(self, scenario: Scenario) -> Setup:
-        key = scenario.model_copy(update={"disruptions": (), "protected": (), "seed": 0, "steps": scenario.last_step})
+        unharmed = dict.fromkeys(("disruptions", "protected", "protected_firms"), ())
+        key = scenario.model_copy(update={**unharmed, "seed": 0, "steps": scenario.last_step})
         setup = Setup(self.built, scenario, economy=next((one for of, one in self._economies if of == key), None))
         others = [kept for kept in self._economies if kept[1] is not setup.economy]
         self._economies = [*others[1 - _SETTINGS_KEPT :], (key, setup.economy)]

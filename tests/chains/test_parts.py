@@ -163,3 +163,25 @@ def test_a_part_that_costs_nothing_can_stop_its_buyer_and_rounding_is_no_sale():
     model = chain(firms, [sale("a", "plant", 0, product="x"), sale("b", "plant", 100, product="y")])
     assert lost(model, "a") == pytest.approx(lost(model, "b")) != 0
     assert len(model.suppliers.households) == 1
+
+
+def test_a_firm_answers_to_the_users_own_kind():
+    model = chain([PLANT | {"kind": "Works"}, {"id": "a", "kind": "Part"}], [sale("a", "plant", 52, product="x")])
+    by_kind = {"behaviour": BARE, "disruptions": [{"type": "firms", "where": {"kind": "Part"}, "duration": 10}]}
+    assert shortfall(model, by_kind) == lost(model, "a") != 0
+
+
+def test_a_cap_on_output_goes_by_the_firms_own_utilization():
+    model = chain([PLANT | {"utilization": 0.5}, {"id": "a"}], [sale("a", "plant", 52)])
+    capped = {"type": "firms", "where": {"id": "plant"}, "output": 0.6, "duration": 3}
+    assert model.run({"disruptions": [capped]}).firms.set_index("id").at[
+        "plant", "lowest_output_share"
+    ] == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize("harm", [{"duration": 30}, {"capital_destroyed": {"money": 50}, "duration": 30}])
+def test_a_protected_firm_is_spared(harm):
+    scenario = {"disruptions": [{"type": "firms", "where": {"id": "Sandfab"}, **harm}]}
+    model = phone_maker()
+    assert model.run(scenario).summary["total_loss"] > 0
+    assert model.run(scenario | {"protected_firms": {"where": {"id": "Sandfab"}}}).summary["total_loss"] == 0

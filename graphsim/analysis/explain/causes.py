@@ -139,7 +139,8 @@ class CauseLookup:
             if entry.capital_share is not None:
                 left *= 1 - (1.0 if hit.reconstruction else level) * entry.capital_share
             if hit.output is not None and level:
-                left = np.minimum(left, (1 + level * (hit.output - 1)) * self._engine.scenario.behaviour.utilization)
+                utilization = self._engine.setup.economy.sellers.utilization[entry.rows]
+                left = np.minimum(left, (1 + level * (hit.output - 1)) * utilization)
             worse = left < least[entry.rows]
             culprit[entry.rows[worse]], least[entry.rows[worse]] = cause, left[worse]
         return culprit
