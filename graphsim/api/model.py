@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from graphsim.api import studies
 from graphsim.api.calibration import CalibrationResult, ObservedLike, as_observed, calibrate
 from graphsim.api.criticality import as_sweep, rank_and_save
 from graphsim.api.result import Result
+from graphsim.api.resuming import resumed
 from graphsim.api.routes import Closure, Point, RouteFinder
 from graphsim.api.scenarios import ScenarioLike, as_scenario
 from graphsim.api.simulation import Simulation
@@ -412,6 +413,7 @@ class Model:
         *,
         hazard: studies.HazardLike | None = None,
         draws: int | None = None,
+        out: str | PathLike[str] | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -428,6 +430,8 @@ class Model:
             As for `Model.hazard`.
         draws
             All are run on the same draws of the suppliers; 5 by default.
+        out
+            A folder for the files of `graphsim compare`. The same call resumes a study that was interrupted there.
         jobs
             How many cores to use; all by default.
         scheduler
@@ -448,7 +452,8 @@ class Model:
         """
         comparison, parallelism = studies.as_comparison(interventions), Parallelism(jobs, scheduler, progress)
         peril = None if hazard is None else studies.as_hazard(hazard)
-        return studies.compare_interventions(self._built, comparison, as_scenario(scenario), peril, draws, parallelism)
+        study = partial(studies.compare_interventions, self._built, comparison, as_scenario(scenario), peril, draws)
+        return resumed("compare", out, parallelism, study)
 
     def ensemble(
         self,

@@ -72,6 +72,8 @@ class ComparisonResult(ComparisonTables, _Result):
         A row for the baseline and for each intervention, with its `loss_avoided`.
     draws : DataFrame
         The same for each draw of the suppliers.
+    interactions : DataFrame
+        A row for each combination that was run, with how far its benefit exceeds the sum of its parts.
     edges : GeoDataFrame
         What each intervention protects or adds.
     runs : DataFrame

@@ -21,6 +21,8 @@ from graphsim.cli.console import (
 from graphsim.cli.study_console import cell, run_study, take_section
 from graphsim.yardstick import yardstick_of
 
+_INTERACTIONS_SHOWN = 5
+
 
 def _show(console: Console, summary: dict[str, Any]) -> None:
     rows = summary["interventions"]
@@ -34,14 +36,20 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
         columns["facility_hours_avoided"] = "facility hours saved"
     if any(row["baseline_freight_saved"] for row in rows):
         columns["baseline_freight_saved"] = "everyday freight saved a year"
-    if priced := any(row["cost"] is not None for row in rows):
+    if any(row["everyday_benefit"] for row in rows):
+        columns |= {"benefit": "benefit"}
+    if any(row["cost"] is not None for row in rows):
         columns |= {"benefit": "benefit", "cost": "cost", "benefit_cost_ratio": "benefit / cost"}
     lines = [[cell(row[key], "failed" if row["failed_runs"] else "") for key in columns] for row in rows]
     lines[0][2:] = [""] * (len(columns) - 2)
     console.say(f"{summary['measure'].replace('_', ' ').capitalize()}, in {summary['unit']}:")
     console.table(list(columns.values()), lines)
-    if priced:
+    if "benefit" in columns:
         console.say(summary["valuation"])
+    interacting = [row for row in summary["interactions"] if row["interaction"] in ("reinforce", "overlap")]
+    for row in sorted(interacting, key=lambda row: -abs(row["excess"]))[:_INTERACTIONS_SHOWN]:
+        amounts = f"{cell(row['benefit'])} together, against {cell(row['sum_of_parts'])} apart"
+        console.say(f"{row['interventions']} {row['interaction']}: a benefit of {amounts}.")
 
 
 def compare(
@@ -59,7 +67,7 @@ def compare(
     as_json: JsonOption = False,
     quiet: QuietOption = False,
 ) -> None:
-    """Find the loss that each intervention avoids, and its benefit over its cost.
+    """Find the loss that each intervention avoids, and its benefit over its cost. Run it again to resume.
 
     Keys of the two files are set with `--set compare.KEY=VALUE` and `--set hazard.KEY=VALUE`.
 

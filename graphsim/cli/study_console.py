@@ -1,6 +1,7 @@
-"""What the commands hazard, compare and ensemble share."""
+"""What the commands that make many runs share."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,14 @@ def run_study(
     A study in which a run failed ends as a failure, with its files written.
     """
     from graphsim.analysis.studies.batch import Parallelism
-    from graphsim.export.folder import Destination
-    from graphsim.export.study_files import study_files
+    from graphsim.api.resuming import resumed
 
-    with Destination(out, command, inputs).reserved(study_files(command)):
+    def loaded_study(parallelism: Parallelism) -> Any:
         subject, scenario = load()
         with console.progress("Simulating") as progress:
-            result = study(subject, scenario, Parallelism(*workers, progress))
-        result.save(out)
+            return study(subject, scenario, replace(parallelism, progress=progress))
+
+    result = resumed(command, out, Parallelism(*workers), loaded_study, inputs)
     show(console, result)
     summary = result.summary
     if summary["runs"]:

@@ -45,10 +45,10 @@ class SweepJournal:
             database.execute("CREATE TABLE IF NOT EXISTS answers (sweep TEXT, task TEXT PRIMARY KEY, answer BLOB)")
             earlier = database.execute("SELECT sweep FROM answers WHERE task = ''").fetchone()
             if earlier == (identity,):
-                _log.info("Resuming the sweep that was interrupted in %s.", self._path.parents[1])
+                _log.info("Resuming the work that was interrupted in %s.", self._path.parents[1])
                 return
             if earlier:
-                _log.warning("warning: an interrupted sweep there had other inputs or settings. Starting again.")
+                _log.warning("warning: the interrupted work there had other inputs or settings. Starting again.")
             database.execute("DELETE FROM answers")
             database.execute("INSERT INTO answers VALUES (?, '', NULL)", [identity])
 

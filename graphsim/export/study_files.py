@@ -16,7 +16,10 @@ _TABLES = {
         "events.csv": "events",
         **{f"exposed_{table}.{suffix}": table for table in ("edges", "firms") for suffix in ("csv", "geojson")},
     },
-    "compare": {"interventions.csv": "interventions", "draws.csv": "draws", "interventions.geojson": "edges"},
+    "compare": {
+        **{f"{table}.csv": table for table in ("interventions", "interactions", "draws")},
+        "interventions.geojson": "edges",
+    },
     "ensemble": {
         **{f"{table}.csv": table for table in ("quantiles", "timeseries", "ranking")},
         "ranking.geojson": "ranking",

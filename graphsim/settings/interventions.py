@@ -1,8 +1,9 @@
 """The interventions of a comparison, and how their benefit is valued."""
 
+import math
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
@@ -44,6 +45,12 @@ class Intervention(Settings):
     def model_post_init(self, context: Any, /) -> None:
         self._folder = context.get("folder") if context else None
 
+    def present_cost(self, annuity: float) -> float:
+        """NaN if it states none."""
+        return (
+            math.nan if self.cost is self.yearly_cost is None else (self.cost or 0) + (self.yearly_cost or 0) * annuity
+        )
+
     @model_validator(mode="after")
     def _changes_something_comparable(self) -> Self:
         if not (self.protect or self.add or self.extra_stock_days or self.suppliers_per_input or self.set):
@@ -54,17 +61,34 @@ class Intervention(Settings):
         return self
 
 
-class Comparison(Settings):
+class Discounting(Settings):
+    """How yearly amounts become one present value."""
+
+    years: int = Field(30, ge=1, le=1000)
+    """The years over which benefits and yearly costs are counted."""
+    discount_rate: float = Field(0.05, ge=0, lt=1)
+    """Per year, such as 0.05."""
+
+    @property
+    def annuity(self) -> float:
+        """The present value of 1 at the end of each year."""
+        return math.fsum((1 + self.discount_rate) ** -year for year in range(1, self.years + 1))
+
+    @property
+    def in_words(self) -> str:
+        return f"over {self.years} years, discounted at {self.discount_rate:.4g} a year from the end of the first"
+
+
+class Comparison(Discounting):
     """What a file of interventions holds."""
 
     interventions: Annotated[tuple[Intervention, ...], BeforeValidator(as_list)]
     """Each is compared with the model and scenario as they are."""
     return_period: float | None = Field(None, ge=0.001, le=1e9)
     """The mean years between events like the scenario. Without it or a hazard, the benefit is that of one event."""
-    years: int = Field(30, ge=1, le=1000)
-    """The years over which benefits and yearly costs are counted."""
-    discount_rate: float = Field(0.05, ge=0, lt=1)
-    """Per year, such as 0.05."""
+    together: Literal["auto", "pairs", "none"] = "auto"
+    """The combinations that are run to find interactions. `auto` runs all together, all but each one, and every pair
+    of up to five interventions. `pairs` runs every pair of any number."""
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:

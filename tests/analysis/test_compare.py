@@ -186,3 +186,69 @@ def test_the_command_on_the_reference_economy(cli, tmp_path):
     assert bridge["benefit_cost_ratio"] == pytest.approx(reference / 200)
     assert bypass["loss_avoided"] == again["loss_avoided"] == pytest.approx(reference, rel=0.01)
     assert pd.read_csv(tmp_path / "out/interventions.csv")["intervention"][1] == "'=bridge"
+
+
+def page(result, folder):
+    return " ".join((result.save(folder) / "report.html").read_text("utf-8").partition("<header>")[2].split())
+
+
+def test_a_new_road_counts_its_everyday_savings(tmp_path):
+    """10 t a week go 100 km by the old road and 60 by the new one, at 0.05 USD a ton and km."""
+    write_flow_model(tmp_path)
+    write_roads(
+        tmp_path / "new.geojson", {"A": (10, 0), "B": (11, 0)}, {"": ("A", "B", {}), "cut": ("A", "B", {"km": 60})}
+    )
+    layer = {"path": tmp_path / "new.geojson", "columns": {"km": "km"}, "where": {"id": "cut"}}
+    settings = {"transport.layers.0.columns": {"km": "km"}, "transport.cost_of_time": 0, "economy.money_unit": 1}
+    model = gs.load(tmp_path, settings | {"routing.shippers.kinds": 1})
+    plan = {"interventions": {"name": "cut", "add": layer, "cost": 1000}, "years": 2, "discount_rate": 0.25}
+    result = model.compare(plan, jobs=1)
+    expected = [520 * 40 * 0.05, 1040 * 1.44, 1040 * 1.44, 1040 * 1.44 - 1000]
+    figures = row(result, "cut")[["baseline_freight_saved", "everyday_benefit", "benefit", "net_benefit"]]
+    assert figures.tolist() == pytest.approx(expected)
+    assert "“cut” pays: a net benefit of <em>498\u00a0USD</em> over 2 years".replace("\u00a0", " ") in page(
+        result, tmp_path / "out"
+    )
+
+
+def test_roads_in_series_reinforce_each_other_and_roads_side_by_side_overlap(tmp_path):
+    firms = {"mine": ("A", "M", 10), "mill": ("B", "F", 40)}
+    model = paper_model({"AB": {}, "AC": {"km": 50}, "CB": {"km": 51}}, firms, [("mine", "mill", 10)])
+    works = [{"name": road, "protect": {"where": {"id": f"roads:{road}"}}, "cost": 1} for road in ("AC", "CB", "AB")]
+    closed = {"disruptions": [{"type": "edges", "duration": 10}]}
+    result = model.compare(works, closed, jobs=1)
+    found = result.interactions.set_index("interventions")
+    kinds = {"AC + CB": "reinforce", "AC + AB": "add up", "CB + AB": "add up", "AC + CB + AB": "add up"}
+    assert found["interaction"].to_dict() == kinds
+    both = model.run(closed | {"protected": [work["protect"] for work in works[:2]]}).summary["total_loss"]
+    assert found.loc["AC + CB", ["loss", "sum_of_parts"]].tolist() == pytest.approx([both, 0])
+    assert row(result, "AB")["benefit_with_others"] == pytest.approx(both)
+    pair = model.compare({"interventions": works[:2], "return_period": 10}, closed, jobs=1)
+    assert "“AC + CB” pay only together" in page(pair, tmp_path)
+    twice = model.compare([works[2], works[2] | {"name": "again"}], closed, jobs=1)
+    assert twice.interactions["interaction"].tolist() == ["overlap"]
+
+
+def test_rival_values_of_a_setting_are_not_combined(model):
+    rivals = [{"name": str(days), "set": {"behaviour.stock_days": days}} for days in (7, 14)]
+    assert model.compare([*rivals, RAISE], FOUR_WEEKS).interactions["interventions"].tolist() == [
+        "7 + raise",
+        "14 + raise",
+    ]
+    assert model.compare({"interventions": [rivals[0], RAISE], "together": "none"}, FOUR_WEEKS).interactions.empty
+
+
+def test_the_headline_says_that_nothing_pays_and_keeps_one_event_apart_from_the_years(model, tmp_path):
+    text = page(model.compare({"interventions": RAISE | {"cost": 50}, "return_period": 25}, FOUR_WEEKS), tmp_path)
+    for words in "No intervention pays.", "Avoided in one event", "Benefit over 30 years", "once in 25 years":
+        assert words in text
+
+
+def test_an_interrupted_comparison_makes_only_the_runs_that_are_left(model, tmp_path, monkeypatch):
+    whole, made = model.compare(RAISE, FOUR_WEEKS), []
+    with monkeypatch.context() as patch:
+        fail_runs(patch, lambda run: run["intervention"] == "raise")
+        assert model.compare(RAISE, FOUR_WEEKS, out=tmp_path).summary["failed_runs"] == 1
+    fail_runs(monkeypatch, lambda run: made.append(run["intervention"]))
+    pd.testing.assert_frame_equal(model.compare(RAISE, FOUR_WEEKS, out=tmp_path).runs, whole.runs)
+    assert (made, (tmp_path / "partial").exists()) == (["raise"], False)

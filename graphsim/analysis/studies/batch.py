@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis.results import FILES_FORMAT, findings_as_data
+from graphsim.analysis.studies.kept_runs import KeptRuns
 from graphsim.analysis.studies.tables import FACILITY_HOURS, FIGURES, QUANTILES, SPREAD
 from graphsim.analysis.studies.variants import ModelVariants, is_drawn
+from graphsim.analysis.sweep.passes import Journal
 from graphsim.arrays import Floats
 from graphsim.engine.engine import Engine
 from graphsim.engine.setup import Setup
@@ -35,6 +37,8 @@ class Parallelism:
     jobs: int | None = None
     scheduler: str | None = None
     progress: Progress | None = None
+    journal: Journal | None = None
+    """It keeps finished runs, so that an interrupted study goes on where it was."""
 
     def __post_init__(self) -> None:
         check_jobs(self.jobs, self.scheduler)
@@ -121,10 +125,15 @@ def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism
     check_limit("runs", len(runs), "The study")
     # The runs of one model follow each other, so that it is built once.
     order = sorted(range(len(runs)), key=lambda position: (runs[position].seed, runs[position].variant))
-    answers: dict[int, Totals | Failure] = {}
+    kept = KeptRuns(parallelism.journal, models)
+    names = [kept.name(run.variant, run.seed, run.scenario, run.strikes) for run in runs]
+    answers: dict[int, Totals | Failure] = {row: Totals(*one) for row in order if (one := kept.get(names[row]))}
+    order = [position for position in order if position not in answers]
     with workers(models, parallelism.jobs, parallelism.scheduler) as crew:
         for position, answer in crew.map(_simulate, [runs[position] for position in order]):
             answers[order[position]] = answer
+            if not isinstance(answer, Failure):
+                kept.put(names[order[position]], *answer)
             if parallelism.progress:
                 parallelism.progress(len(answers), len(runs))
     ordered = [answers[position] for position in range(len(runs))]

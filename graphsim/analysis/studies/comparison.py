@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-import geopandas as gpd
-import igraph
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.studies import impacts
+from graphsim.analysis.studies import impacts, interactions
 from graphsim.analysis.studies.batch import (
     Parallelism,
     Run,
@@ -25,117 +22,30 @@ from graphsim.analysis.studies.batch import (
 )
 from graphsim.analysis.studies.exposure import read_events
 from graphsim.analysis.studies.hazard import check_maps_reach, report_gaps
+from graphsim.analysis.studies.options import Option, changed_edges, check_same_pieces, option_of
 from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
-from graphsim.analysis.studies.variants import ModelVariants, changed_scenario
-from graphsim.arrays import Flags, Floats, ratio
-from graphsim.disruptions.selectors import select
+from graphsim.analysis.studies.variants import ModelVariants
+from graphsim.arrays import Floats, ratio
 from graphsim.errors import InputError, listing
 from graphsim.findings import Findings
 from graphsim.loaders.hashes import file_hashes
 from graphsim.loaders.hazard_maps import Event, map_files
-from graphsim.loaders.overrides import split_overrides
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
-from graphsim.network.transport import TransportNetwork
 from graphsim.settings.base import Settings
-from graphsim.settings.disruptions import Selector
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import BASELINE, Comparison, Intervention
 from graphsim.settings.scenario import Scenario
 from graphsim.yardstick import Yardstick
 
-_EDGE_COLUMNS = ["id", "name", "mode", "km", "geometry"]
-
-
-@dataclass(frozen=True)
-class _Option:
-    """The baseline, or the same with one intervention."""
-
-    name: str
-    variant: int
-    built: BuiltModel
-    scenario: Scenario
-
-
-def _option(intervention: Intervention, models: ModelVariants, scenario: Scenario, findings: Findings) -> _Option:
-    label, folder = f"'{intervention.name}'", intervention._folder
-    of_model, of_scenario = split_overrides(intervention.set)
-    first = len(models.base.settings.transport.layers)
-    own: dict[str, object] = {f"transport.layers.{row}": layer for row, layer in enumerate(intervention.add, first)}
-    if intervention.suppliers_per_input:
-        # A buyer that has many suppliers already keeps them.
-        economy = models.base.settings.economy
-        in_lots = economy and economy.io_table and economy.suppliers_per_input == "auto"
-        own["economy.min_suppliers" if in_lots else "economy.suppliers_per_input"] = intervention.suppliers_per_input
-    if twice := [key for key in of_model if any(f"{name}.".startswith(f"{key}.") for name in own)]:
-        raise InputError(f"{label}: {twice[0]} under `set` would undo `add` or `suppliers_per_input`. Give only one.")
-    variant = models.variant(own | of_model, label, findings, folder)
-    changed = changed_scenario(scenario, of_scenario, label, folder)
-    if extra := intervention.extra_stock_days:
-        changed = changed_scenario(
-            changed, {"behaviour.extra_stock_days": changed.behaviour.extra_stock_days + extra}, label
-        )
-    changed = changed.model_copy(update={"protected": (*changed.protected, *intervention.protect)})
-    if variant == 0 and changed.model_dump() == scenario.model_dump():
-        findings.add("warning", f"{label} sets only what the baseline has already, so it avoids nothing.")
-    try:
-        option = _Option(intervention.name, variant, models.keep(variant), changed)
-        _check_same_pieces(models.base.transport, option.built.transport, scenario.disruptions)
-        check_scenario(option.built, changed)
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from None
-    return option
-
-
-def _check_same_pieces(before: TransportNetwork, after: TransportNetwork, selectors: Sequence[Selector]) -> None:
-    """A new road splits the lines that it meets, and their pieces are then numbered anew."""
-    if before is after:
-        return
-    given = [value for selector in selectors for key, value in selector.where.items() if key.casefold() == "id"]
-    named = {str(name) for value in given for name in (value if isinstance(value, list) else [value])}
-    old, new = (network.edges.set_index("id").geometry for network in (before, after))
-    pieces = sorted(name for name in named if "#" in name and name in old.index)
-    if moved := [name for name in pieces if name not in new.index or not old[name].equals_exact(new[name], 1e-3)]:
-        raise InputError(
-            f"the changed network splits lines elsewhere, so {listing(moved)} would no longer be the same stretch. "
-            "Select it by its whole line, or with `near` or `within`."
-        )
-
-
-def _check_joined(intervention: Intervention, edges: pd.DataFrame, added: Flags) -> None:
-    """New lines carry nothing unless they lead from one place on the network to another."""
-    ends = edges[["source", "target"]].to_numpy()
-    piece = np.array(igraph.Graph(n=int(ends.max()) + 1, edges=ends[added]).connected_components().membership)
-    meetings = np.bincount(piece[np.intersect1d(ends[added], ends[~added])], minlength=len(piece))
-    loose = edges["line"][added & (meetings[piece[ends[:, 0]]] < 2)].unique()
-    if len(loose):
-        raise InputError(
-            f"The lines that '{intervention.name}' adds meet the network in fewer than two places: {listing(loose)}. "
-            "Draw their ends within snap_m of a line, or give it `set: {transport.snap_m: ...}` to close a wider gap."
-        )
-
-
-def _changed_edges(intervention: Intervention, network: TransportNetwork, findings: Findings) -> gpd.GeoDataFrame:
-    edges = network.edges
-    added = edges["layer"].isin([layer.label for layer in intervention.add]).to_numpy()
-    if intervention.add:
-        _check_joined(intervention, edges, added)
-    protected = np.zeros(len(edges), np.bool_)
-    for selector in intervention.protect:
-        protected[select(edges, edges.geometry, selector, f"'{intervention.name}', protect", findings)] = True
-    table = edges[_EDGE_COLUMNS].copy()
-    table.insert(0, "change", np.where(added, "added", "protected"))
-    table.insert(0, "intervention", intervention.name)
-    return table[added | protected]
-
 
 def _strikes(
-    options: Sequence[_Option], events: Sequence[Event], hazard: Hazard, findings: Findings
+    options: Sequence[Option], events: Sequence[Event], hazard: Hazard, findings: Findings
 ) -> dict[int, list[tuple[Strike, ...]]]:
     """For each variant, what each event does. A new road is exposed like any other."""
     strikes = {}
     for variant, built in {option.variant: option.built for option in options}.items():
-        _check_same_pieces(options[0].built.transport, built.transport, hazard.edges)
+        check_same_pieces(options[0].built.transport, built.transport, hazard.edges)
         on_edges = impacts.edge_impacts(built.transport, events, hazard, findings)
         on_firms = impacts.firm_impacts(built.suppliers.firms, events, hazard, findings)
         if built.transport is not options[0].built.transport or variant == 0:
@@ -145,25 +55,40 @@ def _strikes(
     return strikes
 
 
-def _valuation(comparison: Comparison, hazard: Hazard | None) -> tuple[float, float, str]:
-    """The present value of one unit of loss avoided, that of one unit of cost a year, and the rule in words."""
+class _Valuation(NamedTuple):
+    worth: float
+    """The present value of one unit of loss avoided."""
+    annuity: float
+    """That of one unit a year."""
+    rule: str
+
+
+def _changes_network(intervention: Intervention) -> bool:
+    return bool(intervention.add) or any(key.partition(".")[0] == "transport" for key in intervention.set)
+
+
+def _valuation(comparison: Comparison, scenario: Scenario, hazard: Hazard | None) -> _Valuation:
     if hazard and comparison.return_period:
         raise InputError("Leave out return_period: the hazard's maps have their own.")
-    if not hazard and not comparison.return_period:
-        unused = sorted({"years", "discount_rate"} & comparison.model_fields_set)
-        if unused := unused + ["yearly_cost"] * any(item.yearly_cost for item in comparison.interventions):
-            raise InputError(
-                f"To use {listing(unused)}, say how often the loss comes: give return_period, or a hazard."
-            )
-        return 1.0, 0.0, "The benefit is the loss avoided if the scenario happens once, with no discounting."
-    annuity = float(((1 + comparison.discount_rate) ** -np.arange(1.0, comparison.years + 1)).sum())
-    yearly = "expected annual loss avoided" if hazard else f"loss avoided once in {comparison.return_period:g} years"
-    return (
-        annuity / (comparison.return_period or 1),
-        annuity,
-        f"The benefit is the {yearly}, over {comparison.years} years, discounted at {comparison.discount_rate:.4g} a "
-        "year from the end of the first. So are yearly costs.",
-    )
+    everyday = any(map(_changes_network, comparison.interventions))
+    if not (hazard or scenario.disrupts or everyday):
+        raise InputError(
+            "Nothing goes wrong, so there is no loss to avoid. Give a scenario with disruptions, or a hazard."
+        )
+    annuity, period = comparison.annuity, comparison.in_words
+    if not hazard and not scenario.disrupts:
+        return _Valuation(0.0, annuity, f"The benefit is the everyday freight saved, {period}. So are yearly costs.")
+    if hazard or comparison.return_period:
+        loss = "expected annual loss avoided" if hazard else f"loss avoided once in {comparison.return_period:g} years"
+        rule = f"The benefit is the {loss}{' and the everyday freight saved' * everyday}, {period}."
+        return _Valuation(annuity / (comparison.return_period or 1), annuity, f"{rule} So are yearly costs.")
+    rule = "The benefit is the loss avoided if the scenario happens once, with no discounting"
+    if everyday:
+        return _Valuation(1.0, annuity, f"{rule}, and the everyday freight saved, {period}. So are yearly costs.")
+    unused = sorted({"years", "discount_rate"} & comparison.model_fields_set)
+    if unused := unused + ["yearly_cost"] * any(item.yearly_cost for item in comparison.interventions):
+        raise InputError(f"To use {listing(unused)}, say how often the loss comes: give return_period, or a hazard.")
+    return _Valuation(1.0, 0.0, f"{rule}.")
 
 
 def _avoided(by_draw: dict[str, Floats], yardstick: Yardstick, findings: Findings) -> Floats:
@@ -179,19 +104,18 @@ def _avoided(by_draw: dict[str, Floats], yardstick: Yardstick, findings: Finding
 
 
 def _appraisal(
-    comparison: Comparison, by_draw: dict[str, Floats], avoided: Floats, worth: float, annuity: float
-) -> dict[str, Any]:
-    """The columns of the table of interventions, from arrays of options x draws."""
+    mixes: Sequence[Sequence[Intervention]], by_draw: dict[str, Floats], avoided: Floats, valuation: _Valuation
+) -> pd.DataFrame:
+    """A row for each option, from the interventions that it has and from arrays of options x draws."""
     loss = by_draw["total_loss"]
     saved = {name: (values[0] - values).mean(axis=1) for name, values in by_draw.items()}
     saved["total_loss"] = avoided.mean(axis=1)
-    costs = [
-        np.nan if item.cost is item.yearly_cost is None else (item.cost or 0) + (item.yearly_cost or 0) * annuity
-        for item in comparison.interventions
-    ]
-    cost, benefit = np.array([np.nan, *costs]), saved["total_loss"] * worth
+    # Other suppliers change the freight too, but also the prices paid for goods, which the model does not know.
+    everyday = np.where([any(map(_changes_network, mix)) for mix in mixes], saved["baseline_freight"], 0.0)
+    cost = np.array([sum(item.present_cost(valuation.annuity) for item in mix) if mix else np.nan for mix in mixes])
+    benefit = saved["total_loss"] * valuation.worth + everyday * valuation.annuity
     better = (avoided > 1e-9 * np.abs(loss[0])).sum(axis=1)
-    return {
+    columns = {
         "loss": loss.mean(axis=1),
         "loss_avoided": saved["total_loss"],
         "avoided_share": ratio(saved["total_loss"], np.full(len(loss), loss[0].mean()), np.nan),
@@ -203,11 +127,13 @@ def _appraisal(
         "undelivered_tons_avoided": saved["undelivered_tons"],
         **({"facility_hours_avoided": saved[FACILITY_HOURS]} if FACILITY_HOURS in saved else {}),
         "baseline_freight_saved": saved["baseline_freight"],
+        "everyday_benefit": everyday * valuation.annuity,
         "benefit": benefit,
         "cost": cost,
         "net_benefit": benefit - cost,
         "benefit_cost_ratio": ratio(benefit, cost, np.nan),
     }
+    return pd.DataFrame(columns)
 
 
 def _rated_events(hazard: Hazard, findings: Findings) -> list[Event]:
@@ -229,21 +155,21 @@ def study_comparison(
     parallelism: Parallelism,
 ) -> ComparisonTables:
     started, models = time.perf_counter(), ModelVariants(built)
-    worth, annuity, valuation = _valuation(comparison, hazard)
+    valuation = _valuation(comparison, scenario, hazard)
     events = _rated_events(hazard, findings) if hazard else []
     weights = impacts.event_weights(events, hazard)[0] if hazard else np.ones(1)
     scenario = impacts.calm(scenario, findings) if hazard else scenario
-    if not hazard and not scenario.disrupts:
-        raise InputError(
-            "Nothing goes wrong, so there is no loss to avoid. Give a scenario with disruptions, or a hazard."
-        )
     check_scenario(built, scenario)
-    options = [_Option(BASELINE, 0, built, scenario)]
-    options += [_option(intervention, models, scenario, findings) for intervention in comparison.interventions]
-    pairs = zip(comparison.interventions, options[1:], strict=True)
+    items = comparison.interventions
+    options = [Option(BASELINE, 0, built, scenario), *(option_of([item], models, scenario, findings) for item in items)]
+    alone = len(options)
+    pairs = zip(items, options[1:], strict=True)
     edges = pd.concat(
-        [_changed_edges(item, option.built.transport, findings) for item, option in pairs], ignore_index=True
+        [changed_edges(item, option.built.transport, findings) for item, option in pairs], ignore_index=True
     )
+    together = interactions.combined(comparison, models, scenario, findings)
+    options += together.values()
+    mixes = [(), *((number,) for number in range(len(items))), *together]
     strikes = _strikes(options, events, hazard, findings) if hazard else {}
     seeds = draw_seeds(models, draws, 5, any(is_random(option.scenario) for option in options), findings)
     planned = [
@@ -265,17 +191,21 @@ def study_comparison(
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
     failed = runs["error"].notna().to_numpy().reshape(len(options), -1).sum(axis=1)
     avoided = _avoided(by_draw, built.suppliers.yardstick, findings)
-    table = pd.DataFrame(
-        {"intervention": names, **_appraisal(comparison, by_draw, avoided, worth, annuity), "failed_runs": failed}
-    )
-    loss = by_draw["total_loss"]
-    each_draw = pd.MultiIndex.from_product([names, seeds], names=["intervention", "seed"]).to_frame(index=False)
-    each_draw = each_draw.assign(loss=loss.ravel(), loss_avoided=avoided.ravel())
+    table = _appraisal([[items[number] for number in mix] for mix in mixes], by_draw, avoided, valuation)
+    table.insert(0, "intervention", names)
+    table["failed_runs"] = failed
+    table, joint = interactions.apart(table, mixes)
+    loss = by_draw["total_loss"][:alone]
+    each_draw = pd.MultiIndex.from_product([names[:alone], seeds], names=["intervention", "seed"]).to_frame(index=False)
+    each_draw = each_draw.assign(loss=loss.ravel(), loss_avoided=avoided[:alone].ravel())
     headline = {
         "measure": "expected_annual_loss" if hazard else "total_loss",
         "baseline_loss": loss[0].mean(),
         "interventions": table,
-        "valuation": valuation,
+        "interactions": joint,
+        "valuation": valuation.rule,
+        "years": comparison.years if valuation.annuity else None,
+        "return_period": comparison.return_period,
         "integration": impacts.integration_rule(events, hazard) if hazard else None,
     }
     met = (*built.findings, *findings.items)
@@ -284,5 +214,5 @@ def study_comparison(
     hashes |= scenario_hashes(scenario, *(area for option in comparison.interventions for area in option.protect))
     summary = summary_of(headline, built, scenario, runs, met, started)
     return ComparisonTables(
-        Basis(built.transport, built, scenario, settings, hashes), summary, runs, met, table, each_draw, edges
+        Basis(built.transport, built, scenario, settings, hashes), summary, runs, met, table, each_draw, edges, joint
     )

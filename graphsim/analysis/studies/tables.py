@@ -83,13 +83,17 @@ class ComparisonTables(Study):
     interventions: pd.DataFrame
     """The row `baseline`, then one per intervention: `intervention`, `loss` and `loss_avoided` (means over the draws),
     `avoided_share`, `avoided_min`, `avoided_median`, `avoided_max`, `draws_better`, `value_added_avoided`,
-    `undelivered_tons_avoided`, `baseline_freight_saved` (a year, with nothing disrupted), `benefit`, `cost`,
-    `net_benefit`, `benefit_cost_ratio` and `failed_runs`."""
+    `undelivered_tons_avoided`, `baseline_freight_saved` (a year, with nothing disrupted), `everyday_benefit` (its
+    present value, for a change to the network), `benefit`, `cost`, `net_benefit`, `benefit_cost_ratio`, `failed_runs`
+    and `benefit_with_others` (what it adds once the others are made)."""
     draws: pd.DataFrame
     """A row per intervention and draw: `intervention`, `seed`, `loss` and `loss_avoided`."""
     edges: gpd.GeoDataFrame
     """What each intervention does to the network: `intervention`, `change` (protected or added), `id`, `name`, `mode`
     and `km`."""
+    interactions: pd.DataFrame
+    """A row per combination that was run: `interventions`, `size`, its loss, benefit and cost, the `sum_of_parts` of
+    its benefit, the `excess` over that, and `interaction` (reinforce, overlap or add up)."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)

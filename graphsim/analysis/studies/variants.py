@@ -158,6 +158,9 @@ class ModelVariants:
             }
         return _Variant(ModelInputs(settings, transport, economy, ()), network)
 
+    def settings_of(self, variant: int) -> ModelSettings:
+        return self._variants[variant].inputs.settings if variant else self.base.settings
+
     def keep(self, variant: int) -> BuiltModel:
         """A variant's first draw, which then goes to the workers ready built."""
         return self._kept.setdefault((variant, self.seed), self.get(variant, self.seed))
