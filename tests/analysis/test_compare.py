@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 import shapely
-from small_models import REFERENCE, write_flow_model, write_roads
+from small_models import REFERENCE, paper_model, write_flow_model, write_roads
 from studies import CUT, detour_model, drawn_model, fail_runs, over, said, write_shapes
 
 import graphsim as gs
@@ -193,22 +193,22 @@ def page(result, folder):
 
 
 def test_a_new_road_counts_its_everyday_savings(tmp_path):
-    """10 t a week go 100 km by the old road and 60 by the new one, at 0.05 USD a ton and km."""
+    """10 t a week go 100 km by the old road and 60 by the new one, in the same time, at 0.05 USD a ton and km."""
     write_flow_model(tmp_path)
     write_roads(
-        tmp_path / "new.geojson", {"A": (10, 0), "B": (11, 0)}, {"": ("A", "B", {}), "cut": ("A", "B", {"km": 60})}
+        tmp_path / "new.geojson",
+        {"A": (10, 0), "B": (11, 0)},
+        {"": ("A", "B", {}), "cut": ("A", "B", {"km": 60, "speed_kmh": 30})},
     )
     layer = {"path": tmp_path / "new.geojson", "columns": {"km": "km"}, "where": {"id": "cut"}}
     settings = {"transport.layers.0.columns": {"km": "km"}, "transport.cost_of_time": 0, "economy.money_unit": 1}
-    model = gs.load(tmp_path, settings | {"routing.shippers.kinds": 1})
+    model = gs.load(tmp_path, settings | {"routing.shippers.kinds": 1, "routing.prefer": {"cost": 1}})
     plan = {"interventions": {"name": "cut", "add": layer, "cost": 1000}, "years": 2, "discount_rate": 0.25}
     result = model.compare(plan, jobs=1)
     expected = [520 * 40 * 0.05, 1040 * 1.44, 1040 * 1.44, 1040 * 1.44 - 1000]
     figures = row(result, "cut")[["baseline_freight_saved", "everyday_benefit", "benefit", "net_benefit"]]
     assert figures.tolist() == pytest.approx(expected)
-    assert "“cut” pays: a net benefit of <em>498\u00a0USD</em> over 2 years".replace("\u00a0", " ") in page(
-        result, tmp_path / "out"
-    )
+    assert "“cut” pays: a net benefit of <em>498 USD</em> over 2 years" in page(result, tmp_path / "out")
 
 
 def test_roads_in_series_reinforce_each_other_and_roads_side_by_side_overlap(tmp_path):
