@@ -11,6 +11,7 @@ from graphsim.disruptions.effects import Spell
 from graphsim.findings import Findings
 from graphsim.routing.capacity import Room, reference_loads, reference_loads_by_km, route_tons, traffic
 from graphsim.rules.now import HeldBack, Shipments, Step, Unsent
+from graphsim.rules.orders import quantity
 from graphsim.rules.rule import Rule, Shortcut, Stir
 from graphsim.rules.shipping import current_routes, shipments_by
 from graphsim.units import STEPS_PER_YEAR
@@ -90,7 +91,7 @@ def _could_overload(now: Step, spell: Spell) -> bool:
 def lane_tons(economy: EconomyArrays) -> Floats:
     """In a step, at baseline."""
     links = economy.links
-    return route_tons(len(economy.lanes), links.lane, links.quantity, links.seller, _tons_per_unit(economy))
+    return route_tons(len(economy.lanes), links.lane, quantity(economy), links.seller, _tons_per_unit(economy))
 
 
 def _stirs(now: Step) -> Iterator[Stir]:

@@ -42,7 +42,7 @@ class _Tally:
             km = self.km(batch.routes(), economy)
             tons = route_tons(len(km), batch.route, batch.amount, batch.seller, per_unit)
             if batch.kind == "regular":
-                tons -= batch.spell.share * economy.derived(lane_tons)
+                tons -= batch.spell.share * economy.derived(lane_tons)[: len(km)]  # Rebuilding may add lanes.
             parts.append(tons @ km)
         return np.maximum(0.0, np.sum(parts, axis=0))
 

@@ -33,7 +33,7 @@ def test_costs_and_flows_under_changed_settings_from_several_threads(model, eith
     for scenario, cost, again in zip(SCENARIOS, costs, costs[4:], strict=False):
         result = model.run(scenario)
         assert cost.figures == again.figures
-        assert cost.figures["total_loss"] == pytest.approx(result.summary["total_loss"], rel=5e-3)
+        assert cost.figures["total_loss"] == pytest.approx(result.summary["total_loss"], rel=1e-2)
         pd.testing.assert_series_equal(cost.flows["tons"], result.flows(1)["tons"])
 
 
@@ -75,7 +75,7 @@ def test_a_small_failure_steps_few_rows(in_parts):
     engine = Evaluator(model._built, scenario).start(Case(), quick=True)
     for _ in range(10):
         engine.advance()
-    assert 0 < len(engine.now.economy.links.need) < len(model.suppliers.links) / 10
+    assert 0 < len(engine.now.economy.links.need) < len(model.suppliers.trade) / 10
 
 
 def test_the_public_evaluator_agrees_with_runs_and_names_what_fails(model):

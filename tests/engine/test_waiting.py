@@ -43,7 +43,7 @@ def test_a_separate_implementation_agrees(three_sectors, halted, either_way):
     pd.testing.assert_frame_equal(series[expected.columns], expected.reset_index(drop=True), rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize(("sector", "days"), [("farms", 56), ("food", 28), ("food", 45)])
+@pytest.mark.parametrize(("sector", "days"), [("farms", 21), ("farms", 56), ("food", 45), ("haulage", 28)])
 def test_daily_and_weekly_losses_agree(three_sectors, sector, days):
     daily, weekly = (
         three_sectors.run({"step": step, "steps": steps, "disruptions": [halt(sector, duration_days=days)]})
@@ -90,15 +90,16 @@ def test_flows_wait_too(tmp_path):
 
 
 def test_a_pool_makes_up_for_a_halted_member():
-    def production_lost_elsewhere(pooled):
+    def goods_not_bought(pooled):
         model = random_model(4, {"economy.pool_services": pooled}, towns=12)
         sellers = model.suppliers.trade.query("supplier_sector == 'SER' and buyer_kind == 'firm'")
         firm = sellers.groupby("supplier", observed=True)["value"].sum().idxmin()
-        halted = {"type": "firms", "where": {"id": firm}, "duration": 8}
-        firms = model.run({"behaviour": {"stock_days": 3}, "disruptions": [halted]}).firms
-        return 1 - firms.query("sector != 'SER'")["lowest_output_share"].min()
+        halted = {"type": "firms", "where": {"id": firm}, "duration": 12}
+        sectors = model.run({"behaviour": {"stock_days": 3}, "disruptions": [halted]}).sectors
+        return sectors.query("sector != 'SER'")["total_loss"].sum()
 
-    assert production_lost_elsewhere(True) < 0.05 < 0.5 < production_lost_elsewhere(False)
+    assert goods_not_bought(True) == pytest.approx(0, abs=1e-9)
+    assert goods_not_bought(False) > 0.1
 
 
 @pytest.mark.parametrize("step", ["day", "week", "month"])
@@ -106,7 +107,8 @@ def test_a_deadlock_ends_and_its_cost_is_counted(pair, step):
     result = pair.run({"step": step, "disruptions": [FIRE]})
     assert result.summary["settled"]
     assert result.summary["loss_per_step"] == pytest.approx(0, abs=1e-4)
-    assert result.summary["emergency_loss"] > 0
+    # In daily steps, the goods that were on their way are enough to start again.
+    assert (result.summary["emergency_loss"] > 0) == (step != "day")
     assert sum(one["loss"] for one in result.explain()["chains"] if one["kind"] != "remainder") == pytest.approx(
         result.summary["total_loss"], rel=2e-3
     )
