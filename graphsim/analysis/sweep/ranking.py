@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -50,7 +51,7 @@ def _without_disruptions(scenario: Scenario, findings: Findings) -> Scenario:
         key: Scenario.model_fields[key].default for key in ("disruptions", "shocks", "checkpoint_every", "on_error")
     }
     if given := [key for key, default in left_out.items() if getattr(scenario, key) != default]:
-        message = f"A ranking fails one thing at a time, and leaves out the scenario's {listing(given)}."
+        message = f"A ranking makes its own failures, and leaves out the scenario's {listing(given)}."
         findings.add("warning", message, remedy="Its other settings apply.")
     return scenario.model_copy(update=left_out)
 
@@ -106,18 +107,18 @@ def _report(table: pd.DataFrame, findings: Findings) -> None:
         findings.add("warning", message, rows=unfinished["id"].unique(), remedy=remedy)
 
 
-def rank(
-    built: BuiltModel,
-    scenario: Scenario,
-    sweep: Sweep,
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    journal: Journal | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> Ranking:
-    """Each loss is that of a run in which the one element fails from step 1."""
-    started, findings = time.perf_counter(), Findings()
+class Prepared(NamedTuple):
+    scenario: Scenario
+    sweep: Sweep
+    evaluator: Evaluator
+    baseline: Engine
+    elements: Elements
+
+
+def prepare(
+    built: BuiltModel, scenario: Scenario, sweep: Sweep, journal: Journal | None, findings: Findings, alone: bool = True
+) -> Prepared:
+    """What is to fail, and the evaluator for it. Edges in series share an outage only where each fails `alone`."""
     scenario = _without_disruptions(scenario, findings)
     longest = scenario.model_copy(update={"disruptions": (EdgeDisruption(duration=max(sweep.durations)),)})
     evaluator = Evaluator(built, scenario.model_copy(update={"steps": longest.last_step}))
@@ -125,7 +126,7 @@ def rank(
     economy = baseline.setup.economy
     findings.items += baseline.findings.items
     sweep = _checked(sweep, baseline)
-    in_series = Shortcut.IN_SERIES in economy.derived(shortcuts_of) and not baseline.facilities
+    in_series = alone and Shortcut.IN_SERIES in economy.derived(shortcuts_of) and not baseline.facilities
     elements = elements_of(built, sweep, baseline.schedule.protected, in_series, findings)
     if journal:
         selection = digest(*elements.outages, economy.inputs.rating)
@@ -140,6 +141,22 @@ def rank(
                 **settings,
             }
         )
+    return Prepared(scenario, sweep, evaluator, baseline, elements)
+
+
+def rank(
+    built: BuiltModel,
+    scenario: Scenario,
+    sweep: Sweep,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    journal: Journal | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Ranking:
+    """Each loss is that of a run in which the one element fails from step 1."""
+    started, findings = time.perf_counter(), Findings()
+    scenario, sweep, evaluator, baseline, elements = prepare(built, scenario, sweep, journal, findings)
     job = Job(evaluator, sweep.model_copy(update={"of": sweep.fails}), elements.outages)
     with workers(job, jobs, scheduler) as pool:
         answers = RankingPlan(job, baseline, pool, journal, progress).run()

@@ -24,7 +24,7 @@ class Screened(NamedTuple):
     cut_off_tons: Floats
     extra_freight: Floats
     refused: Floats
-    """Lanes on which something is not sent."""
+    """The goods a step, at their value, of the lanes on which something is not sent."""
     outlast_stocks: Floats
     """Lanes whose delay is longer than a buyer's stock, if the outage goes on."""
     run_down_stocks: Floats
@@ -79,6 +79,11 @@ def _least_by_lane(economy: EconomyArrays, values: Floats) -> Floats:
     return least
 
 
+def lane_goods(economy: EconomyArrays) -> Floats:
+    """The value of what each lane carries in a step."""
+    return sum_by(economy.links.lane, economy.links.quantity, len(economy.lanes))
+
+
 class Screen:
     def __init__(self, economy: EconomyArrays, durations: tuple[int, ...]) -> None:
         self._economy, self._durations, links = economy, durations, economy.links
@@ -86,6 +91,7 @@ class Screen:
         self._spare_steps = _least_by_lane(economy, economy.derived(spare_steps)[links.need]) - _MARGIN
         tons = links.quantity * economy.sellers.tons_per_usd[links.seller] * economy.built.suppliers.money_unit
         self._tons = sum_by(links.lane, tons, len(economy.lanes))
+        self._goods = lane_goods(economy)
         self._paid = [economy.derived(PassThrough).per_lane(duration) for duration in durations]
 
     def add_up(self, detours: Detours, count: int) -> Floats:
@@ -101,7 +107,7 @@ class Screen:
         charged, outlasts = np.where(cut_off, 0.0, extra), (delay > 0) & (delay > spare)
         rows: list[Any] = [
             *(tons, tons * cut_off, tons * charged / economy.built.suppliers.money_unit),
-            *(too_dear(extra, self._max_extra_freight[lane]), outlasts),
+            *(too_dear(extra, self._max_extra_freight[lane]) * self._goods[lane], outlasts),
             *(outlasts & (duration > spare) for duration in self._durations),
             *(charged * paid[lane, buyers] for buyers in (0, 1) for paid in self._paid),
         ]
