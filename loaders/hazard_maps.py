@@ -114,7 +114,7 @@ def _wet_or_dry(source: HazardMap, features: pd.DataFrame, hazard: Hazard, findi
     """The values of a map for which no column is named."""
     others = [str(name) for name in features.columns if name != "geometry"]
     graded = hazard.threshold or hazard.classes or any(effect.at_least is not None for effect in hazard.effects)
-    if graded or source.unit or source.no_data is not None or source.no_data_is_dry:
+    if graded or hazard.damage.rows or source.unit or source.no_data is not None or source.no_data_is_dry:
         remedy = f"Give the `column` that holds it. There are: {listing(others, 30) or 'none'}."
         raise refusal("The hazard's settings need a depth or class for each polygon.", file=source.path, remedy=remedy)
     telling = [name for name in others if name.casefold() not in map(str.casefold, source.where)]

@@ -1,10 +1,11 @@
 """A hazard: its maps, and what their depths or classes do to edges and firms."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, InputFile, Settings, as_list
+from graphsim.settings.damage import Damage, DepthUnit
 from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption, Where
 from graphsim.settings.transport import Mode
 
@@ -26,7 +27,7 @@ class HazardMap(InputFile):
     """The band of a raster, from 1, where it has several."""
     variable: str | None = None
     """The variable of a NetCDF or HDF5 file, where it has several."""
-    unit: Literal["m", "dm", "cm", "mm", "ft", "in"] | None = None
+    unit: DepthUnit | None = None
     """The unit of its depths, which are converted to metres. By default the one that a raster states, or else m."""
     crs: str | None = None
     """The coordinate system, in place of any that the file states."""
@@ -71,14 +72,15 @@ class FirmEffect(FirmDisruption, _Effect):
 
 
 class Hazard(Settings):
-    """What a hazard file holds. With no `duration_days`, `edges` or `firms`, it gives exposure alone."""
+    """What a hazard file holds. With no `duration_days`, `edges`, `firms` or `damage`, it gives exposure alone."""
 
     maps: Annotated[tuple[HazardMap, ...], BeforeValidator(as_list)]
     """One for each event."""
     threshold: float = Field(0.0, ge=-MAX_AMOUNT, le=MAX_AMOUNT)
     """What touches a value above this is exposed. Depths are in metres."""
     classes: dict[str, Annotated[float, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]] = Field(default_factory=dict)
-    """A number for each class of the maps, higher for worse, such as `{dry: 0, low: 1, high: 2}`."""
+    """A number for each class of the maps, higher for worse, such as `{dry: 0, low: 1, high: 2}`. With `damage`, it is
+    the class's depth in metres."""
     modes: Annotated[tuple[Mode, ...] | None, BeforeValidator(as_list)] = None
     """The modes that can be exposed. By default all but sea, waterway and air, if the network has others."""
     duration_days: float | None = Field(None, gt=0, le=MAX_DAYS)
@@ -87,6 +89,10 @@ class Hazard(Settings):
     """The effects on edges. Of the rows that an edge meets, that with the highest `at_least` holds, then the later."""
     firms: Annotated[tuple[FirmEffect, ...], BeforeValidator(as_list)] = ()
     """The effects on firms, chosen in the same way."""
+    damage: Damage = Damage()
+    """What the water destroys, and how long the repairs take."""
+    duration_factor: float = Field(1.0, ge=0.01, le=100)
+    """A factor on every duration and every time of repair."""
     no_loss_return_period: float | None = Field(None, ge=1, le=1e9)
     """An event this frequent costs nothing. Without it, nothing more frequent than the first map counts."""
 
@@ -97,6 +103,11 @@ class Hazard(Settings):
     @property
     def effects(self) -> list[EdgeEffect | FirmEffect]:
         return [*self.edge_effects, *self.firms]
+
+    @property
+    def disrupts(self) -> bool:
+        """Whether there is a loss to simulate."""
+        return bool(self.effects) or self.damage.takes_time
 
     def lowest_value(self, effect: EdgeEffect | FirmEffect) -> float:
         """The value on the maps from which an effect holds."""

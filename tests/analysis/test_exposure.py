@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from studies import said, write_raster, write_shapes
 
 import graphsim as gs
-from graphsim.analysis.studies.exposure import exposure, read_events
+from graphsim.analysis.hazard.exposure import exposure, read_events
 from graphsim.findings import Findings
 from graphsim.settings.hazard import Hazard
 

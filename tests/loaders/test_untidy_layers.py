@@ -239,7 +239,7 @@ def test_a_reach_that_takes_in_the_whole_network_is_refused_at_once(tmp_path):
 def test_the_cells_under_lines_are_read_in_batches_and_limited(roads, tmp_path, monkeypatch):
     network = roads(*([(10, row * 1e-3), (10.2, row * 1e-3)] for row in range(50)))
     path = write_raster(tmp_path / "fine.tif", np.ones((1, 2000)), (1e-4, 0, 10, 0, -1, 0.5))
-    monkeypatch.setattr("graphsim.analysis.studies.exposure._CELLS_AT_ONCE", 2000)
+    monkeypatch.setattr("graphsim.analysis.hazard.exposure._CELLS_AT_ONCE", 2000)
     gs.exposure(roads([A, B]), path)
     tracemalloc.start()
     wet_km = gs.exposure(network, path).events["exposed_km"][0]

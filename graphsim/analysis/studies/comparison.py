@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.studies import impacts, interactions
+from graphsim.analysis.hazard import impacts
+from graphsim.analysis.hazard.coverage import check_maps_reach, report_gaps
+from graphsim.analysis.hazard.exposure import read_events
+from graphsim.analysis.studies import interactions
 from graphsim.analysis.studies.batch import (
     Parallelism,
     Run,
@@ -20,8 +23,6 @@ from graphsim.analysis.studies.batch import (
     totals_of,
     with_shocks,
 )
-from graphsim.analysis.studies.exposure import read_events
-from graphsim.analysis.studies.hazard import check_maps_reach, report_gaps
 from graphsim.analysis.studies.options import Option, changed_edges, check_same_pieces, option_of
 from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
 from graphsim.analysis.studies.variants import ModelVariants

@@ -8,9 +8,11 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
-from graphsim.analysis.studies import impacts
+from graphsim.analysis.hazard import impacts
+from graphsim.analysis.hazard.coverage import check_maps_reach, report_gaps
+from graphsim.analysis.hazard.exposure import read_events
+from graphsim.analysis.hazard.impacts import Impact
 from graphsim.analysis.studies.batch import (
     Parallelism,
     Run,
@@ -21,15 +23,13 @@ from graphsim.analysis.studies.batch import (
     summary_of,
     totals_of,
 )
-from graphsim.analysis.studies.exposure import read_events
-from graphsim.analysis.studies.impacts import Impact
 from graphsim.analysis.studies.tables import FIGURES, Basis, HazardTables
 from graphsim.analysis.studies.variants import ModelVariants
 from graphsim.disruptions.selectors import select
-from graphsim.errors import InputError, listing
-from graphsim.findings import Findings, refusal
+from graphsim.errors import InputError
+from graphsim.findings import Findings
 from graphsim.loaders.hashes import file_hashes
-from graphsim.loaders.hazard_maps import Event, Polygons, map_files
+from graphsim.loaders.hazard_maps import Event, map_files
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
@@ -38,7 +38,6 @@ from graphsim.settings.scenario import Scenario
 from graphsim.units import STEPS_PER_YEAR
 
 _FIRM_COLUMNS = ["id", "name", "sector", "output"]
-_FAR_DEGREES = 1.0
 _YEARLY = (
     "expected_annual_loss",
     "expected_annual_loss_at_least",
@@ -83,46 +82,6 @@ def _exposed(event: Event, network: TransportNetwork, edges: pd.DataFrame, firms
         "exposed_output": float(wet_firms["output"].sum()),
         "not_covered_firms": len(firms) - len(wet_firms),
     }
-
-
-def report_gaps(
-    network: TransportNetwork,
-    events: Sequence[Event],
-    on_edges: Sequence[Impact],
-    on_firms: Sequence[Impact],
-    findings: Findings,
-) -> None:
-    """Warn of what the maps say nothing about, and of maps that look misplaced."""
-    real = [impact.of_real_edges(network) for impact in on_edges]
-    for event, edges, firms in zip(events, real, on_firms, strict=True):
-        km, ids = (network.edges[column].to_numpy()[edges.rows] for column in ("km", "id"))
-        unknown, lone = edges.exposure.not_covered, int((firms.exposure.not_covered > 0).sum())
-        if unknown.any() or lone:
-            longest = np.argsort(-unknown * km, kind="stable")[: (unknown > 0).sum()]
-            parts = [f"{unknown @ km:,.1f} of {km.sum():,.1f} km of edges ({listing(ids[longest], 3)})"] * bool(
-                len(longest)
-            )
-            parts += [f"{lone:,} of {len(firms.rows):,} firms"] * bool(lone)
-            message = f"The {event.name} map does not cover {' and '.join(parts)}. No harm is assumed there."
-            remedy = "If the map leaves dry land empty, set no_data_is_dry."
-            findings.add("warning", message, file=event.source.path, remedy=remedy)
-        if not any((impact.exposure.intensity > -np.inf).any() for impact in (edges, firms)):
-            remedy = "If that is a surprise, check its `crs` and `column`, and the `threshold`."
-            findings.add("warning", f"The {event.name} map exposes nothing.", file=event.source.path, remedy=remedy)
-
-
-def check_maps_reach(network: TransportNetwork, events: Sequence[Event], on_edges: Sequence[Impact]) -> None:
-    """A map of somewhere else would give a loss of 0, where nothing is known."""
-    around = shapely.box(*network.edges.total_bounds).buffer(_FAR_DEGREES)
-    reaching = {
-        event.source.path
-        for event, impact in zip(events, on_edges, strict=True)
-        if (impact.exposure.not_covered < 1).any()
-        and (not isinstance(event.layer, Polygons) or shapely.intersects(around, event.layer.shapes).any())
-    }
-    for event in (event for event in events if event.source.path not in reaching):
-        remedy = "Check that it is of this area, and its `crs`. If it leaves dry land empty, set no_data_is_dry."
-        raise refusal("The map covers no part of the network.", file=event.source.path, remedy=remedy)
 
 
 def _report_inversions(events: pd.DataFrame, findings: Findings) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 
-from graphsim.analysis.studies.exposure import Exposure, exposure, wet_parts
+from graphsim.analysis.hazard.exposure import Exposure, deepest, exposure, wet_parts
 from graphsim.arrays import Floats, Ints
 from graphsim.disruptions.selectors import select
 from graphsim.errors import InputError, listing
@@ -127,19 +127,10 @@ def _impacts(
         impact = Impact(rows, found, effects, holding(np.arange(len(rows)), found.intensity))
         if by_part and len(hit := np.flatnonzero(impact.effect >= 0)):
             maps = events[: position + 1] if events[position].return_period else [events[position]]
-            pieces, values = _wet_pieces(shapes[hit], maps, hazard)
+            pieces, values = deepest([wet_parts(shapes[hit], event, hazard) for event in maps])
             impact = replace(impact, pieces=(pieces.on(hit), holding(hit[pieces.edge], values)))
         impacts.append(impact)
     return impacts
-
-
-def _wet_pieces(lines: Any, maps: Sequence[Event], hazard: Hazard) -> tuple[Parts, Floats]:
-    """The wet pieces of some lines, and the highest value of any map on each."""
-    parts, values = zip(*(wet_parts(lines, event, hazard) for event in maps), strict=True)
-    pieces, part, piece = Parts.join(parts).overlay()
-    highest = np.full(len(pieces.edge), -np.inf)
-    np.maximum.at(highest, piece, np.concatenate(values)[part])
-    return pieces, highest
 
 
 def edge_impacts(

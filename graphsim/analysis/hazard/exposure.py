@@ -1,6 +1,6 @@
 """What a hazard map does to lines and points: the highest value that each touches, and how much of it is exposed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,12 @@ class Exposure(NamedTuple):
     """The share of its length for which the map has no data."""
 
 
+class Wet(NamedTuple):
+    parts: Parts
+    values: Floats
+    """The depth, or the class, of each."""
+
+
 def read_events(hazard: Hazard, findings: Findings) -> list[Event]:
     """The events of a hazard, from frequent to rare."""
     events = []
@@ -57,19 +63,37 @@ def exposure(shapes: Any, event: Event, hazard: Hazard) -> Exposure:
     return Exposure(found.intensity, found.exposed.clip(0, 1).round(9), found.not_covered.clip(0, 1).round(9))
 
 
-def wet_parts(lines: Any, event: Event, hazard: Hazard) -> tuple[Parts, Floats]:
+def wet_parts(lines: Any, event: Event, hazard: Hazard) -> Wet:
     """The parts of some lines that lie above the threshold, and the value on each. They may overlap."""
     if isinstance(event.layer, Polygons):
         wet = event.layer.values > hazard.threshold
         parts, area = parts_within(lines, event.layer.shapes[wet])
-        return parts, event.layer.values[wet][area]
+        return Wet(parts, event.layer.values[wet][area])
     segments = Segments.of(lines)
     found: list[tuple[Any, ...]] = [(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0))]
     for segment, cell, start, stop in _crossed_cells(segments.start, segments.end, event.layer):
         values = hazard_maps.raster_values(event.layer, cell, event.source, hazard)
         found.append(tuple(column[values > hazard.threshold] for column in (segment, start, stop, values)))
     segment, start, stop, values = map(np.concatenate, zip(*found, strict=True))
-    return segments.parts(segment, start, stop), values
+    return Wet(segments.parts(segment, start, stop), values)
+
+
+def deepest(layers: Sequence[Wet]) -> Wet:
+    """Pieces in order that do not overlap, with the highest value of any layer on each."""
+    pieces, part, piece = Parts.join([layer.parts for layer in layers]).overlay()
+    highest = np.full(len(pieces.edge), -np.inf)
+    np.maximum.at(highest, piece, np.concatenate([layer.values for layer in layers])[part])
+    return Wet(pieces, highest)
+
+
+def wet_by_event(shapes: Any, rows: Ints, events: Sequence[Event], hazard: Hazard) -> Iterator[Wet]:
+    """The wet pieces of some rows of lines. A rarer event is nowhere shallower than a more frequent one."""
+    milder: list[Wet] = []
+    for event in events:
+        own = wet_parts(shapes[rows], event, hazard) if len(rows) else Wet(Parts.join([]), np.empty(0))
+        wet = deepest([*milder, own] if event.return_period else [own])
+        milder = [wet] if event.return_period else milder
+        yield Wet(wet.parts.on(rows), wet.values)
 
 
 def _km(shapes: Any) -> Floats:

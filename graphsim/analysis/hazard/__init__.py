@@ -1,0 +1,1 @@
+"""What the maps of a hazard do to a model, and where the risk lies."""
