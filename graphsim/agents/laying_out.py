@@ -114,7 +114,8 @@ def lay_out(built: BuiltModel, scenario: Scenario) -> EconomyArrays:
     used = rows_of(needs, slice(input_count))
     terms = InputTerms(suppliers, need[: np.searchsorted(buyer, firm_count)])
     usual_days = input_stock_days(built, behaviour, used.product, sellers.product[used.buyer])
-    days = or_else(terms.stated("stock_days"), usual_days) + behaviour.extra_stock_days + terms.extra_days(behaviour)
+    days = or_else(terms.stated("stock_days"), usual_days) * behaviour.stock_factor
+    days = days + behaviour.extra_stock_days + terms.extra_days(behaviour)
     stock = used.baseline * (1 + days / STEP_DAYS[scenario.step])
     on_the_way = sum_by(need, quantity * links.lead, need_count)[:input_count]
     made = stocked_as[sellers.product[used.buyer]]

@@ -100,6 +100,7 @@ def join_sites(network: TransportNetwork, sites: pd.DataFrame, settings: Transpo
     node[found.spot[first]], km[found.spot[first]] = landing[first], found.km[first]
     ways_in = joined.assign(landing=landing).drop_duplicates(["site", "landing"])
     ways_in = ways_in[ways_in["site"].duplicated(keep=False) | sites["own_node"].to_numpy()[ways_in["site"]]]
+    ways_in = ways_in[ways_in.groupby(["site", "mode"]).cumcount() < settings.connectors]
     if len(ways_in):
         own = ways_in["site"].unique()
         component = network.nodes["component"].to_numpy()[node[own]]

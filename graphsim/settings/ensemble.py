@@ -1,10 +1,11 @@
 """What an ensemble varies."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from graphsim.settings.assumptions import Assumptions
 from graphsim.settings.base import Settings
 
 
@@ -12,11 +13,25 @@ class Ensemble(Settings):
     """The options of `graphsim ensemble`. It makes a run for each point of the grid, draw and shock."""
 
     draws: int = Field(10, ge=1, le=10**9)
-    """Draws of the supplier links, from the model's seed upwards."""
+    """Draws of the supplier links, from the model's seed upwards. With `assumptions` it counts the samples, and is
+    50 by default."""
     shocks: int = Field(1, ge=1, le=10**9)
     """Draws of the random disruptions, for each draw of suppliers."""
     vary: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
     """The grid: a list of values for each dotted key of the model or the scenario."""
+    assumptions: Assumptions | None = None
+    """Sample the assumptions: `true`, or the ranges that differ from the usual ones."""
+
+    @field_validator("assumptions", mode="before")
+    @classmethod
+    def _flag_or_ranges(cls, given: Any) -> Any:
+        return ({} if given else None) if isinstance(given, bool) else given
+
+    @model_validator(mode="after")
+    def _one_way_to_vary_each(self) -> Self:
+        if self.assumptions and (twice := sorted(self.vary.keys() & self.assumptions.settings.keys())):
+            raise ValueError(f"Give {twice[0]} a list of values or a range, not both.")
+        return self
 
     @field_validator("vary", mode="before")
     @classmethod

@@ -86,6 +86,8 @@ class Behaviour(Settings):
     holder_stock_days: _DaysOrFile | None = None
     """Days of use that firms hold of goods, by their own sector or type, and `default`; or a file of them. It holds
     for the goods that `stock_days` does not name."""
+    stock_factor: float = Field(default=1.0, ge=0, le=1000)
+    """A factor on the days of every input, wherever they come from."""
     extra_stock_days: float = Field(default=0.0, ge=0, le=MAX_DAYS)
     """Days added to the stock of every input."""
     extra_stocks: Annotated[tuple[ExtraStock, ...], BeforeValidator(as_list)] = ()

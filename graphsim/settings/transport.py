@@ -186,6 +186,8 @@ class TransportSettings(Settings):
     max_access_km: float | None = Field(default=None, gt=0, le=20_000)
     """A place or firm joins the main network from this far, even from a detached part. By default one is refused if it
     is over 100 km away, or lies on a detached part and over 5 km further from the main one."""
+    connectors: int = Field(default=3, ge=1, le=3)
+    """The most ways by which a place reaches the roads. With fewer it keeps the nearest, and the sections stay."""
     split_crossings: bool = False
     """Make a junction wherever two lines cross at one level, as the columns `bridge`, `tunnel` and `layer` tell."""
     repair: bool = True
@@ -222,6 +224,8 @@ class TransportSettings(Settings):
             raise ValueError("With minor_roads, no layer may be called 'minor_roads'. Give that one another `name`.")
         if (self.borders or self.multimodes) and self.conventions != "disruptsc":
             raise ValueError("borders and multimodes need conventions: disruptsc. Give columns of fees and hours.")
+        if self.connectors < 3 and self.conventions == "disruptsc":
+            raise ValueError("connectors has no effect under conventions: disruptsc, where places stand on nodes.")
         if all(layer.mode == "transfer" for layer in self.layers) and self.model_dump(exclude_defaults=True):
             raise ValueError("Give at least one layer of a mode other than transfer.")
         return self

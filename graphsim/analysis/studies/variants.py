@@ -21,6 +21,7 @@ from graphsim.network.transport import TransportNetwork
 from graphsim.settings.economy import EconomySettings
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
+from graphsim.settings.transport import TransportSettings
 
 _DRAW_KEYS = {
     "distance_decay",
@@ -31,6 +32,7 @@ _DRAW_KEYS = {
     "off_network",
     "pool_services",
 }
+_JOIN_KEYS = {"connectors", "minor_roads"}
 _NEEDS_FILES = "Other draws and other settings of a model are built from its source files"
 
 
@@ -47,6 +49,11 @@ def is_drawn(built: BuiltModel) -> bool:
 
 def _tables(economy: EconomySettings | None) -> object:
     return economy and economy.model_dump(exclude=_DRAW_KEYS)
+
+
+def _lines(transport: TransportSettings) -> object:
+    """All that the lines depend on before places join them."""
+    return transport.model_dump(exclude=_JOIN_KEYS)
 
 
 def _hauls(economy: EconomySettings | None) -> object:
@@ -134,12 +141,16 @@ class ModelVariants:
 
     def _read(self, settings: ModelSettings, findings: Findings) -> _Variant:
         """Only what no earlier variant has is read and repaired."""
-        lines = next((known for known in self._variants if known.inputs.settings.transport == settings.transport), None)
-        transport = lines.inputs.transport if lines else read_transport(settings.transport, findings)
+        alike = [one for one in self._variants if _lines(one.inputs.settings.transport) == _lines(settings.transport)]
+        lines = alike[0].inputs.transport if alike else None
+        transport = (
+            replace(lines, settings=settings.transport) if lines else read_transport(settings.transport, findings)
+        )
         findings.raise_errors()
-        network = lines.network if lines else build_network(transport, findings)
-        if network is None and _tables(settings.economy) != _tables(self.base.settings.economy):
-            network = build_network(transport, findings)
+        usual = self.base.settings
+        network = None
+        if settings.transport != usual.transport or _tables(settings.economy) != _tables(usual.economy):
+            network = next((one.network for one in alike if one.network), None) or build_network(transport, findings)
         read = [
             known.inputs
             for known in self._variants
@@ -183,6 +194,9 @@ class ModelVariants:
                 source = self._variants[variant]
                 inputs = replace(source.inputs, settings=source.inputs.settings.model_copy(update={"seed": key[1]}))
                 like = None if source.network else self.base
-                built = self._in_use[key] = build_model(inputs, Findings(), source.network, like)
+                built = build_model(inputs, Findings(), source.network, like)
+                # With the hashes of the files, it can have variants of its own.
+                sources = self.base.sources | self.hashes
+                built = self._in_use[key] = replace(built, sources=sources, folder=self.base.folder)
         self._latest.built = built
         return built

@@ -141,6 +141,7 @@ def _stocks(built: BuiltModel, behaviour: Behaviour) -> str:
         words += " The scenario gives other stocks of goods by the sector that holds them."
     if "default" not in given and (held := bundled_holder_days(built).values()):
         words += f" Manufacturers hold {min(held):.0f} to {max(held):.0f} days of goods, as their US industry does."
+    words += f" All of these are taken {behaviour.stock_factor:g} times." * (behaviour.stock_factor != 1)
     return words + f" All have {behaviour.extra_stock_days:g} days more." * bool(behaviour.extra_stock_days)
 
 
