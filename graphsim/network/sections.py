@@ -107,7 +107,7 @@ def _chains(network: TransportNetwork, rows: Ints, stops: Ints) -> Iterator[_Cha
             yield chain
 
 
-def _whereabouts(xy: Floats, place: Floats) -> np.typing.NDArray[np.object_]:
+def whereabouts(xy: Floats, place: Floats) -> np.typing.NDArray[np.object_]:
     """Such as `near ` or `33 km SW of `, to stand before the name of a place."""
     east, north = (wrap(xy - place) * metres_per_degree(place[:, 1])).T
     point = np.rint(np.arctan2(east, north) / (np.pi / 4)).astype(np.int64)
@@ -189,7 +189,7 @@ class Sections:
         xy, site = self._network.nodes[["lon", "lat"]].to_numpy(), stops["site"].to_numpy()
         exact = pd.Index(stops["node"]).get_indexer(ends.ravel())
         stop = np.where(exact >= 0, exact, KDTree(to_sphere(xy[site])).query(to_sphere(xy[ends.ravel()]))[1])
-        where = np.where(exact >= 0, "", _whereabouts(xy[ends.ravel()], xy[site[stop]]))
+        where = np.where(exact >= 0, "", whereabouts(xy[ends.ravel()], xy[site[stop]]))
         start, end = (where + stops["name"].to_numpy(object)[stop]).reshape(-1, 2).T
         between = np.where(start == end, start, start + " to " + end)
         return road.mask(table["mode"] != "transfer", road + ": " + pd.Series(between, dtype="str"))

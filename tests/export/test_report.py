@@ -114,7 +114,7 @@ def test_names_stay_text(tmp_path):
     for page in Page(tmp_path / "run"), Page(tmp_path / "ranking"):
         assert MARKUP in page.text
         assert "<img src=x" not in page.source
-        assert page.source.count("</script>") == 4
+        assert page.source.count("</script>") == 3
 
 
 def test_a_large_network_keeps_what_is_closed_or_busy(model, tmp_path, monkeypatch):

@@ -7,14 +7,19 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from graphsim.arrays import Floats, Ints
 from graphsim.export import palette
 from graphsim.export.backdrop import box_around
 from graphsim.export.report import shapes
+from graphsim.export.whereabouts import ends_of
 from graphsim.export.words import Measure, names_of
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
+from graphsim.units import rounded
+
+_PLAIN_ROWS = 100
 
 Classes = list[tuple[str, str, float]]
 """Label, colour and width. Later ones are drawn on top."""
@@ -29,6 +34,19 @@ class Column:
     missing: str = "\N{EN DASH}"
     ascending: bool = False
     """Whether the low values are the notable ones."""
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """An area or lines beneath the rows, such as a flood's extent. Later ones lie on top."""
+
+    shape: Any
+    label: str
+    colour: str
+    view: Any = None
+    """A key of `views`, or None to be in all."""
+    opacity: float = 0.35
+    width: float = 1.0
 
 
 def by_size(values: Floats, measure: Measure) -> tuple[Ints, Classes]:
@@ -49,6 +67,39 @@ def _column_data(column: Column, values: pd.Series) -> dict[str, Any]:
     return about | {"values": shapes.numbers(numbers * factor, 6), "unit": unit}
 
 
+def _overlay_data(overlay: Overlay, shape: list[Any], views: Mapping[Any, str]) -> dict[str, Any]:
+    return {
+        "shape": shape,
+        "label": overlay.label,
+        "view": None if overlay.view is None else list(views).index(overlay.view),
+        "form": "box" if shapely.get_dimensions(overlay.shape) == 2 else "stroke",
+        "style": {"colour": overlay.colour, "opacity": overlay.opacity, "width": overlay.width},
+    }
+
+
+def _plain_tables(data: Mapping[str, Any], views: Mapping[Any, str]) -> list[dict[str, Any]]:
+    """The first rows of each view, for a reader without JavaScript."""
+    rows, names, failed = data["rows"], data["elements"]["name"], set(data["rows"]["failed"])
+
+    def text(column: Mapping[str, Any], row: int) -> str:
+        value = column["values"][row]
+        if value in (None, ""):
+            return "failed" if row in failed else str(column["missing"])
+        if isinstance(value, str):
+            return value
+        return f"{value:,.0f}" if value >= 100 else "<0.001" if 0 < value < 0.001 else rounded(value)
+
+    tables = []
+    for number, view in enumerate(views.values()):
+        listed = np.flatnonzero(np.equal(rows["view"], number)).tolist()
+        first = [
+            (names[rows["element"][row]], [text(column, row) for column in data["columns"]])
+            for row in listed[:_PLAIN_ROWS]
+        ]
+        tables.append({"view": view, "size": len(listed), "rows": first})
+    return tables
+
+
 def explorer(
     table: gpd.GeoDataFrame,
     network: TransportNetwork,
@@ -60,22 +111,31 @@ def explorer(
     classes: tuple[Ints, Classes],
     legend: str,
     first: int = 0,
+    overlays: Sequence[Overlay] = (),
+    overlay_legend: str = "",
+    key: str = "",
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The data for `explorer.js`, and the context for `explorer.html`.
 
     `table` has the rows that matter most first. Its column `view` says in which of the `views` each one is shown.
+    A column `ends` of pairs stands in for the ends of the rows' own shapes. A second explorer on a page needs a `key`,
+    and its data is joined to the first's.
     """
     size, table = len(table), table.assign(_class=classes[0]).reset_index(drop=True)
     table = table[table.groupby(view).cumcount() < shapes.MOST_EDGES // max(1, len(views) // 2)]
     kind = next((table[name] for name in ("mode", "sector") if name in table), pd.Series("", table.index))
-    element = table.assign(_kind=kind.astype(object).fillna("")).groupby(["_kind", "id"], sort=False).ngroup()
+    likeness = table.assign(_kind=kind.astype(object).fillna(""), _shape=shapely.to_wkb(table.geometry.to_numpy()))
+    element = likeness.groupby(["_kind", "id", "_shape"], sort=False, dropna=False).ngroup()
     firsts = element.drop_duplicates().index
     elements, edges = table.loc[firsts], network.edges
     modes = shapes.texts(elements["mode"]) if "mode" in table else [""] * len(elements)
-    backdrop = edges[~edges["id"].isin(table.loc[element.map(element.value_counts()) == len(views), "id"])]
+    always_drawn = likeness.loc[element.map(element.value_counts()) == len(views), "_shape"]
+    backdrop = edges[~pd.Index(shapely.to_wkb(edges.geometry.to_numpy())).isin(always_drawn)]
     backdrop = backdrop.iloc[shapes.foremost(backdrop["km"])]
     inland = ~np.isin(modes, palette.OPEN_MODES)
-    data = shapes.setting(built, network) | {
+    packed_overlays = shapes.packed([overlay.shape for overlay in overlays])
+    data = {
+        "overlays": [_overlay_data(*pair, views) for pair in zip(overlays, packed_overlays, strict=True)],
         "subject": box_around(elements.geometry.to_numpy()[inland if inland.any() else slice(None)]),
         "network": shapes.packed(backdrop.geometry.to_numpy()),
         "elements": {
@@ -83,6 +143,8 @@ def explorer(
             "name": names_of(elements),
             "kind": shapes.texts(kind[firsts]),
             "mode": modes,
+            "km": shapes.numbers(elements.get("km", np.full(len(elements), np.nan)), 3),
+            "ends": elements["ends"].tolist() if "ends" in table else ends_of(elements.geometry.to_numpy(), built),
             "shape": shapes.packed(elements.geometry.to_numpy()),
         },
         "rows": {
@@ -104,5 +166,10 @@ def explorer(
         "classes": [classes[1][number] for number in sorted(set(table["_class"]), reverse=True)],
         "modes": sorted(set(modes) - {""}),
         "rows_left_out": size - len(table),
+        "overlays": data["overlays"],
+        "overlay_legend": overlay_legend,
+        "headings": data["columns"],
+        "plain_tables": _plain_tables(data, views),
+        "key": key,
     }
-    return data, context
+    return {key: data} if key else shapes.setting(built, network) | data, context

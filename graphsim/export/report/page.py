@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -12,13 +12,15 @@ from typing import Any
 
 import jinja2
 
-from graphsim.data import DATA_FOLDER
 from graphsim.export import palette
 from graphsim.export.words import counted
 from graphsim.units import percent, rounded
 
 REPORT = "report.html"
 _HERE = Path(__file__).parent
+_PARTS = ("text.js", "tables.js", "charts.js")
+_MAP_PARTS = ("geometry.js", "lettering.js", "layers.js", "atlas.js")
+_READ_DATA = 'const data = JSON.parse(document.getElementById("data").textContent);\n'
 
 
 @cache
@@ -42,21 +44,43 @@ def _maplibre(suffix: str) -> str:
     return path.read_text(encoding="utf-8").replace("//# sourceMappingURL=maplibre-gl.js.map", "")
 
 
-def _static(name: str) -> str:
-    return (_HERE / "static" / name).read_text(encoding="utf-8")
+def _static(*names: str) -> str:
+    return "".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
 
 
-def write_page(folder: Path, template: str, script: str | None, data: Mapping[str, Any], **context: Any) -> None:
-    """`script` draws the map from `data`. A page without one has no map."""
-    scripts, styles, embedded = [], [_static("report.css")], {}
-    if script:
-        scripts = [_maplibre("js"), _static("map.js") + _static(script)]
-        styles.insert(0, _maplibre("css"))
-        colours = {name.lower(): getattr(palette, name) for name in ("INK", "LAND", "SEA", "NETWORK", "LANE", "LOSS")}
-        text = json.dumps({**data, "colours": colours}, separators=(",", ":"), allow_nan=False)
+def component_scripts(*, maps: bool = True) -> list[str]:
+    """The scripts that a page loads before its own, in order."""
+    return [_maplibre("js"), _static(*_PARTS, *_MAP_PARTS)] if maps else [_static(*_PARTS)]
+
+
+def component_styles(*, maps: bool = True) -> list[str]:
+    return [*([_maplibre("css")] if maps else []), _static("components.css")]
+
+
+def part_html(macro: str, *arguments: Any, template: str = "parts.html") -> str:
+    """One part on its own, such as a chart, with users' text escaped."""
+    return str(getattr(_templates().get_template(template).module, macro)(*arguments))
+
+
+def page_html(template: str, script: str | Sequence[str] | None, data: Mapping[str, Any], **context: Any) -> str:
+    """`script` names the static files that draw the map from `data`. A page without one has no map."""
+    names = [script] if isinstance(script, str) else list(script or ())
+    scripts, embedded = component_scripts(maps=bool(names)), {}
+    if names:
+        scripts[-1] += _READ_DATA + _static(*names)
         # Without a "<", no name in the data can end the element that holds it.
-        embedded = {"data": text.replace("<", r"\u003c"), "land": (DATA_FOLDER / "land.geojson").read_text("utf-8")}
-    hashes = [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts]
-    parts = {"scripts": scripts, "script_hashes": hashes, "styles": styles, "embedded": embedded}
-    page = _templates().get_template(template).render(context | parts)
-    (folder / REPORT).write_text(page, encoding="utf-8", newline="\n")
+        embedded = {"data": json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")}
+    parts = {
+        "mapped": bool(names),
+        "scripts": scripts,
+        "script_hashes": [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts],
+        "styles": [*component_styles(maps=bool(names)), _static("report.css")],
+        "embedded": embedded,
+    }
+    return _templates().get_template(template).render(context | parts)
+
+
+def write_page(
+    folder: Path, template: str, script: str | Sequence[str] | None, data: Mapping[str, Any], **context: Any
+) -> None:
+    (folder / REPORT).write_text(page_html(template, script, data, **context), encoding="utf-8", newline="\n")

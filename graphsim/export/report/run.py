@@ -19,6 +19,7 @@ from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import write_page
 from graphsim.export.timeseries import last_notable
+from graphsim.export.whereabouts import ends_of
 from graphsim.export.words import TONS, names_of
 from graphsim.jsonable import jsonable
 
@@ -42,7 +43,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
     usd, loss_size = built.suppliers.money_unit, frames.timeseries.lost.size
     normal_tons = shapes.rounded(baseline["baseline_tons"].to_numpy()[rows])
     normal_usd = shapes.rounded(baseline["baseline_value"].to_numpy()[rows] * usd)
-    drawn = places[places.geometry.notna() & (places[column] > 0)].nlargest(_MOST_PLACES, column)
+    drawn = places[places.geometry.notna()].nlargest(_MOST_PLACES, column)
 
     def packed_frame(position: int) -> dict[str, Any]:
         frame = frames.items[position]
@@ -78,6 +79,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
         "changeColours": list(palette.CHANGE_CLASSES.values()),
         "edges": {name: shapes.texts(edges[name].iloc[rows]) for name in ("id", "name", "mode")}
         | {"km": shapes.numbers(edges["km"].iloc[rows], 3), "shape": shapes.packed(lines[rows])}
+        | {"ends": ends_of(lines[rows], built)}
         | {"tons": normal_tons.tolist(), "usd": shapes.numbers(normal_usd)},
         "places": {
             "name": names_of(drawn),

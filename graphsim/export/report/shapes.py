@@ -1,5 +1,6 @@
 """Geometry and numbers made small for the page. The files beside it keep every digit."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from graphsim.antimeridian import split_at_antimeridian
 from graphsim.arrays import Floats, Ints
-from graphsim.export.backdrop import box_around, home_box
+from graphsim.export import palette
+from graphsim.export.backdrop import box_around, home_box, land
+from graphsim.export.whereabouts import named_places
 from graphsim.export.words import place_labels
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
@@ -17,7 +20,8 @@ from graphsim.text import column_text
 
 MOST_EDGES = 30_000
 _MOST_VERTICES = 250_000
-_MOST_LABELS = 400
+_MOST_LABELS = 3_000
+_COLOURS = ("INK", "MUTED", "LAND", "SEA", "BORDER", "NETWORK", "LANE", "LOSS")
 _PER_DEGREE = 100_000
 
 
@@ -42,21 +46,35 @@ def texts(values: pd.Series) -> list[str]:
     return list(column_text(values))
 
 
-def packed(shapes: Any) -> list[list[list[int]]]:
-    """Each point or line as its parts. A part is its first vertex and then the steps to the next, in 1e-5 degrees."""
-    shapes, tolerance = split_at_antimeridian(shapes), 2 / _PER_DEGREE
-    least = 2 * shapely.get_num_geometries(shapes).sum()
-    while shapely.get_num_coordinates(shapes).sum() > max(_MOST_VERTICES, 1.5 * least):
-        shapes, tolerance = shapely.simplify(shapes, tolerance, preserve_topology=False), tolerance * 3
-    parts, owner = shapely.get_parts(shapes, return_index=True)
-    xy, part = shapely.get_coordinates(parts, return_index=True)
+def _steps(paths: Any) -> list[list[int]]:
+    """Each point, line or ring as its first vertex and then the steps to the next, in 1e-5 degrees."""
+    xy, path = shapely.get_coordinates(paths, return_index=True)
     whole = np.round(xy * _PER_DEGREE).astype(np.int64)
-    starts = np.diff(part, prepend=-1) > 0
+    starts = np.diff(path, prepend=-1) > 0
     steps = np.where(starts[:, None], whole, whole - np.roll(whole, 1, axis=0)).ravel().tolist()
-    bounds = 2 * np.r_[np.flatnonzero(starts), len(part)]
-    result: list[list[list[int]]] = [[] for _ in shapes]
-    for row, start, end in zip(owner[part[starts]].tolist(), bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
-        result[row].append(steps[start:end])
+    bounds = 2 * np.r_[np.flatnonzero(starts), len(path)]
+    return [steps[start:end] for start, end in pairwise(bounds.tolist())]
+
+
+def packed(shapes: Any) -> list[list[Any]]:
+    """Each shape as its parts, for `unpack` in geometry.js. A part of an area is a list of rings."""
+    shapes, tolerance = np.array(shapes, object), 2 / _PER_DEGREE
+    dimensions = shapely.get_dimensions(shapes)
+    shapes[dimensions < 2] = split_at_antimeridian(shapes[dimensions < 2])
+    parts, owner = shapely.get_parts(shapes, return_index=True)
+    while shapely.get_num_coordinates(parts).sum() > max(_MOST_VERTICES, 3 * len(parts)):
+        parts, tolerance = shapely.simplify(parts, tolerance, preserve_topology=False), tolerance * 3
+    parts, simplified = shapely.get_parts(parts, return_index=True)
+    owner = owner[simplified]
+    is_area, drawn = dimensions[owner] == 2, ~shapely.is_empty(parts)
+    result: list[list[Any]] = [[] for _ in shapes]
+    for row, steps in zip(owner[drawn & ~is_area].tolist(), _steps(parts[drawn & ~is_area]), strict=True):
+        result[row].append(steps)
+    rings, area = shapely.get_rings(parts[is_area], return_index=True)
+    for row, outer, steps in zip(owner[is_area][area], np.diff(area, prepend=-1) > 0, _steps(rings), strict=True):
+        if outer:
+            result[row].append([])
+        result[row][-1].append(steps)
     return result
 
 
@@ -66,12 +84,12 @@ def foremost(*importance: ArrayLike) -> Ints:
 
 
 def setting(built: BuiltModel | None, network: TransportNetwork) -> dict[str, Any]:
-    """The first view of a map, and the places that it may name, largest first."""
-    if built is None:
-        return {"home": box_around(network.nodes.geometry.to_numpy()), "labels": []}
+    """What any map starts from: its first view, the land and borders, and the names that it may show, largest first."""
+    colours = {name.lower(): getattr(palette, name) for name in _COLOURS}
     if network.edges.empty:
-        return {"home": None, "labels": []}
-    agents = built.suppliers.nodes
-    places = agents[(agents["kind"] != "firm") & agents["lon"].notna()].nlargest(_MOST_LABELS, "purchases")
+        return {"home": None, "labels": [], "colours": colours}
+    home = home_box(built) if built else box_around(network.nodes.geometry.to_numpy())
+    places = named_places(built).head(_MOST_LABELS)
     labels = zip(place_labels(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)
-    return {"home": home_box(built), "labels": list(labels)}
+    backdrop = {"land": packed(land()), "borders": [], "provinces": []}
+    return {"home": home, "labels": list(labels), "backdrop": backdrop, "colours": colours}

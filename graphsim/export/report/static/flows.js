@@ -1,17 +1,18 @@
 // The map of a run: flows at the step of the slider, what is disrupted, and losses by place.
+"use strict";
 
+const byId = (id) => document.getElementById(id);
 const { edges, places, frames, colours } = data;
 const shapes = edges.shape.map(unpack);
 const slider = byId("step");
-const small = byId("map").clientWidth < 600;
+const atlas = new Atlas(byId("map"), data, { views: data.hit ? [["Disruption", data.hit, { maxZoom: 8.5 }]] : [] });
 const UNCHANGED = data.changeBreaks.length / 2;
+const LEAST_RADIUS = atlas.small ? 1.3 : 2;
 
-const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 const mostTons = largest([largest(edges.tons), ...frames.map((frame) => largest(frame.tons))]) || 1;
 const mostLoss = largest(places.loss) || 1;
-const widthOf = (tons) => Math.max(0.5, (small ? 5 : 9) * Math.sqrt(tons / mostTons));
-const radiusOf = (loss) => (small ? 15 : 28) * Math.sqrt(Math.max(0, loss) / mostLoss);
-const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const widthOf = (tons) => Math.max(0.5, (atlas.small ? 5 : 9) * Math.sqrt(tons / mostTons));
+const radiusOf = (loss) => (atlas.small ? 15 : 28) * Math.sqrt(Math.max(0, loss) / mostLoss);
 
 function flowsAt(frame) {
   const flows = { tons: [...edges.tons], usd: [...edges.usd], status: edges.id.map(() => "open") };
@@ -22,52 +23,48 @@ function flowsAt(frame) {
 
 let frame, flows;
 
-function edgeFeature(row) {
-  const [now, normal] = [flows.tons[row], edges.tons[row]];
-  const change = classOf(now === normal ? 0 : now / normal - 1, data.changeBreaks);
-  const width = widthOf(Math.max(now, normal));
-  const changed = change !== UNCHANGED;
-  let colour = now || normal ? data.changeColours[change] : colours.network;
-  if (!changed && (normal || data.openModes.includes(edges.mode[row]))) colour = data.modeColours[edges.mode[row]] ?? colour;
-  return feature(shapes[row], { row, colour, width: changed ? Math.max(width, 1) : width, changed, status: flows.status[row] });
+function steadyStyle(row) {
+  const byMode = edges.tons[row] || data.openModes.includes(edges.mode[row]);
+  const colour = byMode ? (data.modeColours[edges.mode[row]] ?? data.changeColours[UNCHANGED]) : colours.network;
+  return { colour, width: widthOf(edges.tons[row]) };
 }
+
+function changedStyle(row) {
+  const [now, normal, status] = [flows.tons[row], edges.tons[row], flows.status[row]];
+  const change = classOf(now === normal ? 0 : now / normal - 1, data.changeBreaks);
+  const width = Math.max(1, widthOf(Math.max(now, normal)));
+  if (status === "closed") return { colour: colours.ink, width: Math.max(3, width), dashed: true, order: 2 };
+  if (status === "degraded") return { colour: data.changeColours[change], width: Math.max(3, width), dashed: true, order: 1 };
+  return change !== UNCHANGED && { colour: data.changeColours[change], width };
+}
+
+const edgeName = (row) => edges.name[row] || edges.id[row];
 
 function edgeCard(row) {
   const [now, normal, per] = [flows.tons[row], edges.tons[row], `a ${data.stepName}`];
   const share = normal ? Math.round(1000 * (now / normal - 1)) / 10 : null;
   const change = share === null ? (now ? "new traffic" : "none") : `${share > 0 ? "+" : ""}${amount(share)}%`;
   const facts = [
+    ...endFacts(edges.ends[row]),
     [`${capitalised(data.stepName)} ${frame.step}`, flows.status[row]],
     [`Tons ${per}`, amount(now)],
     ["Normally", amount(normal)],
     ["Change", change],
   ];
   if (flows.usd[row] !== null) facts.push([`Value ${per}`, amount(flows.usd[row], "USD")]);
-  return card(edges.name[row] || edges.id[row], `${edges.mode[row]} · ${amount(edges.km[row], "km")} · ${edges.id[row]}`, facts);
+  return { title: edgeName(row), subtitle: dotted(edges.mode[row], amount(edges.km[row], "km"), edges.id[row]), facts };
 }
 
 function placeCard(row) {
   const facts = places.facts.filter(([, values]) => values[row]).map(([label, values]) => [label, amount(values[row], "USD")]);
   const soFar = [`Loss up to ${data.stepName} ${frame.step}`, amount(frame.lossSoFar[row], data.lossUnit)];
-  return card(places.name[row], "over the whole run", [["Loss", amount(places.loss[row], data.lossUnit)], ...facts, soFar]);
-}
-
-function icon(kind) {
-  const canvas = element("canvas", { width: 40, height: 40 });
-  const pen = Object.assign(canvas.getContext("2d"), { fillStyle: colours.ink, strokeStyle: "#fff", lineWidth: 3.5, lineCap: "round" });
-  const outline = new Path2D(kind === "firms" ? "M4 35V15l10 6v-6l10 6V4h11v31z" : "M3 20a17 17 0 1 0 34 0a17 17 0 1 0-34 0");
-  pen.stroke(outline);
-  pen.fill(outline);
-  pen.stroke(new Path2D({ closed: "M14 14l12 12m0-12L14 26", degraded: "M20 11v11m0 7v0.1", firms: "" }[kind]));
-  return canvas;
+  return { title: places.name[row], subtitle: "over the whole run", facts: [["Loss", amount(places.loss[row], data.lossUnit)], ...facts, soFar] };
 }
 
 function roundSizes(most) {
   const size = Number(most.toPrecision(1)) > most ? 10 ** Math.floor(Math.log10(most)) : Number(most.toPrecision(1));
   return [size, size / 10];
 }
-
-const MARKS = { firms: "firms hit", degraded: "slowed, dearer or limited", closed: "closed" };
 
 function fillLegend() {
   const carrying = new Set(edges.mode.filter((mode, row) => edges.tons[row] && mode in data.modeColours));
@@ -82,45 +79,40 @@ function fillLegend() {
     const size = 2 * radiusOf(loss);
     byId("circles").append(keyItem("circle", `width:${size}px;height:${size}px;color:${colours.loss}`, amount(loss, data.lossUnit)));
   }
-  byId("loss-key").hidden = !places.loss.length;
+  byId("loss-key").hidden = !places.loss.some(Boolean);
   for (const [kind, label] of Object.entries(MARKS)) {
-    if (frames.some((each) => each[kind].length)) byId("marks").append(element("li", {}, icon(kind), label));
+    if (frames.some((each) => each[kind].length)) byId("marks").append(element("li", {}, markIcon(kind), label));
   }
 }
 
-function addLayers(map) {
-  addSources(map, "edges", "places", "marks");
-  const lines = (id, filter, paint, layout = { "line-cap": "round", "line-join": "round" }) =>
-    map.addLayer({ id, type: "line", source: "edges", filter, paint, layout });
-  const paint = { "line-color": ["get", "colour"], "line-width": ["get", "width"] };
-  const hit = (status) => ["==", ["get", "status"], status];
-  lines("steady", ["!", ["get", "changed"]], paint);
-  const circles = { "circle-color": colours.loss, "circle-opacity": 0.2, "circle-radius": ["get", "radius"] };
-  const rims = { "circle-stroke-color": colours.loss, "circle-stroke-width": 1, "circle-stroke-opacity": 0.75 };
-  map.addLayer({ id: "places", type: "circle", source: "places", paint: { ...circles, ...rims } });
-  lines("changed", ["get", "changed"], paint);
-  lines("closed", hit("closed"), { "line-color": colours.ink, "line-width": ["max", 3, ["get", "width"]] });
-  lines("dashes", hit("closed"), { "line-color": "#fff", "line-width": 1.2, "line-dasharray": [3, 3] }, {});
-  lines("degraded", hit("degraded"), { "line-color": colours.ink, "line-width": 1.5, "line-dasharray": [1, 2] }, {});
-  for (const kind of Object.keys(MARKS)) {
-    map.addImage(kind, icon(kind).getContext("2d").getImageData(0, 0, 40, 40), { pixelRatio: small ? 2.8 : 2.2 });
-    const apart = kind === "firms" ? { "icon-offset": [-8, 12], "icon-ignore-placement": true, "icon-allow-overlap": true } : {};
-    const layout = { "icon-image": kind, "icon-padding": 14, ...apart };
-    map.addLayer({ id: `${kind}-marks`, type: "symbol", source: "marks", filter: ["==", ["get", "kind"], kind], layout });
-  }
+const steady = atlas.layer("steady", { shapes, card: edgeCard, name: (row) => dotted(edgeName(row), edges.name[row] && edges.id[row]) });
+const changed = atlas.layer("changed", { shapes, card: edgeCard });
+const marks = atlas.layer("marks", { shapes });
+const firms = atlas.layer("firms");
+const circles = atlas.layer("places", { shapes: places.point.map(point), card: placeCard, name: (row) => places.name[row] });
+
+let unticked = new Set();
+const shown = (row) => !unticked.has(edges.mode[row]);
+
+function drawNetwork() {
+  unticked = new Set([...document.querySelectorAll("#flows .modes input:not(:checked)")].map((box) => box.value));
+  steady.draw((row) => shown(row) && steadyStyle(row));
 }
 
-function draw(map) {
-  const modes = chosenModes();
-  const shown = (row) => modes.has(edges.mode[row]);
-  map.getSource("edges").setData(collection([...edges.id.keys()].filter(shown).map(edgeFeature)));
-  const losses = { all: places.loss, "so-far": frame.lossSoFar, none: [] }[byId("loss-span").value];
-  const circles = losses.map((loss, row) => feature(point(places.point[row]), { row, radius: radiusOf(loss) }));
-  map.getSource("places").setData(collection(circles.filter((circle) => circle.properties.radius > 0.7)));
-  const marks = ["closed", "degraded"].flatMap((kind) =>
-    frame[kind].filter(shown).map((row) => feature(point(middle(shapes[row])), { kind })),
-  );
-  map.getSource("marks").setData(collection([...marks, ...frame.firms.map((at) => feature(point(at), { kind: "firms" }))]));
+// Every place has a circle, however little it loses, so that it can be opened.
+function circleStyle(loss) {
+  const radius = radiusOf(loss);
+  if (radius < LEAST_RADIUS) return { colour: "#fff", rim: colours.muted, radius: LEAST_RADIUS };
+  return { colour: colours.loss, rim: colours.loss, opacity: 0.25, radius, order: -radius };
+}
+
+function drawStep() {
+  changed.draw((row) => shown(row) && changedStyle(row));
+  marks.draw((row) => shown(row) && flows.status[row] !== "open" && { mark: flows.status[row] });
+  firms.draw(() => ({ mark: "firms" }), frame.firms.map(point));
+  const losses = { all: places.loss, "so-far": frame.lossSoFar }[byId("loss-span").value];
+  circles.draw((row) => losses && circleStyle(losses[row]));
+  atlas.refresh();
 }
 
 function showStep() {
@@ -134,6 +126,7 @@ function showStep() {
     const { low, high } = cursor.dataset;
     Object.assign(cursor, { hidden: false, style: `left:${(100 * (frame.step - low)) / (high - low)}%` });
   }
+  drawStep();
 }
 
 let player = null;
@@ -154,22 +147,8 @@ slider.value = data.first;
 slider.addEventListener("input", showStep);
 slider.addEventListener("pointerdown", () => play(false));
 byId("play").addEventListener("click", () => play(!player));
+document.querySelector("#flows .modes").addEventListener("input", drawNetwork);
+document.querySelector("#flows .legend").addEventListener("input", drawStep);
+drawNetwork();
 showStep();
 fillLegend();
-
-openMap(data.hit ? [["Disruption", data.hit, { maxZoom: 8.5 }]] : [], (map) => {
-  const popup = newPopup();
-  let describe = null;
-  const refresh = () => {
-    draw(map);
-    if (popup.isOpen()) popup.setDOMContent(describe());
-  };
-  addLayers(map);
-  refresh();
-  for (const id of ["step", "modes", "loss-span"]) byId(id).addEventListener("input", refresh);
-  onPick(map, ["closed", "changed", "places", "steady"], (found, at) => {
-    if (!found) return popup.remove();
-    describe = () => (found.source === "places" ? placeCard : edgeCard)(found.properties.row);
-    popup.setLngLat(at).setDOMContent(describe()).addTo(map);
-  });
-});
