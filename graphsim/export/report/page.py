@@ -19,7 +19,7 @@ from graphsim.units import percent, rounded
 REPORT = "report.html"
 _HERE = Path(__file__).parent
 _PARTS = ("text.js", "tables.js", "charts.js")
-_MAP_PARTS = ("geometry.js", "lettering.js", "layers.js", "atlas.js")
+_MAP_PARTS = ("geometry.js", "lettering.js", "layers.js", "atlas.js", "freight.js")
 _READ_DATA = 'const data = JSON.parse(document.getElementById("data").textContent);\n'
 
 
@@ -44,7 +44,7 @@ def _maplibre(suffix: str) -> str:
     return path.read_text(encoding="utf-8").replace("//# sourceMappingURL=maplibre-gl.js.map", "")
 
 
-def _static(*names: str) -> str:
+def _static(*names: str | Path) -> str:
     return "".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
 
 
@@ -62,8 +62,17 @@ def part_html(macro: str, *arguments: Any, template: str = "parts.html") -> str:
     return str(getattr(_templates().get_template(template).module, macro)(*arguments))
 
 
-def page_html(template: str, script: str | Sequence[str] | None, data: Mapping[str, Any], **context: Any) -> str:
-    """`script` names the static files that draw the map from `data`. A page without one has no map."""
+def page_html(
+    template: str | Path,
+    script: str | Sequence[str | Path] | None,
+    data: Mapping[str, Any],
+    layout: str | Path = "report.css",
+    **context: Any,
+) -> str:
+    """`script` names the static files that draw the map from `data`. A page without one has no map.
+
+    A page of another package gives its files as whole paths.
+    """
     names = [script] if isinstance(script, str) else list(script or ())
     scripts, embedded = component_scripts(maps=bool(names)), {}
     if names:
@@ -74,10 +83,11 @@ def page_html(template: str, script: str | Sequence[str] | None, data: Mapping[s
         "mapped": bool(names),
         "scripts": scripts,
         "script_hashes": [base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts],
-        "styles": [*component_styles(maps=bool(names)), _static("report.css")],
+        "styles": [*component_styles(maps=bool(names)), _static(layout)],
         "embedded": embedded,
     }
-    return _templates().get_template(template).render(context | parts)
+    source: Any = _templates().from_string(template.read_text("utf-8")) if isinstance(template, Path) else template
+    return _templates().get_template(source).render(context | parts)
 
 
 def write_page(

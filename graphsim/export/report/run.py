@@ -11,7 +11,6 @@ import shapely
 from graphsim.analysis import results
 from graphsim.engine.history import History
 from graphsim.engine.measures import LOSS_LABELS
-from graphsim.export import palette
 from graphsim.export.backdrop import box_around
 from graphsim.export.report import shapes
 from graphsim.export.report.assumptions import assumptions, disruption_in_words
@@ -73,10 +72,7 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
         "hit": box_around(np.r_[lines[status.any(axis=0)], shapely.points(halted)]),
         "stepName": history.setup.scenario.step,
         "lossUnit": frames.timeseries.lost.name,
-        "openModes": palette.OPEN_MODES,
-        "modeColours": palette.MODE_COLOURS,
-        "changeBreaks": palette.CHANGE_BREAKS,
-        "changeColours": list(palette.CHANGE_CLASSES.values()),
+        **shapes.FREIGHT_COLOURS,
         "edges": {name: shapes.texts(edges[name].iloc[rows]) for name in ("id", "name", "mode")}
         | {"km": shapes.numbers(edges["km"].iloc[rows], 3), "shape": shapes.packed(lines[rows])}
         | {"ends": ends_of(lines[rows], built)}

@@ -23,6 +23,13 @@ _MOST_VERTICES = 250_000
 _MOST_LABELS = 3_000
 _COLOURS = ("INK", "MUTED", "LAND", "SEA", "BORDER", "NETWORK", "LANE", "LOSS")
 _PER_DEGREE = 100_000
+FREIGHT_COLOURS = {
+    "openModes": palette.OPEN_MODES,
+    "modeColours": palette.MODE_COLOURS,
+    "changeBreaks": palette.CHANGE_BREAKS,
+    "changeColours": list(palette.CHANGE_CLASSES.values()),
+}
+"""What `FreightStyle` needs beside the `setting`."""
 
 
 def rounded(values: ArrayLike, digits: int = 4) -> Floats:

@@ -2,17 +2,12 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const { edges, places, frames, colours } = data;
+const { edges, places, frames } = data;
 const shapes = edges.shape.map(unpack);
 const slider = byId("step");
 const atlas = new Atlas(byId("map"), data, { views: data.hit ? [["Disruption", data.hit, { maxZoom: 8.5 }]] : [] });
-const UNCHANGED = data.changeBreaks.length / 2;
-const LEAST_RADIUS = atlas.small ? 1.3 : 2;
-
-const mostTons = largest([largest(edges.tons), ...frames.map((frame) => largest(frame.tons))]) || 1;
-const mostLoss = largest(places.loss) || 1;
-const widthOf = (tons) => Math.max(0.5, (atlas.small ? 5 : 9) * Math.sqrt(tons / mostTons));
-const radiusOf = (loss) => (atlas.small ? 15 : 28) * Math.sqrt(Math.max(0, loss) / mostLoss);
+const mostTons = largest([largest(edges.tons), ...frames.map((frame) => largest(frame.tons))]);
+const style = new FreightStyle(data, atlas.small, mostTons, largest(places.loss));
 
 function flowsAt(frame) {
   const flows = { tons: [...edges.tons], usd: [...edges.usd], status: edges.id.map(() => "open") };
@@ -23,33 +18,16 @@ function flowsAt(frame) {
 
 let frame, flows;
 
-function steadyStyle(row) {
-  const byMode = edges.tons[row] || data.openModes.includes(edges.mode[row]);
-  const colour = byMode ? (data.modeColours[edges.mode[row]] ?? data.changeColours[UNCHANGED]) : colours.network;
-  return { colour, width: widthOf(edges.tons[row]) };
-}
-
-function changedStyle(row) {
-  const [now, normal, status] = [flows.tons[row], edges.tons[row], flows.status[row]];
-  const change = classOf(now === normal ? 0 : now / normal - 1, data.changeBreaks);
-  const width = Math.max(1, widthOf(Math.max(now, normal)));
-  if (status === "closed") return { colour: colours.ink, width: Math.max(3, width), dashed: true, order: 2 };
-  if (status === "degraded") return { colour: data.changeColours[change], width: Math.max(3, width), dashed: true, order: 1 };
-  return change !== UNCHANGED && { colour: data.changeColours[change], width };
-}
-
 const edgeName = (row) => edges.name[row] || edges.id[row];
 
 function edgeCard(row) {
   const [now, normal, per] = [flows.tons[row], edges.tons[row], `a ${data.stepName}`];
-  const share = normal ? Math.round(1000 * (now / normal - 1)) / 10 : null;
-  const change = share === null ? (now ? "new traffic" : "none") : `${share > 0 ? "+" : ""}${amount(share)}%`;
   const facts = [
     ...endFacts(edges.ends[row]),
     [`${capitalised(data.stepName)} ${frame.step}`, flows.status[row]],
     [`Tons ${per}`, amount(now)],
     ["Normally", amount(normal)],
-    ["Change", change],
+    ["Change", changeInWords(now, normal)],
   ];
   if (flows.usd[row] !== null) facts.push([`Value ${per}`, amount(flows.usd[row], "USD")]);
   return { title: edgeName(row), subtitle: dotted(edges.mode[row], amount(edges.km[row], "km"), edges.id[row]), facts };
@@ -61,24 +39,12 @@ function placeCard(row) {
   return { title: places.name[row], subtitle: "over the whole run", facts: [["Loss", amount(places.loss[row], data.lossUnit)], ...facts, soFar] };
 }
 
-function roundSizes(most) {
-  const size = Number(most.toPrecision(1)) > most ? 10 ** Math.floor(Math.log10(most)) : Number(most.toPrecision(1));
-  return [size, size / 10];
-}
-
 function fillLegend() {
   const carrying = new Set(edges.mode.filter((mode, row) => edges.tons[row] && mode in data.modeColours));
-  for (const [mode, colour] of Object.entries(data.modeColours)) {
-    if (carrying.has(mode)) byId("mode-colours").append(keyItem("stroke", `height:4px;background:${colour}`, mode));
-  }
+  byId("mode-colours").append(...style.modeKey(carrying));
   byId("mode-key").hidden = [...carrying].every((mode) => mode === "road");
-  for (const tons of roundSizes(mostTons)) {
-    byId("widths").append(keyItem("stroke", `height:${widthOf(tons)}px;background:${data.changeColours[UNCHANGED]}`, amount(tons)));
-  }
-  for (const loss of roundSizes(mostLoss / 2)) {
-    const size = 2 * radiusOf(loss);
-    byId("circles").append(keyItem("circle", `width:${size}px;height:${size}px;color:${colours.loss}`, amount(loss, data.lossUnit)));
-  }
+  byId("widths").append(...style.widthKey());
+  byId("circles").append(...style.circleKey(data.lossUnit));
   byId("loss-key").hidden = !places.loss.some(Boolean);
   for (const [kind, label] of Object.entries(MARKS)) {
     if (frames.some((each) => each[kind].length)) byId("marks").append(element("li", {}, markIcon(kind), label));
@@ -96,22 +62,15 @@ const shown = (row) => !unticked.has(edges.mode[row]);
 
 function drawNetwork() {
   unticked = new Set([...document.querySelectorAll("#flows .modes input:not(:checked)")].map((box) => box.value));
-  steady.draw((row) => shown(row) && steadyStyle(row));
-}
-
-// Every place has a circle, however little it loses, so that it can be opened.
-function circleStyle(loss) {
-  const radius = radiusOf(loss);
-  if (radius < LEAST_RADIUS) return { colour: "#fff", rim: colours.muted, radius: LEAST_RADIUS };
-  return { colour: colours.loss, rim: colours.loss, opacity: 0.25, radius, order: -radius };
+  steady.draw((row) => shown(row) && style.steady(edges.tons[row], edges.mode[row]));
 }
 
 function drawStep() {
-  changed.draw((row) => shown(row) && changedStyle(row));
+  changed.draw((row) => shown(row) && style.changed(flows.tons[row], edges.tons[row], flows.status[row]));
   marks.draw((row) => shown(row) && flows.status[row] !== "open" && { mark: flows.status[row] });
   firms.draw(() => ({ mark: "firms" }), frame.firms.map(point));
   const losses = { all: places.loss, "so-far": frame.lossSoFar }[byId("loss-span").value];
-  circles.draw((row) => losses && circleStyle(losses[row]));
+  circles.draw((row) => losses && style.circle(losses[row]));
   atlas.refresh();
 }
 
