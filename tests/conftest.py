@@ -32,6 +32,14 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    from browsers import launched  # The tests with the lowest releases have no Playwright.
+
+    with launched(request.param) as opened:
+        yield opened
+
+
 @pytest.fixture
 def in_parts(monkeypatch):
     """Small economies are stepped whole. This steps them as large ones are, row by row as they move."""
