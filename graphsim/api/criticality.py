@@ -21,7 +21,9 @@ def as_sweep(given: str | Mapping[str, Any]) -> Sweep:
     keys: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"of": given}
     if "duration" in keys:
         duration = keys.pop("duration")
-        keys["durations"] = list(duration) if isinstance(duration, Iterable) else [duration]
+        keys["durations"] = (
+            [duration] if isinstance(duration, str) or not isinstance(duration, Iterable) else [*duration]
+        )
     return Sweep.parse({key: value for key, value in keys.items() if value is not None})
 
 
@@ -34,8 +36,6 @@ def rank_and_save(
     scheduler: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> Ranking:
-    if not built.settings.located and sweep.of == Sweep().of:
-        sweep = sweep.model_copy(update={"of": "firms"})  # Nothing else can fail.
     if out is None:
         ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, progress=progress)
     else:

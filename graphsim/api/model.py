@@ -165,12 +165,13 @@ class Model:
         scenario: ScenarioLike = None,
         *,
         of: str = "sections",
-        duration: int | Iterable[int] = 1,
+        duration: int | str | Iterable[int] = 1,
         where: Mapping[str, object] | None = None,
         within: str | PathLike[str] | Mapping[str, object] | None = None,
         near: Mapping[str, float] | None = None,
         by: str | None = None,
         rank_by: str | None = None,
+        loss_to: Mapping[str, object] | None = None,
         out: str | PathLike[str] | None = None,
         save_as: str | None = None,
         jobs: int | None = None,
@@ -186,13 +187,17 @@ class Model:
         of
             What fails.
         duration
-            For how many steps. With several, each gets a ranking.
+            For how many steps. With several, each gets a ranking. With `recovery`, each firm fails for its own
+            `recovery_days`.
         where, within, near
             Rank only what these select, as in a disruption.
         by
             Fail together all that share a value in this column.
         rank_by
             The figure to sort by: `total_loss` by default, or `undelivered_tons` if goods have no value.
+            `production_loss` counts the output lost at all firms, as an index of systemic risk.
+        loss_to
+            Rank by the production lost at the firms that have these values, such as `{"owner": "us"}`.
         out
             A folder for the files of `graphsim criticality`. The same call resumes a ranking that was interrupted
             there.
@@ -216,7 +221,7 @@ class Model:
         [1]
         """
         options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
-        sweep = as_sweep({"of": of, "duration": duration, **options})
+        sweep = as_sweep({"of": of, "duration": duration, "loss_to": loss_to, **options})
         folder, keep = None if out is None else Path(out), self._store.keeper(save_as, "ranking")
         ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
         keep(ranking)

@@ -38,5 +38,7 @@ def saved_run(history: History) -> SavedResult:
 def saved_ranking(ranking: Ranking) -> SavedResult:
     """Where elements failed in groups, each member gets the figures of its group."""
     outcomes = _outcomes(ranking.table, _RANKED_LABELS[ranking.sweep.fails], IN_RANKING)
+    if ranking.sweep.until_recovery:
+        outcomes = outcomes.drop(columns="duration")  # Each firm has its own.
     outcomes = outcomes.rename(columns={"id": "ranked_as"}).merge(ranking.members, on="ranked_as")
     return SavedResult("ranking", ranking_summary(ranking), ranking_provenance(ranking), outcomes)

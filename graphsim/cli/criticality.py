@@ -20,7 +20,7 @@ from graphsim.cli.console import (
     SetOption,
     overrides_of,
 )
-from graphsim.cli.selection import sweep_options
+from graphsim.cli.selection import columns_and_values, sweep_options
 
 if TYPE_CHECKING:
     from graphsim.analysis.sweep.ranking import Ranking
@@ -29,32 +29,32 @@ _SHOWN = 10
 
 
 def _show(console: Console, ranking: "Ranking") -> None:
+    from graphsim.export.words import lasting
     from graphsim.units import figure, money_name
 
-    def cell(value: Any) -> str:
-        return figure(value) if value == value else ""
+    def cell(row: dict[str, Any], column: str) -> str:
+        if not math.isnan(row[column]):
+            return f"{row[column]:.0f}" if "days" in column else figure(row[column])
+        if column.startswith("days_to"):
+            return "failed" if isinstance(row["error"], str) else "never" if column == "days_to_shortage" else "any"
+        return ""
 
-    def days_to_shortage(row: dict[str, Any]) -> str:
-        if not math.isnan(row["days_to_shortage"]):
-            return f"{row['days_to_shortage']:.0f}"
-        return "failed" if isinstance(row["error"], str) else "never"
-
-    step, unit = ranking.scenario.step, money_name(ranking.built.suppliers.money_unit)
-    losses = {"total_loss": f"loss, {unit}"}
-    if ranking.sweep.rank_by and ranking.sweep.rank_by not in losses:
-        losses = {ranking.sweep.rank_by: ranking.sweep.rank_by.replace("_", " ")} | losses
-    columns = losses | {"baseline_tons": f"t a {step}", "cut_off_tons": "t cut off"}
+    sweep, step, unit = ranking.sweep, ranking.scenario.step, money_name(ranking.built.suppliers.money_unit)
+    columns = {str(sweep.rank_by): str(sweep.rank_by).replace("_", " ")} | {"total_loss": f"loss, {unit}"}
+    if ranking.built.settings.located:
+        columns |= {"baseline_tons": f"t a {step}", "cut_off_tons": "t cut off"}
+    days = ["days_to_shortage", "days_to_survive", *["recovery_days"] * sweep.until_recovery]
+    columns |= {column: column.replace("_", " ") for column in days}
     for duration, table in ranking.table.groupby("duration"):
-        console.say(f"The {ranking.sweep.of} whose failure for {duration} {step}{'s' * (duration > 1)} costs most:")
+        console.say(f"The {sweep.of} whose failure for {lasting(duration, step).replace('its', 'their')} costs most:")
         notes = ["caveat"] if "caveat" in table and table["caveat"].head(_SHOWN).ne("").any() else []
         rows = [
             [str(row["rank"]), row["id"], name if isinstance(name := row.get("name"), str) else ""]
-            + [cell(row[column]) for column in columns]
-            + [days_to_shortage(row)]
+            + [cell(row, column) for column in columns]
             + [row[column] for column in notes]
             for row in table.head(_SHOWN).to_dict("records")
         ]
-        console.table(["rank", "id", "name", *columns.values(), "days to shortage", *notes], rows, text_columns=3)
+        console.table(["rank", "id", "name", *columns.values(), *notes], rows, text_columns=3)
 
 
 def criticality(
@@ -62,14 +62,20 @@ def criticality(
     out: OutOption,
     scenario: ScenarioArgument = None,
     of: Annotated[str, typer.Option(metavar="sections|edges|gateways|nodes|firms", help="What fails.")] = "sections",
-    duration: Annotated[list[int] | None, typer.Option(metavar="N", help="Steps; 1 by default. Repeatable.")] = None,
+    duration: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N|recovery", help="Steps, 1 by default; or each firm's recovery_days. Repeatable."),
+    ] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank only these. Repeatable.")
     ] = None,
     within: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank only what touches these polygons.")] = None,
     near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Rank only what is in this circle.")] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fail together all that share a value.")] = None,
-    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Such as facility_hours_lost.")] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Such as production_loss.")] = None,
+    loss_to: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank by the production that these firms lose.")
+    ] = None,
     save_as: SaveAsOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
@@ -85,7 +91,8 @@ def criticality(
     from graphsim.export.folder import Destination
 
     console = Console(as_json, quiet)
-    sweep = as_sweep({"of": of, **sweep_options(duration, where, within, near, by, rank_by)})
+    ours = columns_and_values(loss_to, "--loss-to", "id=plant")
+    sweep = as_sweep({"of": of, "loss_to": ours, **sweep_options(duration, where, within, near, by, rank_by)})
     with Destination(out, "criticality").reserved():
         loaded, case = gs.load_case(model, scenario, overrides_of(settings))
         keep = loaded._store.keeper(save_as, "ranking")

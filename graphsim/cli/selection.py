@@ -18,8 +18,15 @@ def by_column(items: list[str] | None) -> dict[str, list[str]]:
     return {column: [value for other, value in pairs if other == column] for column, _ in pairs}
 
 
+def columns_and_values(items: list[str] | None, option: str, example: str) -> dict[str, list[str]]:
+    values = by_column(items)
+    for item in values.get("", ()):
+        raise InputError(f"{option} {item}: write it as COLUMN=VALUE, such as {example}.")
+    return values
+
+
 def sweep_options(
-    duration: list[int] | None,
+    duration: list[int] | list[str] | None,
     where: list[str] | None,
     within: Path | None,
     near: str | None,
@@ -27,9 +34,7 @@ def sweep_options(
     rank_by: str | None,
 ) -> dict[str, Any]:
     """Those that were given, as `Model.criticality` takes them."""
-    values = by_column(where)
-    for item in values.get("", ()):
-        raise InputError(f"--where {item}: write it as COLUMN=VALUE, such as mode=road.")
+    values = columns_and_values(where, "--where", "mode=road")
     if near is not None and near.count(",") != 2:
         raise InputError(f"--near {near}: write it as LON,LAT,KM, such as -95.3,29.7,100.")
     circle = near and dict(zip(("lon", "lat", "km"), near.split(","), strict=True))

@@ -46,10 +46,10 @@ class Schedule:
         for number, selector in enumerate(scenario.protected):
             with findings.collecting():
                 self.protected[targets.of("edges", selector, f"protected.{number}", findings)] = True
-        self._protected_firms = np.zeros(economy.firm_count, np.bool_)
+        self.protected_firms = np.zeros(economy.firm_count, np.bool_)
         for number, selector in enumerate(scenario.protected_firms):
             with findings.collecting():
-                self._protected_firms[targets.of("firms", selector, f"protected_firms.{number}", findings)] = True
+                self.protected_firms[targets.of("firms", selector, f"protected_firms.{number}", findings)] = True
         self._latest: tuple[list[tuple[float, list[float]]], tuple[Spell, ...]] = [], UNDISRUPTED
         self._calendar = scenario.calendar()
         for shock in shocks:
@@ -62,7 +62,7 @@ class Schedule:
         if disruption.type == "demand" and disruption.buyers:
             return bought_by(disruption, rows, self._economy, name)
         if disruption.type == "firms":
-            return rows[~self._protected_firms[rows]]
+            return rows[~self.protected_firms[rows]]
         return rows[~self.protected[rows]] if disruption.type in ("edges", "gateways") else rows
 
     def first_step(self, disruption: Disruption) -> int:
@@ -103,7 +103,7 @@ class Schedule:
         """An amount is spread over all the selected firms, and the protected ones are spared their part."""
         if not isinstance(disruption, FirmDisruption) or (loss := disruption.capital_destroyed) is None:
             return None
-        if not (struck := int((~self._protected_firms[rows]).sum())):
+        if not (struck := int((~self.protected_firms[rows]).sum())):
             return None
         capital = firm_capital(self._economy)[rows].sum()
         if loss.money is not None and loss.money > capital * (1 + 1e-9) and error_unless_stored() == "error":

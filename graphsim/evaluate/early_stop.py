@@ -5,10 +5,20 @@ import numpy as np
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.arrays import Floats
 from graphsim.engine.engine import Engine
+from graphsim.engine.setup import shortcuts_of
 from graphsim.evaluate.pass_through import SPENDING
+from graphsim.rules.rule import Shortcut
 
 _NEGLIGIBLE = 1e-4  # What a loss that fades could still come to, as a share of the loss so far.
 _LEAST_BUFFER = 1e-4  # In steps of baseline use, so that one that is empty and stays so is not draining.
+
+
+def shortcuts(engine: Engine) -> Shortcut:
+    return engine.now.economy.whole.derived(shortcuts_of)
+
+
+def stops_early(engine: Engine) -> bool:
+    return Shortcut.EARLY_STOP in shortcuts(engine) and not engine.facilities
 
 
 class Lull:
@@ -30,6 +40,13 @@ class Lull:
             )  # type: ignore[index]
         self._steps = self._steps + 1 if calm else 0
         return self._steps > 1 and self._steps > 1 + now.economy.links.lead.max(initial=0.0)
+
+    def has_recovered(self) -> bool:
+        """Whether nobody will go short after an outage. While some firm rations, a slow drain may go on for long."""
+        engine = self._engine
+        rations = bool((engine.now.state.fill < 1).any())
+        ahead = engine.scenario.last_step - engine.step if rations else 2 * engine.now.economy.restock_steps
+        return self.lasts(ahead, engine.step >= engine.schedule.last_change)
 
     def losses_are_over(self) -> bool:
         """Apart from the extra freight that firms have yet to pass on."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from graphsim.agents.economy_arrays import EconomyArrays
@@ -13,11 +12,13 @@ from graphsim.arrays import Ints
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History, history_of
 from graphsim.engine.measures import LOSS_PARTS
-from graphsim.engine.setup import Setup, shortcuts_of
+from graphsim.engine.setup import Setup
 from graphsim.engine.tables import edge_flows
 from graphsim.errors import Cancelled
-from graphsim.evaluate.early_stop import Lull
+from graphsim.evaluate.early_stop import Lull, shortcuts, stops_early
+from graphsim.evaluate.lost_production import CountedFirms, LostProduction
 from graphsim.evaluate.pass_through import settle_markups, settle_resting_detours
+from graphsim.evaluate.survival import Survival, SurvivalSearch
 from graphsim.evaluate.workers import Failure, workers
 from graphsim.model.built import BuiltModel
 from graphsim.network.parts import Parts
@@ -30,7 +31,7 @@ FIGURES = ("total_loss", *LOSS_PARTS, "extra_freight", "undelivered_tons")
 THRESHOLD = 0.1
 """In a large economy, a change in a firm's output, or a delay, spreads once it takes this share of the slack."""
 _SETTINGS_KEPT = 4
-_NOTICEABLE = 1e-9  # The share of a final buyer's need that counts as going short.
+_REFILLING_SPANS = 20  # Restocking times, after which no gap is left even where capacity holds the refilling back.
 
 Progress = Callable[[int, int], None]
 
@@ -53,11 +54,13 @@ class Case:
     """Those of step 1, if they are known already."""
     flows_at: int | None = None
     """The step whose flows are wanted."""
+    counted: CountedFirms | None = None
+    """The firms whose lost production is wanted."""
 
 
 class Cost(NamedTuple):
     figures: dict[str, float]
-    """The `FIGURES`, and `facility_hours_lost` where there are facilities."""
+    """The `FIGURES`, those of `counted` firms, and `facility_hours_lost` where there are facilities."""
     unfinished: bool
     """Whether losses still accrued at the last step."""
     flows: pd.DataFrame | None
@@ -97,7 +100,7 @@ class Evaluator:
             engine.impose(*strike)
         if case.detours:
             engine.now.kept(Rerouter).foreseen[engine.schedule.spells(1)[0].effects.condition.key] = case.detours
-        if quick and Shortcut.LINEAR in _shortcuts(engine):
+        if quick and Shortcut.LINEAR in shortcuts(engine):
             engine.now.threshold = THRESHOLD
         return engine
 
@@ -105,10 +108,16 @@ class Evaluator:
         """The whole run, with no threshold and no early stop."""
         return history_of(self._finished(case, cancel, progress))
 
-    def _finished(self, case: Case, cancel: threading.Event | None, progress: Progress | None = None) -> Engine:
+    def _finished(
+        self,
+        case: Case,
+        cancel: threading.Event | None,
+        progress: Progress | None = None,
+        lost: LostProduction | None = None,
+    ) -> Engine:
         engine = self.start(case)
         while not engine.finished:
-            _advance(engine, cancel)
+            _advance(engine, cancel, lost)
             if progress:
                 progress(engine.step, engine.scenario.last_step)
         return engine
@@ -116,33 +125,32 @@ class Evaluator:
     def cost(self, case: Case, cancel: threading.Event | None = None) -> Cost:
         """Its totals, by every shortcut that the rules allow."""
         engine = self.start(case, quick=True)
-        lull = Lull(engine) if _stops_early(engine) else None
+        lull = Lull(engine) if stops_early(engine) else None
+        lost = LostProduction(case.counted) if case.counted else None
         flows, over = edge_flows(engine) if case.flows_at == 0 else None, False
         while engine.step < min(case.flows_at or 0, engine.scenario.last_step) or not (over or engine.finished):
-            _advance(engine, cancel)
+            _advance(engine, cancel, lost)
             flows = edge_flows(engine) if engine.step == case.flows_at else flows
             over = bool(lull and lull.losses_are_over())
-        if over:
+        cut_short = not over and engine.losses_go_on
+        refills = bool(lull and not cut_short and _has_time_to_refill(engine))
+        lacks_production = lost and not refills and (over or (engine.now.threshold and engine.now.economy.part))
+        if lacks_production or (cut_short and engine.step < engine.scenario.last_step):
+            # The total depends on the step at which the whole run stops.
+            lost = LostProduction(case.counted) if case.counted else None
+            engine, over = self._finished(case, cancel, lost=lost), False
+        elif over:
             settle_markups(engine)
-        elif engine.losses_go_on and engine.step < engine.scenario.last_step:
-            engine = self._finished(case, cancel)  # The total depends on the step at which the whole run stops.
         figures = {name: float(engine.series(name).sum()) for name in FIGURES}
+        if lost:
+            figures |= lost.in_the_end(engine) if refills else lost.so_far()
         if engine.facilities:
             figures["facility_hours_lost"] = engine.facilities.summary()["facility_hours_lost"]
         return Cost(figures, not over and engine.losses_go_on, flows)
 
-    def days_to_shortage(self, case: Case, cancel: threading.Event | None = None) -> float:
-        """Until a final buyer first goes short, for disruptions that start in step 1 and stay; NaN if none does."""
-        engine = self.start(case, quick=True)
-        lull = Lull(engine) if _stops_early(engine) else None
-        while not (engine.finished or engine.settled):
-            _advance(engine, cancel)
-            state, usual = engine.now.state, engine.undisrupted
-            if (state.shortfall - (usual.state.shortfall if usual else 0.0) > state.wanted * _NOTICEABLE).any():
-                return (engine.step - 1) * engine.now.economy.step_days
-            if lull and lull.lasts(engine.scenario.last_step - engine.step):
-                break
-        return np.nan
+    def survival(self, case: Case, cancel: threading.Event | None = None) -> Survival:
+        """For disruptions that start in step 1 and stay."""
+        return SurvivalSearch(lambda: self.start(case, quick=True), lambda engine: _advance(engine, cancel)).run()
 
     def costs(
         self,
@@ -158,12 +166,8 @@ class Evaluator:
                 yield answer
 
 
-def _shortcuts(engine: Engine) -> Shortcut:
-    return engine.now.economy.whole.derived(shortcuts_of)
-
-
-def _stops_early(engine: Engine) -> bool:
-    return Shortcut.EARLY_STOP in _shortcuts(engine) and not engine.facilities
+def _has_time_to_refill(engine: Engine) -> bool:
+    return engine.scenario.last_step - engine.step >= _REFILLING_SPANS * engine.now.economy.restock_steps
 
 
 def _heed(cancel: threading.Event | None) -> None:
@@ -171,9 +175,11 @@ def _heed(cancel: threading.Event | None) -> None:
         raise Cancelled("The work was cancelled.")
 
 
-def _advance(engine: Engine, cancel: threading.Event | None) -> None:
+def _advance(engine: Engine, cancel: threading.Event | None, lost: LostProduction | None = None) -> None:
     _heed(cancel)
     engine.advance()
+    if lost:
+        lost.count(engine)
     if engine.now.threshold and engine.now.economy.part:
         settle_resting_detours(engine)
         settle_markups(engine)

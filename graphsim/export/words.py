@@ -13,6 +13,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def lasting(duration: int | str, step: str) -> str:
+    """How long the failures of a ranking last, after "for"."""
+    return "its recovery time" if isinstance(duration, str) else counted(duration, step)
+
+
 def names_of(table: pd.DataFrame, otherwise: str = "id") -> list[str]:
     """Each row's name, or its id where it has none."""
     names = table["name"].astype(object).fillna("") if "name" in table else [""] * len(table)

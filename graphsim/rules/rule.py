@@ -109,7 +109,9 @@ class Shortcut(Flag):
     """Once all orders are filled and no `buffers` are draining, nobody goes short again."""
     WITHOUT_REPORTS = auto()
     """It reads nothing of the rules that are `for_reports`, so those can be left out."""
-    ALL = MOVING_ROWS | IN_SERIES | LINEAR | EARLY_STOP | WITHOUT_REPORTS
+    TWINS = auto()
+    """What the only supplier of a named product does to its buyers does not depend on what the product costs."""
+    ALL = MOVING_ROWS | IN_SERIES | LINEAR | EARLY_STOP | WITHOUT_REPORTS | TWINS
 
 
 class Stir(NamedTuple):

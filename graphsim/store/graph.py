@@ -37,6 +37,9 @@ IN_RANKING = {
     "duration": _WHOLE,
     "ranked_as": _TEXT,
     **dict.fromkeys((*_LOSSES, "facility_hours_lost", "baseline_tons", "cut_off_tons", "days_to_shortage"), _NUMBER),
+    **dict.fromkeys(
+        ("days_to_survive", "days_uncovered", "production_loss", "systemic_risk_share", "loss_to"), _NUMBER
+    ),
 }
 _NOT_PROPERTIES = ("_id", "_label", "_src", "_dst", "_nodes", "_rels", "_length", "_direction", "_row_offset")
 

@@ -1,6 +1,6 @@
 """What a sweep ranks, and the distinct outages that stand for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import geopandas as gpd
 import igraph
@@ -46,12 +46,24 @@ def _in_series(built: BuiltModel, usable: Flags) -> Ints:
     return np.array(graph.connected_components().membership[: len(usable)])
 
 
+def _with_recovery_days(built: BuiltModel, rows: Ints, findings: Findings) -> Ints:
+    unknown = np.isnan(built.suppliers.stated("recovery_days")[rows])
+    if unknown.all():
+        raise InputError("No firm to rank has recovery_days. Add that column to `firms`, or give a duration in steps.")
+    if unknown.any():
+        ids = built.suppliers.agents["id"].to_numpy()[rows[unknown]]
+        message = f"{len(ids):,} of {len(rows):,} firms have no recovery_days, and are not ranked."
+        findings.add("warning", message, rows=ids, remedy="Fill in that column of `firms`.")
+    return rows[~unknown]
+
+
 def _selected(built: BuiltModel, sweep: Sweep, findings: Findings) -> tuple[gpd.GeoDataFrame, Ints]:
     """The table of all that could fail, and the rows that are to."""
     network = built.transport
     kind = sweep.of if sweep.of == "gateways" else sweep.fails
     rows = targets(kind, sweep, network, built.suppliers, f"The {sweep.of} to rank", findings)
     if sweep.of == "firms":
+        rows = _with_recovery_days(built, rows, findings) if sweep.until_recovery else rows
         return built.suppliers.firms.drop(columns="kind"), rows
     rows = rows[(~network.is_place if sweep.of == "nodes" else is_ranked(network))[rows]]
     if not len(rows):
@@ -70,6 +82,8 @@ def _grouped(table: gpd.GeoDataFrame, rows: Ints, by: str) -> tuple[gpd.GeoDataF
     group, values = pd.factorize(pairs["value"])
     members = table.iloc[pairs["row"]]
     sums = members.groupby(group)[[name for name in ("km", "output") if name in table]].sum()
+    if "output" in table and "recovery_days" in table:
+        sums["recovery_days"] = members.groupby(group)["recovery_days"].max()
     collect = shapely.multilinestrings if "km" in table and "line" in table else shapely.multipoints
     shapes = collect(members.geometry.to_numpy(), indices=group, out=np.full(len(values), None))
     labels = pd.DataFrame({"id": values, "name": values, "members": np.bincount(group)}).join(sums)
@@ -99,6 +113,13 @@ def _rows_to_rank(
     singles = singles.assign(members=np.bincount(single, minlength=len(singles)))
     ranked = pd.concat([groups, singles[groups.columns.intersection(singles.columns)]], ignore_index=True)
     return ranked, np.r_[group, len(groups) + single], np.r_[grouped, alone]
+
+
+def with_twins_merged(elements: Elements, first_twin: Ints) -> Elements:
+    """For firms that fail alone."""
+    _, first, outage = np.unique(first_twin[elements.outages.member], return_index=True, return_inverse=True)
+    outages = Groups.of(np.arange(len(first)), elements.outages.member[first], len(first))
+    return replace(elements, outage=outage[elements.outage], outages=outages)
 
 
 def elements_of(built: BuiltModel, sweep: Sweep, protected: Flags, merge_series: bool, findings: Findings) -> Elements:

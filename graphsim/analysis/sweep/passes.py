@@ -13,6 +13,7 @@ from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.engine.setup import shortcuts_of
 from graphsim.errors import SimulationError
+from graphsim.evaluate.survival import Survival
 from graphsim.evaluate.workers import Failure, Workers
 from graphsim.routing.detours import Groups
 from graphsim.rules.capacity import Capacities
@@ -40,9 +41,10 @@ class Answers:
     """Durations x outages x `FIGURES`."""
     simulated: Flags
     """Durations x outages."""
-    days_to_shortage: Floats
+    survival: Floats
+    """Outages x the fields of `Survival`."""
     errors: dict[tuple[int | None, int], str]
-    """By position of the duration (None for `days_to_shortage`) and outage."""
+    """By position of the duration (None for `survival`) and outage."""
 
 
 class RankingPlan:
@@ -141,7 +143,9 @@ class RankingPlan:
     def _linear_figures(self, screened: Screened) -> Floats:
         job = self._job
         figures = np.zeros((len(job.sweep.durations), self._count, len(FIGURES)))
-        steps = np.minimum(job.sweep.durations, job.evaluator.scenario.last_step)
+        if job.sweep.of == "firms":
+            return figures
+        steps = np.minimum(job.sweep.steps, job.evaluator.scenario.last_step)
         figures[..., FIGURES.index("household_extra_spending")] = screened.household_spending
         figures[..., FIGURES.index("export_extra_spending")] = screened.export_spending
         figures[..., FIGURES.index("extra_freight")] = np.outer(steps, screened.extra_freight)
@@ -150,7 +154,7 @@ class RankingPlan:
             > screened.household_spending + screened.export_spending
         )
         figures[..., FIGURES.index("unfinished")] = unpaid | (
-            (steps < job.sweep.durations)[:, None] & (screened.extra_freight > 0)
+            (steps < job.sweep.steps)[:, None] & (screened.extra_freight > 0)
         )
         return figures
 
@@ -158,7 +162,8 @@ class RankingPlan:
         durations, screened = self._job.sweep.durations, self._screen()
         never = self._never_linear(screened)
         simulated = never | self._meets_facilities() | (screened.run_down_stocks > 0)
-        answers = Answers(screened, self._linear_figures(screened), simulated, np.full(self._count, np.nan), {})
+        survival = np.full((self._count, len(Survival._fields)), np.nan)
+        answers = Answers(screened, self._linear_figures(screened), simulated, survival, {})
         to_time = never | (screened.outlast_stocks > 0)
         chosen = np.flatnonzero(simulated.any(axis=0) | to_time)
         outages = self._outages(chosen, with_detours=self._job.sweep.of != "firms")
@@ -171,7 +176,7 @@ class RankingPlan:
             if isinstance(answer, Failure):
                 answers.errors[position, outage], answer = answer.message, np.array([np.nan])
             if position is None:
-                answers.days_to_shortage[outage] = answer[0]
+                answers.survival[outage] = answer
             else:
                 answers.figures[position, outage] = answer
         return answers

@@ -1,7 +1,7 @@
 """What the workers of a sweep hold, and the tasks that they do."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from graphsim.analysis.sweep.screening import OutageDetours, Screen, closed_edge
 from graphsim.arrays import Floats, Ints
 from graphsim.evaluate.evaluator import FIGURES as RUN_FIGURES
 from graphsim.evaluate.evaluator import Case, Cost, Evaluator, Strike
+from graphsim.evaluate.lost_production import CountedFirms
 from graphsim.routing.capacity import traffic
 from graphsim.routing.crowding import Crowding
 from graphsim.routing.detours import Groups
@@ -17,10 +18,10 @@ from graphsim.rules.capacity import Capacities, lane_tons
 from graphsim.rules.rerouting import KnownDetours
 from graphsim.rules.shipping import current_routes
 from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, NodeDisruption
-from graphsim.settings.sweep import Sweep
-from graphsim.units import STEPS_PER_YEAR
+from graphsim.settings.sweep import RECOVERY, Duration, Sweep
+from graphsim.units import STEP_DAYS, STEPS_PER_YEAR
 
-FIGURES = (*RUN_FIGURES[1:], "facility_hours_lost", "unfinished")
+FIGURES = (*RUN_FIGURES[1:], "facility_hours_lost", "production_loss", "loss_to", "unfinished")
 _KINDS = {"nodes": NodeDisruption, "firms": FirmDisruption}
 _preparing = threading.Lock()
 
@@ -28,16 +29,18 @@ _preparing = threading.Lock()
 class Outage(NamedTuple):
     rows: Ints
     detours: KnownDetours
-    duration: int | None = None
-    """None to leave it on, and find when the first final buyer goes short."""
+    duration: Duration | None = None
+    """None to find how long it may last."""
 
 
 class WorkerCache:
     """All that is worked out once per process."""
 
     def __init__(self, job: "Job") -> None:
-        self.screen = Screen(job.evaluator.setup().economy, job.sweep.durations)
-        self.batches = lane_batches(job.evaluator.built)
+        self.counted = CountedFirms(job.evaluator.setup().economy, job.counted) if job.counted else None
+        if job.sweep.of != "firms":
+            self.screen = Screen(job.evaluator.setup().economy, job.sweep.steps)
+            self.batches = lane_batches(job.evaluator.built)
         self._job = job
         self._detours: dict[bytes, OutageDetours] = {}
         self._crowding: Crowding | None = None
@@ -68,6 +71,8 @@ class Job:
     evaluator: Evaluator
     sweep: Sweep
     outages: Groups
+    counted: dict[str, Ints] = field(default_factory=dict)
+    """The firms whose lost production is wanted, by the name of its column."""
     _tools: WorkerCache | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -80,8 +85,22 @@ class Job:
             return self._tools
 
     def case(self, outage: Outage) -> Case:
-        failure = _KINDS.get(self.sweep.of, EdgeDisruption)(duration=outage.duration)
-        return Case(strikes=[Strike(failure, outage.rows)], detours=outage.detours)
+        if outage.duration == RECOVERY:
+            days = self.evaluator.built.suppliers.stated("recovery_days")[outage.rows]
+            lengths = np.unique(days[days > 0]).tolist()
+            strikes = [Strike(FirmDisruption(duration_days=one), outage.rows[days == one]) for one in lengths]
+        else:
+            strikes = [Strike(_KINDS.get(self.sweep.of, EdgeDisruption)(duration=outage.duration), outage.rows)]
+        return Case(strikes=strikes, detours=outage.detours, counted=self.tools.counted if self.counted else None)
+
+    def steps_out(self, duration: Duration) -> Floats:
+        """How long each outage lasts, until the last of its firms is back."""
+        count = len(self.outages.first) - 1
+        if duration != RECOVERY:
+            return np.full(count, float(duration))
+        days, (outage, firm) = np.zeros(count), self.outages.pairs(np.arange(count))
+        np.maximum.at(days, outage, self.evaluator.built.suppliers.stated("recovery_days")[firm])
+        return days / STEP_DAYS[self.evaluator.scenario.step]
 
 
 def screen(job: Job, batch: int) -> Floats:
@@ -119,4 +138,4 @@ def figures_of(cost: Cost) -> Floats:
 def simulate(job: Job, outage: Outage) -> Floats:
     if outage.duration:
         return figures_of(job.evaluator.cost(job.case(outage)))
-    return np.array([job.evaluator.days_to_shortage(job.case(outage))], np.float64)
+    return np.array(job.evaluator.survival(job.case(outage)), np.float64)

@@ -1,0 +1,86 @@
+"""How long an outage may last: until final buyers go short, and so that they never do."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from graphsim.arrays import Floats
+from graphsim.engine.engine import Engine
+from graphsim.engine.state import RunningEconomy
+from graphsim.engine.stop_rule import StopRule
+from graphsim.evaluate.early_stop import Lull, stops_early
+from graphsim.evaluate.forks import forked, state_bytes
+
+_NOTICEABLE = 1e-9  # The share of a final buyer's need that counts as going short.
+_FORK_BYTES = 100e6
+
+
+class Survival(NamedTuple):
+    """Both are whole steps, and NaN if nobody goes short however long the outage lasts."""
+
+    days_to_shortage: float
+    days_to_survive: float
+
+
+class _NeverQuiet(StopRule):
+    """A lull always comes first, so the run need not look whether it has settled."""
+
+    def look(self, now: RunningEconomy, losses: Floats) -> None:
+        self.changed_at = now.number
+
+
+def _goes_short(engine: Engine) -> bool:
+    state, usual = engine.now.state, engine.undisrupted
+    return bool((state.shortfall - (usual.state.shortfall if usual else 0.0) > state.wanted * _NOTICEABLE).any())
+
+
+class SurvivalSearch:
+    """`start` gives a run whose disruptions begin in step 1 and stay. Shorter outages branch off it."""
+
+    def __init__(self, start: Callable[[], Engine], advance: Callable[[Engine], None]) -> None:
+        self._start, self._advance = start, advance
+        self._forks: dict[int, Engine] = {}
+
+    def _keep(self, engine: Engine) -> None:
+        """The latest steps, since the answer lies a little before the shortage."""
+        if engine.step and not engine.facilities:
+            self._forks[engine.step] = forked(engine)
+            while len(self._forks) > max(1, _FORK_BYTES / state_bytes(engine)):
+                del self._forks[min(self._forks)]
+
+    def _runs_short(self, engine: Engine, *, is_lifted: bool) -> bool:
+        lull = Lull(engine) if stops_early(engine) else None
+        if lull:
+            engine.stop_rule = _NeverQuiet()
+        while not (engine.finished or engine.settled):
+            if not is_lifted:
+                self._keep(engine)
+            self._advance(engine)
+            if _goes_short(engine):
+                return True
+            if lull and (lull.has_recovered() if is_lifted else lull.lasts(engine.scenario.last_step - engine.step)):
+                break
+        return False
+
+    def _survives(self, steps: int) -> bool:
+        if not steps:
+            return True
+        engine = self._forks.pop(steps, None) or self._start()
+        for entry in list(engine.schedule.entries):
+            engine.lift(entry.name, steps + 1)
+        return not self._runs_short(engine, is_lifted=True)
+
+    def run(self) -> Survival:
+        """An outage that is too long shows it within a few steps, so the search comes down from above."""
+        engine = self._start()
+        if not self._runs_short(engine, is_lifted=False):
+            return Survival(math.nan, math.nan)
+        covered = engine.step - 1
+        survived, too_long = covered, covered + 1
+        while not self._survives(survived):
+            survived, too_long = max(0, survived - max(1, (covered - survived) // 4)), survived
+        while too_long - survived > 1:
+            middle = (survived + too_long) // 2
+            survived, too_long = (middle, too_long) if self._survives(middle) else (survived, middle)
+        days = engine.now.economy.step_days
+        return Survival(covered * days, survived * days)
