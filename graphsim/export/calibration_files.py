@@ -1,15 +1,13 @@
 """The files of a calibration."""
 
 import logging
-import re
 from pathlib import Path
-
-import yaml
 
 from graphsim.analysis.calibration.study import CalibrationTables
 from graphsim.export.report.calibration import write_calibration_report
 from graphsim.export.run_files import provenance
 from graphsim.export.writers import write_files
+from graphsim.export.yaml_text import yaml_text
 from graphsim.in_memory import InMemory
 from graphsim.portable import way_to, with_files_named
 from graphsim.settings.model import ModelSettings
@@ -52,16 +50,9 @@ def _model_file(settings: ModelSettings, folder: Path) -> str | None:
         return way_to(Path(path).parent.resolve() / Path(path).name, folder)
 
     keys = with_files_named(settings, way, exclude_unset=True)
-    return _OPENING + yaml.dump(keys, Dumper=_Quoting, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return _OPENING + yaml_text(keys)
 
 
 def _in_memory(value: object) -> bool:
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
     return isinstance(value, InMemory) or any(map(_in_memory, parts))
-
-
-class _Quoting(yaml.SafeDumper):
-    """Text such as `1e3` is quoted, which PyYAML would read as text but graphsim as a number."""
-
-
-_Quoting.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.\d]+[eE][-+]?\d+$"), list("-+.0123456789"))
