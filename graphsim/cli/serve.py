@@ -15,7 +15,8 @@ def serve(
     model: ModelArgument,
     scenario: ScenarioArgument = None,
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=65535, help="0 for any. By default 8765, or any if it is taken.")
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="0 for any; by default 8765 if it is free."),
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     settings: SetOption = None,

@@ -1,6 +1,5 @@
 """A run as the page shows it. Amounts are in USD and tons, whatever the model's own unit."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from graphsim.api.result import Result
 from graphsim.arrays import Floats, Ints
 from graphsim.engine import tables
 from graphsim.engine.measures import LOSS_LABELS
+from graphsim.export import palette
 from graphsim.export.report import shapes
 from graphsim.export.report.assumptions import disruption_in_words
 from graphsim.export.report.charts import over_time
@@ -21,10 +21,12 @@ from graphsim.export.words import TONS, measure_of, names_of
 from graphsim.workbench.jobs import Job
 from graphsim.workbench.things import Things
 
-_PARTS = Path(__file__).parent / "templates" / "answers.html"
 _MOST_GOODS = 6
 _NOISE = 1e-6  # As a share of the largest figure beside it.
-_OTHER_FIGURES = {"undelivered_tons": "Goods that final buyers miss", "facility_hours_lost": "Facilities out of service"}
+_OTHER_FIGURES = {
+    "undelivered_tons": "Goods not delivered",
+    "facility_hours_lost": "Facilities out of service",
+}
 
 
 def _frame(step: int, flows: pd.DataFrame, timeseries: Timeseries, things: Things) -> dict[str, Any]:
@@ -82,7 +84,7 @@ def loss(result: Result, things: Things) -> dict[str, Any]:
         "frame": _frame(engine.step, tables.edge_flows(engine), timeseries, things),
         "struck": [disruption_in_words(one, things.built, scenario, history.steps) for one in timeseries.disruptions],
         "warnings": [finding.message for finding in history.findings if finding.level == "warning"],
-        "html": part_html("course", chart, bars, lost, template=_PARTS),
+        "html": part_html("chart", chart) + part_html("bars", "On which goods", "loss", bars, lost, palette.LOSS),
     }
 
 
@@ -93,7 +95,10 @@ def why(result: Result, things: Things, job: Job) -> dict[str, Any]:
         job.advance(engine.step, history.steps)
         explainer.observe(engine)
         frames.observe(engine)
+    explanation, money = explainer.explanation(), frames.timeseries.money
+    causes = [(cause["label"], cause["loss"]) for cause in explanation["causes"] if cause["loss"] > 0]
+    by_cause = part_html("bars", "By cause", "loss", causes if len(causes) > 1 else [], money, palette.SERIES[0])
     return {
         "frames": [_frame(frame.step, frame.flows, frames.timeseries, things) for frame in frames.items],
-        "html": part_html("why", explainer.explanation(), frames.timeseries.money, TONS, template=_PARTS),
+        "html": by_cause + part_html("chains", explanation["chains"], money, TONS, 1),
     }

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from graphsim.export import palette
 from graphsim.export.report import shapes
 from graphsim.export.report.assumptions import assumptions, planned_in_words
 from graphsim.export.report.page import page_html
@@ -86,6 +87,7 @@ def page_of(bench: Bench) -> str:
     started_with = [built.fingerprint, settings, *bench.cases.given.values()]
     data = shapes.setting(built, built.transport) | {
         **shapes.FREIGHT_COLOURS,
+        "changeLabels": list(palette.CHANGE_CLASSES),
         **_agents(bench.things),
         "ways": _ways(bench),
         "given": given,

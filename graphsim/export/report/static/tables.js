@@ -57,8 +57,8 @@ function cellText(column, row) {
 const isText = (column) => column.unit === null || column.unit === undefined;
 
 class Listing {
-  constructor(container, { search = true, hint = "", onPick = null } = {}) {
-    Object.assign(this, { onPick, picked: null, sortBy: null, ascending: true, limit: FIRST_ROWS, columns: [], rows: [] });
+  constructor(container, { search = true, hint = "", onPick = null, firstRows = FIRST_ROWS } = {}) {
+    Object.assign(this, { onPick, firstRows, picked: null, sortBy: null, ascending: true, limit: firstRows, columns: [], rows: [] });
     this.search = element("input", { type: "search", placeholder: "Search by name or id", autocomplete: "off", oninput: () => this.showRows(this.rows) });
     this.search.setAttribute("aria-label", this.search.placeholder);
     this.headings = element("tr");
@@ -85,7 +85,7 @@ class Listing {
 
   showRows(rows) {
     this.rows = rows;
-    this.limit = FIRST_ROWS;
+    this.limit = this.firstRows;
     this.fill();
   }
 
