@@ -12,7 +12,7 @@ import pandas as pd
 from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
 from graphsim.analysis.studies.batch import Parallelism
-from graphsim.api import studies
+from graphsim.api import decisions, studies
 from graphsim.api.calibration import CalibrationResult, ObservedLike, as_observed, calibrate
 from graphsim.api.criticality import as_sweep, rank_and_save
 from graphsim.api.result import Result
@@ -28,6 +28,7 @@ from graphsim.findings import Finding
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.query import Route
+from graphsim.settings.worst import WorstSearch
 from graphsim.store.changes import write_store
 from graphsim.store.query import Question
 
@@ -226,6 +227,65 @@ class Model:
         ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
         keep(ranking)
         return ranking.table
+
+    def worst(
+        self,
+        scenario: ScenarioLike = None,
+        *,
+        size: int = 2,
+        of: str = "sections",
+        duration: int | str = 1,
+        where: Mapping[str, object] | None = None,
+        within: str | PathLike[str] | Mapping[str, object] | None = None,
+        near: Mapping[str, float] | None = None,
+        by: str | None = None,
+        rank_by: str | None = None,
+        top: int = 10,
+        effort: float = 1.0,
+        exhaustive: bool = False,
+        out: str | PathLike[str] | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> gpd.GeoDataFrame:
+        """The pairs, or larger sets, whose joint failure costs most.
+
+        Parameters
+        ----------
+        scenario, of, where, within, near, by, jobs, scheduler, progress
+            As for `Model.criticality`.
+        size
+            How many fail together.
+        duration
+            For how many steps, or `recovery` for each firm's own time.
+        rank_by
+            As for `Model.criticality`, or `excess` for the sets that exceed the sum of their parts most.
+        top
+            How many sets to list.
+        effort
+            A factor on the number of sets that the search tries.
+        exhaustive
+            Try every set, however long that takes.
+        out
+            A folder for the files of `graphsim worst`. The same call resumes a search that was interrupted there.
+
+        Returns
+        -------
+        GeoDataFrame
+            A row for each set, dearest first, with its `total_loss`, the `sum_of_parts` and the `excess` over that.
+            `proved` is false where these are the best that a search found.
+
+        Examples
+        --------
+        >>> ports = {"name": ["Port of Houston", "Port of Los Angeles", "Port of Long Beach"]}
+        >>> model.worst(of="gateways", where=ports, top=1, jobs=1)["proved"].tolist()
+        [True]
+        """
+        options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
+        sweep = as_sweep({"of": of, "duration": duration, **options})
+        search = WorstSearch.parse({"size": size, "top": top, "effort": effort, "exhaustive": exhaustive})
+        study = partial(decisions.find_worst, self._built, as_scenario(scenario), sweep, search)
+        return resumed("worst", out, Parallelism(jobs, scheduler, progress), study).worst
 
     def save(self, path: str | PathLike[str], *, discard_results: bool = False) -> Path:
         """Write a store, which `graphsim.load` opens without the source files.

@@ -57,7 +57,7 @@ def as_comparison(given: InterventionsLike, overrides: Mapping[str, object] | No
     return parsed(Comparison, given, "interventions", overrides)
 
 
-def _logged(kind: type[_Result], study: Callable[[Findings], Study]) -> _Result:
+def logged(kind: type[_Result], study: Callable[[Findings], Study]) -> _Result:
     findings = Findings()
     tables = study(findings)
     findings.log()
@@ -74,7 +74,7 @@ def assess_hazard(
     draws: int | None,
     parallelism: Parallelism,
 ) -> HazardResult:
-    return _logged(
+    return logged(
         HazardResult,
         lambda findings: study_hazard(subject, hazard, scenario, findings, exposure_only, draws, parallelism),
     )
@@ -116,7 +116,7 @@ def compare_interventions(
     draws: int | None,
     parallelism: Parallelism,
 ) -> ComparisonResult:
-    return _logged(
+    return logged(
         ComparisonResult,
         lambda findings: study_comparison(built, comparison, scenario, findings, hazard, draws, parallelism),
     )
@@ -129,6 +129,6 @@ def as_ensemble(draws: int | None, shocks: int, vary: Mapping[str, Iterable[obje
 def run_ensemble(
     built: BuiltModel, scenario: Scenario, ensemble: Ensemble, sweep: Sweep | None, parallelism: Parallelism
 ) -> EnsembleResult:
-    return _logged(
+    return logged(
         EnsembleResult, lambda findings: study_ensemble(built, scenario, ensemble, sweep, findings, parallelism)
     )

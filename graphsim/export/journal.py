@@ -26,6 +26,7 @@ class SweepJournal:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "partial" / "graphsim-sweep.sqlite"
         self._database: sqlite3.Connection | None = None
+        self._identity = ""
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -41,6 +42,9 @@ class SweepJournal:
 
     def open(self, sweep: dict[str, Any]) -> None:
         identity = hashlib.sha256(json.dumps({"format": _FORMAT, **sweep}, sort_keys=True).encode()).hexdigest()
+        if identity == self._identity:
+            return
+        self._identity = identity
         with self._writing() as database:
             database.execute("CREATE TABLE IF NOT EXISTS answers (sweep TEXT, task TEXT PRIMARY KEY, answer BLOB)")
             earlier = database.execute("SELECT sweep FROM answers WHERE task = ''").fetchone()

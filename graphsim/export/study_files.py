@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
+from graphsim.analysis.worst.study import WorstTables
 from graphsim.export.folder import Destination
 from graphsim.export.report.studies import write_comparison_report, write_ensemble_report, write_hazard_report
+from graphsim.export.report.worst import write_worst_report
 from graphsim.export.run_files import provenance
 from graphsim.export.writers import write_files
 from graphsim.portable import named_files
@@ -20,6 +22,7 @@ _TABLES = {
         **{f"{table}.csv": table for table in ("interventions", "interactions", "draws")},
         "interventions.geojson": "edges",
     },
+    "worst": {f"{table}.{suffix}": table for table in ("worst", "interacting") for suffix in ("csv", "geojson")},
     "ensemble": {
         **{f"{table}.csv": table for table in ("quantiles", "timeseries", "ranking")},
         "ranking.geojson": "ranking",
@@ -29,6 +32,7 @@ _TABLES = {
 _KINDS: dict[type[Study], tuple[str, Any]] = {
     HazardTables: ("hazard", write_hazard_report),
     ComparisonTables: ("compare", write_comparison_report),
+    WorstTables: ("worst", write_worst_report),
     EnsembleTables: ("ensemble", write_ensemble_report),
 }
 

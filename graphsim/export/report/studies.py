@@ -27,7 +27,7 @@ _KM, _COUNT, _SHARE = Measure("km"), Measure(""), Measure("%", 100)
 _MOST_CASES = 40
 
 
-def _write(
+def write_study_page(
     study: Study, folder: Path, template: str, mapped: tuple[dict[str, Any], dict[str, Any]] | None, **context: Any
 ) -> None:
     basis, summary = study._basis, study.summary
@@ -90,7 +90,9 @@ def write_hazard_report(study: HazardTables, folder: Path) -> None:
         first=len(events) - 1,
     )
     rows = jsonable(events)
-    _write(study, folder, "hazard.html", mapped or None, events=rows, worst=rows[int(events["exposed_km"].argmax())])
+    write_study_page(
+        study, folder, "hazard.html", mapped or None, events=rows, worst=rows[int(events["exposed_km"].argmax())]
+    )
 
 
 def write_comparison_report(study: ComparisonTables, folder: Path) -> None:
@@ -115,7 +117,7 @@ def write_comparison_report(study: ComparisonTables, folder: Path) -> None:
         for key in ("loss_avoided", "benefit_cost_ratio")
     }
     context = {"baseline": baseline, "options": options, "gains": gains, "number": _COUNT}
-    _write(study, folder, "comparison.html", mapped or None, **context)
+    write_study_page(study, folder, "comparison.html", mapped or None, **context)
 
 
 def _write_sweep_report(study: EnsembleTables, table: pd.DataFrame, folder: Path) -> None:
@@ -141,7 +143,9 @@ def _write_sweep_report(study: EnsembleTables, table: pd.DataFrame, folder: Path
     shares = table.loc[table["duration"] == durations[0], "top_ten_share"]
     context = {"leader": jsonable(table.head(1))[0] | {"name": names_of(table.head(1))[0]}, "noun": noun_of(sweep)}
     counts = {"always": int((shares == 1).sum()), "sometimes": int((shares > 0).sum()), "ranked": len(shares)}
-    _write(study, folder, "sweep_ensemble.html", mapped, measure=measure, figure=name.lower(), **context, **counts)
+    write_study_page(
+        study, folder, "sweep_ensemble.html", mapped, measure=measure, figure=name.lower(), **context, **counts
+    )
 
 
 def _spread_over_time(study: EnsembleTables, labels: list[str], measure: Measure) -> Chart | None:
@@ -173,7 +177,7 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
         case | {"label": label, "losses": losses[study.runs["case"] == case["case"]].dropna().tolist()}
         for case, label in zip(cases[:_MOST_CASES], labels, strict=False)
     ]
-    _write(
+    write_study_page(
         study,
         folder,
         "ensemble.html",

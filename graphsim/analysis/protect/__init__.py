@@ -1,0 +1,1 @@
+"""The works that make the best use of a budget against a hazard."""

@@ -1,0 +1,1 @@
+"""The sets of sections, edges or firms whose joint failure costs most."""
