@@ -48,6 +48,15 @@ def test_a_hazard_is_compared_by_its_expected_annual_loss(model, tmp_path):
     assert row(result, "raise")["benefit_cost_ratio"] == pytest.approx(10 * expected / 0.5)
 
 
+def test_the_damage_that_works_avoid_is_part_of_their_benefit(model, tmp_path):
+    flood = {"path": write_shapes(tmp_path / "flood.gpkg", [over(model, "roads:AB")], m=[2]), "column": "m"}
+    damage = {"edges": {"curve": "jrc_roads_europe", "cost_per_km": 1e5}}
+    hazard = {"maps": flood | {"return_period": 10}, "duration_days": 7, "damage": damage}
+    raised = row(model.compare({"interventions": RAISE, "years": 1, "discount_rate": 0}, hazard=hazard), "raise")
+    assert raised["damage_avoided"] == pytest.approx(model.hazard(hazard).summary["expected_annual_damage"])
+    assert raised["benefit"] == pytest.approx(raised["damage_avoided"] + 0.05)
+
+
 def test_each_intervention_is_the_run_with_that_change_on_the_same_draw(drawn, tmp_path):
     model, folder = drawn
     ends = model.transport.edges.query("name == 'N0'").geometry.iloc[0].coords

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -37,6 +38,14 @@ _SECTION_COLUMNS = ["id", "name", "mode", "kind", "km", "geometry"]
 _ROUNDING = 1e-9
 
 
+class EdgeHarm(NamedTuple):
+    """One event on each edge of the network."""
+
+    depth: Floats
+    wet_km: Floats
+    damage: Floats
+
+
 @dataclass(frozen=True, repr=False)
 class Harm:
     """The arrays are events x sections, or events x firms. Money is in the model's unit, or else in USD."""
@@ -63,6 +72,7 @@ class Harm:
     on_firms: Sequence[Impact]
     wet: Sequence[Wet]
     all_strikes: Sequence[tuple[Strike, ...]]
+    by_edge: Sequence[EdgeHarm]
 
     def holds(self, depth: ArrayLike = np.nan, return_period: ArrayLike = np.nan) -> Flags:
         """Whether a work of a design standard keeps each event off each section. An overtopped one is no help."""
@@ -73,7 +83,10 @@ class Harm:
         """The disruptions of an event, without those of the `spared` sections."""
         if spared is None:
             return self.all_strikes[event]
-        return tuple(_without(self.all_strikes[event], np.append(spared, False)[self.section_of_edge]))
+        return self.strikes_without(event, np.append(spared, False)[self.section_of_edge])
+
+    def strikes_without(self, event: int, edges: Flags) -> tuple[Strike, ...]:
+        return tuple(_without(self.all_strikes[event], edges))
 
 
 def _without(strikes: Sequence[Strike], edges: Flags) -> Iterator[Strike]:
@@ -110,7 +123,7 @@ def _all_sections(network: TransportNetwork, built: BuiltModel | None) -> tuple[
     return table[_SECTION_COLUMNS], np.where(row < 0, len(table), row)
 
 
-def _days(disruption: TimedDisruption, scenario: Scenario) -> float:
+def days_of(disruption: TimedDisruption, scenario: Scenario) -> float:
     return disruption.duration_days or (disruption.duration or 0) * STEP_DAYS[scenario.step]
 
 
@@ -120,7 +133,7 @@ def _stretched(hazard: Hazard, scenario: Scenario) -> Hazard:
         return hazard
 
     def stretched(effect: TimedDisruption) -> TimedDisruption:
-        days = _days(effect, scenario) * hazard.duration_factor
+        days = days_of(effect, scenario) * hazard.duration_factor
         return effect.model_copy(update={"duration": None, "duration_days": days}) if days else effect
 
     edges, firms = (tuple(map(stretched, effects)) for effects in (hazard.edge_effects, hazard.firms))
@@ -131,7 +144,7 @@ def _closed_days(strikes: Sequence[Strike], scenario: Scenario, edge_count: int)
     days = np.zeros(edge_count)
     for hit, rows, _ in strikes:
         if isinstance(hit, EdgeDisruption) and hit._capacity_left == 0:
-            days[rows] = np.maximum(days[rows], _days(hit, scenario))
+            days[rows] = np.maximum(days[rows], days_of(hit, scenario))
     return days
 
 
@@ -188,6 +201,7 @@ class _Struck:
     usd: Floats
     closed_days: Floats
     strikes: tuple[Strike, ...]
+    by_edge: EdgeHarm
 
 
 class _Network:
@@ -236,12 +250,13 @@ class _Network:
         # An effect that closes an edge for less than its repair takes adds nothing, unless it fades slowly.
         lasting = [one for one in impact.strikes if one.disruption.recovery_steps or one.parts]
         brief = [one for one in impact.strikes if not (one.disruption.recovery_steps or one.parts)]
-        longer = repair_days >= max((_days(one.disruption, self._scenario) for one in brief), default=math.inf)
+        longer = repair_days >= max((days_of(one.disruption, self._scenario) for one in brief), default=math.inf)
         wet_share = sum_by(wet.parts.edge, wet.parts.stop - wet.parts.start, count)
         wet_share[impact.rows] = np.maximum(wet_share[impact.rows], impact.exposure.exposed)
         closed_days = self._most(np.maximum.reduce([flooded, repair_days, bridge_days]), 0.0)
+        own = EdgeHarm(depth, wet_share * self._km, usd)
         kept = (*_without(brief, longer), *lasting, *strikes)
-        return _Struck(deepest, self._sum(wet_share * self._km), self._sum(usd), closed_days, kept)
+        return _Struck(deepest, self._sum(own.wet_km), self._sum(usd), closed_days, kept, own)
 
     def report_unpriced(self, on_edges: Sequence[Impact]) -> None:
         edges = self._network.edges
@@ -302,6 +317,7 @@ def harm_of(
         np.array([getattr(own, name)[:-1] for own in struck]) for name in ("depth", "wet_km", "usd", "closed_days")
     )
     reached = np.flatnonzero((depth > -np.inf).any(axis=0))
+    in_money = hazard.damage.cost_factor / (built.suppliers.money_unit if built else 1.0)
     return Harm(
         events=events,
         weights=weights,
@@ -310,7 +326,7 @@ def harm_of(
         section_of_edge=pd.Index(reached).get_indexer(lines.section),
         depth=depth[:, reached],
         wet_km=wet_km[:, reached],
-        damage=usd[:, reached] * hazard.damage.cost_factor / (built.suppliers.money_unit if built else 1.0),
+        damage=usd[:, reached] * in_money,
         closed_days=closed_days[:, reached],
         firms=firms,
         firm_damage=firm_damage,
@@ -318,4 +334,5 @@ def harm_of(
         on_firms=on_firms,
         wet=wet,
         all_strikes=strikes,
+        by_edge=[own.by_edge._replace(damage=own.by_edge.damage * in_money) for own in struck],
     )

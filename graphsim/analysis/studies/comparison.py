@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis.hazard import impacts
-from graphsim.analysis.hazard.coverage import check_maps_reach, report_gaps
 from graphsim.analysis.hazard.exposure import read_events
+from graphsim.analysis.hazard.harm import Harm, harm_of
 from graphsim.analysis.studies import interactions
 from graphsim.analysis.studies.batch import (
     Parallelism,
     Run,
-    Strike,
     check_scenario,
     draw_seeds,
     is_random,
@@ -40,20 +39,23 @@ from graphsim.settings.scenario import Scenario
 from graphsim.yardstick import Yardstick
 
 
-def _strikes(
-    options: Sequence[Option], events: Sequence[Event], hazard: Hazard, findings: Findings
-) -> dict[int, list[tuple[Strike, ...]]]:
-    """For each variant, what each event does. A new road is exposed like any other."""
-    strikes = {}
-    for variant, built in {option.variant: option.built for option in options}.items():
-        check_same_pieces(options[0].built.transport, built.transport, hazard.edges)
-        on_edges = impacts.edge_impacts(built.transport, events, hazard, findings)
-        on_firms = impacts.firm_impacts(built.suppliers.firms, events, hazard, findings)
-        if built.transport is not options[0].built.transport or variant == 0:
-            check_maps_reach(built.transport, events, on_edges)
-            report_gaps(built.transport, events, on_edges, on_firms, findings)
-        strikes[variant] = [edges.strikes + firms.strikes for edges, firms in zip(on_edges, on_firms, strict=True)]
-    return strikes
+def _harms(options: Sequence[Option], events: Sequence[Event], hazard: Hazard, findings: Findings) -> list[Harm]:
+    """What the events do under each option. A new road is exposed like any other."""
+    harms = []
+    for option in options:
+        check_same_pieces(options[0].built.transport, option.built.transport, hazard.edges)
+        harms.append(harm_of(option.built, hazard, option.scenario, findings, events=events))
+    return harms
+
+
+def rated_events(hazard: Hazard, findings: Findings) -> list[Event]:
+    """Those of a hazard whose yearly loss is to be lowered."""
+    if not (hazard.disrupts or hazard.damage.rows):
+        raise InputError("The hazard does no harm. Give it duration_days, or a table of `edges` or `firms`.")
+    events = read_events(hazard, findings)
+    if unrated := [event.name for event in events if not event.return_period]:
+        raise InputError(f"To compare expected annual losses, give a return_period for {listing(unrated)}.")
+    return events
 
 
 class _Valuation(NamedTuple):
@@ -80,7 +82,8 @@ def _valuation(comparison: Comparison, scenario: Scenario, hazard: Hazard | None
     if not hazard and not scenario.disrupts:
         return _Valuation(0.0, annuity, f"The benefit is the everyday freight saved, {period}. So are yearly costs.")
     if hazard or comparison.return_period:
-        loss = "expected annual loss avoided" if hazard else f"loss avoided once in {comparison.return_period:g} years"
+        loss = f"expected annual loss{' and damage' * bool(hazard.damage.rows)} avoided" if hazard else ""
+        loss = loss or f"loss avoided once in {comparison.return_period:g} years"
         rule = f"The benefit is the {loss}{' and the everyday freight saved' * everyday}, {period}."
         return _Valuation(annuity / (comparison.return_period or 1), annuity, f"{rule} So are yearly costs.")
     rule = "The benefit is the loss avoided if the scenario happens once, with no discounting"
@@ -105,7 +108,11 @@ def _avoided(by_draw: dict[str, Floats], yardstick: Yardstick, findings: Finding
 
 
 def _appraisal(
-    mixes: Sequence[Sequence[Intervention]], by_draw: dict[str, Floats], avoided: Floats, valuation: _Valuation
+    mixes: Sequence[Sequence[Intervention]],
+    by_draw: dict[str, Floats],
+    avoided: Floats,
+    damage: Floats | None,
+    valuation: _Valuation,
 ) -> pd.DataFrame:
     """A row for each option, from the interventions that it has and from arrays of options x draws."""
     loss = by_draw["total_loss"]
@@ -114,7 +121,10 @@ def _appraisal(
     # Other suppliers change the freight too, but also the prices paid for goods, which the model does not know.
     everyday = np.where([any(map(_changes_network, mix)) for mix in mixes], saved["baseline_freight"], 0.0)
     cost = np.array([sum(item.present_cost(valuation.annuity) for item in mix) if mix else np.nan for mix in mixes])
-    benefit = saved["total_loss"] * valuation.worth + everyday * valuation.annuity
+    repairs = {} if damage is None else {"damage": damage, "damage_avoided": damage[0] - damage}
+    benefit = (
+        saved["total_loss"] + repairs.get("damage_avoided", 0.0)
+    ) * valuation.worth + everyday * valuation.annuity
     better = (avoided > 1e-9 * np.abs(loss[0])).sum(axis=1)
     columns = {
         "loss": loss.mean(axis=1),
@@ -124,6 +134,7 @@ def _appraisal(
         "avoided_median": np.median(avoided, axis=1),
         "avoided_max": avoided.max(axis=1),
         "draws_better": pd.array(np.where(np.isnan(benefit), np.nan, better), dtype="Int64"),
+        **repairs,
         "value_added_avoided": saved["value_added_loss"],
         "undelivered_tons_avoided": saved["undelivered_tons"],
         **({"facility_hours_avoided": saved[FACILITY_HOURS]} if FACILITY_HOURS in saved else {}),
@@ -137,15 +148,6 @@ def _appraisal(
     return pd.DataFrame(columns)
 
 
-def _rated_events(hazard: Hazard, findings: Findings) -> list[Event]:
-    if not hazard.effects:
-        raise InputError("The hazard does no harm. Give it duration_days, or a table of `edges` or `firms`.")
-    events = read_events(hazard, findings)
-    if unrated := [event.name for event in events if not event.return_period]:
-        raise InputError(f"To compare expected annual losses, give a return_period for {listing(unrated)}.")
-    return events
-
-
 def study_comparison(
     built: BuiltModel,
     comparison: Comparison,
@@ -157,7 +159,7 @@ def study_comparison(
 ) -> ComparisonTables:
     started, models = time.perf_counter(), ModelVariants(built)
     valuation = _valuation(comparison, scenario, hazard)
-    events = _rated_events(hazard, findings) if hazard else []
+    events = rated_events(hazard, findings) if hazard else []
     weights = impacts.event_weights(events, hazard)[0] if hazard else np.ones(1)
     scenario = impacts.calm(scenario, findings) if hazard else scenario
     check_scenario(built, scenario)
@@ -171,17 +173,18 @@ def study_comparison(
     together = interactions.combined(comparison, models, scenario, findings)
     options += together.values()
     mixes = [(), *((number,) for number in range(len(items))), *together]
-    strikes = _strikes(options, events, hazard, findings) if hazard else {}
+    harms = _harms(options, events, hazard, findings) if hazard else []
+    scenarios = [harm.scenario for harm in harms] or [option.scenario for option in options]
     seeds = draw_seeds(models, draws, 5, any(is_random(option.scenario) for option in options), findings)
     planned = [
         Run(
             {"intervention": option.name, **label, "seed": seed},
             option.variant,
             seed,
-            with_shocks(option.scenario, models.seed, seed - models.seed),
-            strikes[option.variant][number] if hazard else (),
+            with_shocks(scenarios[row], models.seed, seed - models.seed),
+            harms[row].strikes(number) if hazard else (),
         )
-        for option in options
+        for row, option in enumerate(options)
         for number, label in enumerate([{"event": event.name} for event in events] or [{}])
         for seed in seeds
     ]
@@ -192,7 +195,9 @@ def study_comparison(
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
     failed = runs["error"].notna().to_numpy().reshape(len(options), -1).sum(axis=1)
     avoided = _avoided(by_draw, built.suppliers.yardstick, findings)
-    table = _appraisal([[items[number] for number in mix] for mix in mixes], by_draw, avoided, valuation)
+    damage = np.array([weights @ (harm.damage.sum(axis=1) + harm.firm_damage.sum(axis=1)) for harm in harms])
+    chosen = [[items[number] for number in mix] for mix in mixes]
+    table = _appraisal(chosen, by_draw, avoided, damage if hazard and hazard.damage.rows else None, valuation)
     table.insert(0, "intervention", names)
     table["failed_runs"] = failed
     table, joint = interactions.apart(table, mixes)
