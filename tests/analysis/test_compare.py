@@ -52,8 +52,9 @@ def test_the_damage_that_works_avoid_is_part_of_their_benefit(model, tmp_path):
     flood = {"path": write_shapes(tmp_path / "flood.gpkg", [over(model, "roads:AB")], m=[2]), "column": "m"}
     damage = {"edges": {"curve": "jrc_roads_europe", "cost_per_km": 1e5}}
     hazard = {"maps": flood | {"return_period": 10}, "duration_days": 7, "damage": damage}
-    raised = row(model.compare({"interventions": RAISE, "years": 1, "discount_rate": 0}, hazard=hazard), "raise")
-    assert raised["damage_avoided"] == pytest.approx(model.hazard(hazard).summary["expected_annual_damage"])
+    result = model.compare({"interventions": RAISE, "years": 1, "discount_rate": 0}, hazard=hazard)
+    raised = row(result, "raise")
+    assert raised["damage_avoided"] == row(result, "baseline")["damage"] > raised["damage"] == 0
     assert raised["benefit"] == pytest.approx(raised["damage_avoided"] + 0.05)
 
 
