@@ -78,7 +78,8 @@ class EdgeWeights:
             on_modes = dict(profile.mode_factors)
             factor = np.array([on_modes.get(mode, 1.0) for mode in self.modes])[self.mode]
             if profile.waves:
-                factor *= 1 + np.einsum("ij,j->i", self._wave_means, profile.waves)
+                # Not on what a disruption adds, which may lie on a part of the edge where the waves differ.
+                terms[:, 0] += self._baseline[:, 0] * np.einsum("ij,j->i", self._wave_means, profile.waves)
             terms[:, 0] *= factor
             terms[:, 0] = np.einsum("ij,j->i", terms, profile.prices)
         return terms
