@@ -10,10 +10,9 @@ from scipy.spatial import KDTree
 from graphsim.export.words import names_of
 from graphsim.model.built import BuiltModel
 from graphsim.network.geodesy import crow_km, to_sphere
-from graphsim.network.sections import whereabouts
+from graphsim.network.sections import in_degrees, whereabouts
 
 _AT_KM = 1.0
-_FAR_KM = 300.0
 
 
 def named_places(built: BuiltModel | None) -> pd.DataFrame:
@@ -25,21 +24,16 @@ def named_places(built: BuiltModel | None) -> pd.DataFrame:
     return places.sort_values("purchases", ascending=False, kind="stable")
 
 
-def _in_degrees(lon: float, lat: float) -> str:
-    return f"{abs(lat):.2f}°{'NS'[lat < 0]} {abs(lon):.2f}°{'EW'[lon < 0]}"
-
-
 def _spots_in_words(xy: Any, built: BuiltModel | None) -> list[str]:
     places = named_places(built)
     places = places[places["kind"] != "country"]
     if places.empty or not len(xy):
-        return [_in_degrees(*spot) for spot in xy.tolist()]
+        return [in_degrees(*spot) for spot in xy.tolist()]
     sites = places[["lon", "lat"]].to_numpy(np.float64)
     nearest = KDTree(to_sphere(sites)).query(to_sphere(xy))[1]
     names = np.array(names_of(places, "place"), object)[nearest]
     away = crow_km(*xy.T, *sites[nearest].T)
-    told = zip(xy.tolist(), away, whereabouts(xy, sites[nearest]), names, strict=True)
-    return [_in_degrees(*spot) if km > _FAR_KM else way * bool(km > _AT_KM) + name for spot, km, way, name in told]
+    return list(np.where(away > _AT_KM, whereabouts(xy, sites[nearest], names), names))
 
 
 def ends_of(shapes: Any, built: BuiltModel | None) -> list[list[str]]:

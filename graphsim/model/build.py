@@ -14,7 +14,13 @@ from graphsim.loaders.inputs import EconomyInputs
 from graphsim.loaders.model import ModelInputs
 from graphsim.model.attach import attach_agents
 from graphsim.model.built import BuiltModel
-from graphsim.model.gateways import JoinedGateways, gateways_like, join_gateways, with_approaches
+from graphsim.model.gateways import (
+    JoinedGateways,
+    gateways_like,
+    join_gateways,
+    with_approaches,
+    with_harbour_entrances,
+)
 from graphsim.model.lanes import LaneBuilder
 from graphsim.model.links import supplier_links
 from graphsim.network.build import build_network
@@ -83,6 +89,7 @@ def _joined(
         network, gateways = join_gateways(network, economy.gateways, agents[abroad], settings, findings)
         node[abroad] = [gateways.node_of(country) for country in agents["id"][abroad]]
         partners = np.array([*gateways.partners.values()], np.int64)
+        network = with_harbour_entrances(network, gateways, stops)
     agents.insert(agents.columns.get_loc("attached_km"), "node", node)
     if settings.conventions != "disruptsc":
         network = with_approaches(network, partners, stops)

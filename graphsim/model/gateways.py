@@ -183,4 +183,26 @@ def with_approaches(network: TransportNetwork, partners: Ints, others: Ints) -> 
         own = {*stretch.nodes[1:-1], *(node for node in tips if is_dead_end[node])}
         if is_dead_end[list(tips)].any() and landings & own:
             role[stretch.edges] = "approach"
-    return replace(network, edges=edges.assign(role=pd.array(role, "str"))) if "approach" in role else network
+    return _with_roles(network, role)
+
+
+def with_harbour_entrances(network: TransportNetwork, gateways: JoinedGateways, others: Ints) -> TransportNetwork:
+    """Mark the short dead-end sea lanes that lead to one gateway alone. To close one is to close that gateway."""
+    edges = network.edges
+    ends = edges[["source", "target"]].to_numpy()
+    lanes = (edges["mode"] == "sea").to_numpy() & ~network.is_connector
+    reach = dict(zip((own.outer for own in gateways.gateways), gateways.shares["within_km"], strict=True))
+    connectors = ends[network.is_connector]
+    is_dead_end = np.bincount(ends[lanes].ravel(), minlength=len(network.nodes)) == 1
+    role, km = network.role.copy(), edges["km"].to_numpy()
+    for stretch in stretches(network, lanes, others[:0]):
+        own = [*stretch.nodes[1:-1], *(node for node in (stretch.nodes[0], stretch.nodes[-1]) if is_dead_end[node])]
+        if len(own) == len(stretch.nodes) - 1:
+            served = [*connectors[np.isin(connectors[:, 1], own), 0], *np.intersect1d(others, own)]
+            if len(served) == 1 and km[stretch.edges].sum() <= reach.get(served[0], 0.0):
+                role[stretch.edges] = "approach"
+    return _with_roles(network, role)
+
+
+def _with_roles(network: TransportNetwork, role: np.ndarray) -> TransportNetwork:
+    return replace(network, edges=network.edges.assign(role=pd.array(role, "str"))) if "approach" in role else network

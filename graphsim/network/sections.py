@@ -1,6 +1,6 @@
 """Sections: the stretches between junctions, which is what a planner calls a piece of road."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from graphsim.network.transport import TransportNetwork
 
 _RANKED_ROLES = ("line", "gate")
 _NEAR_KM = 3.0
+_FAR_KM = 300.0
 _COMPASS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 _NO_WAY_ROUND = "no way round"
 
@@ -52,6 +53,8 @@ def _stops(network: TransportNetwork, agents: pd.DataFrame) -> pd.DataFrame:
     sites = pd.concat([sites, pd.DataFrame({"site": gates["target"], "name": gates["name"]})])
     others = ways[~ways["source"].isin(sites["site"])].drop_duplicates("source")
     names = others["line"].str.replace("^access:(gateways:)?", "", regex=True)
+    countries = agents[agents["kind"] == "country"]
+    names = names.replace(dict(zip(countries["id"], countries["name"], strict=True)))
     sites = pd.concat([sites, pd.DataFrame({"site": others["source"], "name": names})])
     stops = sites.merge(ways[["source", "target"]], how="left", left_on="site", right_on="source")
     return stops.assign(node=stops["target"].fillna(stops["site"]).astype("int64"))[["node", "name", "site"]]
@@ -107,12 +110,21 @@ def _chains(network: TransportNetwork, rows: Ints, stops: Ints) -> Iterator[_Cha
             yield chain
 
 
-def whereabouts(xy: Floats, place: Floats) -> np.typing.NDArray[np.object_]:
-    """Such as `near ` or `33 km SW of `, to stand before the name of a place."""
+def in_degrees(lon: float, lat: float) -> str:
+    return f"{abs(lat):.2f}°{'NS'[lat < 0]} {abs(lon):.2f}°{'EW'[lon < 0]}"
+
+
+def whereabouts(xy: Floats, place: Floats, names: Iterable[str]) -> list[str]:
+    """Such as `near Azua`, `33 km SW of Azua`, or far from every place `9.80°N 80.00°W`."""
     east, north = (wrap(xy - place) * metres_per_degree(place[:, 1])).T
-    point = np.rint(np.arctan2(east, north) / (np.pi / 4)).astype(np.int64)
-    pairs = zip(crow_km(*xy.T, *place.T).tolist(), point.tolist(), strict=True)
-    return np.array(["near " if km < _NEAR_KM else f"{km:,.0f} km {_COMPASS[at]} of " for km, at in pairs], object)
+    points = np.rint(np.arctan2(east, north) / (np.pi / 4)).astype(np.int64).tolist()
+
+    def told(lon: float, lat: float, km: float, point: int, name: str) -> str:
+        if km > _FAR_KM:
+            return in_degrees(lon, lat)
+        return f"near {name}" if km < _NEAR_KM else f"{km:,.0f} km {_COMPASS[point]} of {name}"
+
+    return list(map(told, *xy.T.tolist(), crow_km(*xy.T, *place.T).tolist(), points, names))
 
 
 class Sections:
@@ -189,8 +201,8 @@ class Sections:
         xy, site = self._network.nodes[["lon", "lat"]].to_numpy(), stops["site"].to_numpy()
         exact = pd.Index(stops["node"]).get_indexer(ends.ravel())
         stop = np.where(exact >= 0, exact, KDTree(to_sphere(xy[site])).query(to_sphere(xy[ends.ravel()]))[1])
-        where = np.where(exact >= 0, "", whereabouts(xy[ends.ravel()], xy[site[stop]]))
-        start, end = (where + stops["name"].to_numpy(object)[stop]).reshape(-1, 2).T
+        names = stops["name"].to_numpy(object)[stop]
+        start, end = np.where(exact >= 0, names, whereabouts(xy[ends.ravel()], xy[site[stop]], names)).reshape(-1, 2).T
         between = np.where(start == end, start, start + " to " + end)
         return road.mask(table["mode"] != "transfer", road + ": " + pd.Series(between, dtype="str"))
 

@@ -139,6 +139,23 @@ def test_trade_with_a_partner_overseas_sails_and_its_last_lane_is_not_ranked(tmp
     assert ranking["extra_freight"]["sea:strait"] == approx(1120 * 1000 * 0.003, rel=1e-3)
 
 
+@pytest.mark.parametrize(("km", "ranked"), [(30, False), (80, True)])
+def test_a_ports_row_stands_for_its_entrance_but_not_for_a_long_channel(tmp_path, km, ranked):
+    mouth = (9.8, -0.2)
+    lanes = write_lines(
+        tmp_path / "sea.geojson",
+        ("strait", [(0, 0), mouth], 1200),
+        ("cape", [(0, 0), (7, -8), mouth], 1600),
+        ("entrance", [mouth, (10, -0.01)], km),
+    )
+    model = exporter(tmp_path, economy=WITH_PARTNERS, layers=[lanes | {"mode": "sea"}], **PARTNERS)
+    assert ("sea:entrance" in set(model.criticality(jobs=1)["id"])) == ranked
+    closures = {"where": {"id": "sea:entrance"}}, WEST
+    entrance, port = (week(model, closure).summary["total_loss"] for closure in closures)
+    assert entrance == approx(port)
+    assert port > 0
+
+
 def test_validate_says_what_each_gateway_joined(tmp_path, cli):
     exporter(tmp_path)
     west = gs.validate(tmp_path).gateways[-1]
