@@ -1,5 +1,9 @@
-"""A one-week closure of every edge, from the source files to the ranking, against rerouting with igraph."""
+"""A one-week closure of every section, from the source files to the ranking, against rerouting with igraph.
 
+python scripts/benchmark_criticality.py [--against PYTHON]
+"""
+
+import argparse
 import logging
 import subprocess
 import sys
@@ -9,15 +13,17 @@ from pathlib import Path
 
 import numpy as np
 from measure import SHARED_DATA, best_seconds, in_new_process, show, synthetic_country, warm_up
+from validation_checks import ranking_gaps
 
 import graphsim as gs
 
 SAMPLE = 40
+CAMBODIA = SHARED_DATA / "cambodia"
 logging.disable(logging.WARNING)
 
 
 def sweep_seconds(path: Path, jobs: int) -> tuple[float, float, int]:
-    """With the build and without it, and how many edges were ranked."""
+    """With the build and without it, and how many sections were ranked."""
     warm_up()
     started = time.perf_counter()
     model = gs.load(path)
@@ -46,8 +52,8 @@ def igraph_seconds(model: gs.Model) -> float:
 
 
 def sweep(name: str, path: Path, seconds: float | None = None, megabytes: float | None = None) -> float:
-    (whole, _, edges), _, peak = in_new_process(sweep_seconds, path, 2)
-    show(f"{name}: {edges:,} edges on two jobs, with the build", whole, "s", at_most=seconds)
+    (whole, _, sections), _, peak = in_new_process(sweep_seconds, path, 2)
+    show(f"{name}: {sections:,} sections on two jobs, with the build", whole, "s", at_most=seconds)
     show("  peak memory", peak, "MB", at_most=megabytes)
     return whole
 
@@ -58,21 +64,37 @@ def second_job(path: Path) -> None:
     show("  two jobs against one", one / two, "x faster", at_least=1.7)
 
 
-def whole_command(path: Path) -> None:
+def command_seconds(python: str | Path, path: Path) -> float:
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "graphsim", "criticality", path, "--out", out, "--quiet"]
-        show("  as a whole command", best_seconds(lambda: subprocess.run(command, check=True)), "s", at_most=5)
+        command = [python, "-m", "graphsim", "criticality", path, "--out", Path(out, "ranking"), "--quiet"]
+        return best_seconds(lambda: subprocess.run(command, check=True, cwd=out, capture_output=True))
+
+
+def whole_command(path: Path, other: Path | None, seconds: float | None = None) -> None:
+    ours = command_seconds(sys.executable, path)
+    show("  as a whole command", ours, "s", at_most=seconds)
+    if other:
+        show("  against the other version", ours / command_seconds(other, path), "x as long", at_most=1)
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--against", type=Path, metavar="PYTHON", help="one that has another version of graphsim")
+    other = parser.parse_args().against
+    other = other and other.absolute()
     with synthetic_country("medium") as medium:
         ours = sweep("medium", medium, seconds=30)
         show("  against the detours alone with igraph", igraph_seconds(gs.load(medium)) / ours, "x faster", at_least=25)
         second_job(medium)
-        whole_command(medium)
-    for name, path in ("Cambodia", SHARED_DATA / "cambodia"), ("demo", gs.demo_folder()):
-        sweep(name, path, seconds=120, megabytes=2000)
-        second_job(path)
+        whole_command(medium, other, seconds=5)
+    if CAMBODIA.exists():
+        sweep("Cambodia", CAMBODIA, seconds=120, megabytes=2000)
+        second_job(CAMBODIA)
+        whole_command(CAMBODIA, other)
+    sweep("demo", gs.demo_folder(), seconds=45, megabytes=2000)
+    second_job(gs.demo_folder())
+    gaps = ranking_gaps(gs.load(gs.demo_folder()), weeks=1)
+    show(f"  largest gap to single runs, over {len(gaps)} sections", 100 * gaps.max(), "%", at_most=0.5)
     with synthetic_country("large") as large:
         sweep("large", large)
 

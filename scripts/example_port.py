@@ -6,7 +6,7 @@ python scripts/example_port.py
 import graphsim as gs
 
 model = gs.load(gs.demo_folder() / "model.yaml")
-slowdown = gs.EdgeDisruption(where={"name": "Port of Los Angeles"}, capacity=0.5, duration=6)
+slowdown = gs.GatewayDisruption(where={"name": "Port of Los Angeles"}, capacity=0.5, duration=6)
 result = model.run(gs.Scenario(disruptions=[slowdown], steps=18))
 
 flows = result.flows(step=1)

@@ -19,10 +19,11 @@ transport:
       columns: {id: id, name: name}
     - path: ports.shp                 # goods change mode only along transfers; these serve shipping along the coast
       mode: transfer
-      columns: {id: id, name: name}
+      columns: {id: id, name: name, fee: fee}
     - path: terminals.shp             # and these join road and rail
       mode: transfer
       columns: {id: id, name: name}
+  minor_roads: {extra_km: 30}         # these are main roads alone, so any one that is closed has a slow way round
 
 economy:
   money_unit: 1000000                 # the table is in millions of USD a year, and so are the results
@@ -34,6 +35,6 @@ economy:
   off_network: longest_hauls          # pipelines and barges, which this network lacks, take the oil that goes furthest
 
 routing:
-  mode_factors: {transfer: 4, rail: 1.1, sea: 5.5}  # on freight costs; `graphsim calibrate` fitted rail and sea
+  mode_factors: {transfer: 4, rail: 1.1}            # on freight costs; `graphsim calibrate` fitted those of rail
   cargo:
-    container: {mode_factors: {rail: 1.37, sea: 3}}
+    container: {modes: [road, rail], mode_factors: {rail: 1.39}}   # at home; trade still sails

@@ -23,7 +23,7 @@ disruptions:
     duration: 1                       # closed, unless `speed`, `cost` or `capacity` is given
 
   - name: Port of Houston closed
-    type: edges
+    type: gateways                    # its trade diverts to the other ports
     where: {name: Port of Houston}
     start: 1
     duration: 3

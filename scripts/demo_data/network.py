@@ -1,6 +1,7 @@
 """Freeways, railways and sea lanes as lines between junctions, and the transfers that join them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -15,6 +16,8 @@ from demo_data.sources import Sources
 
 YARD_KM = 8
 TERMINAL_KM = 30
+# USD a ton at each end. Ships between US ports cost several times the world's rate, which the sea lanes have.
+COASTAL_FEE = 13
 TWIN_DEGREES = 0.001
 PASSAGES = {
     "babalmandab": "Bab-el-Mandeb",
@@ -79,7 +82,8 @@ def _sea_graph(sources: Sources) -> nx.Graph:
 
 
 def _lanes_in_use(sea: nx.Graph, ports: list[Point], partners: list[Point]) -> nx.Graph:
-    """The shortest ways between ports and to each partner, and those that remain if either canal is shut."""
+    """The shortest ways between ports and to each partner, those that remain if either canal is shut, and a way
+    round each stretch of them. Without that, a lane across an open ocean would seem to be the only one."""
     used: set[tuple[Point, Point]] = set()
     for shut in "", "Panama Canal", "Suez Canal":
         lanes = nx.restricted_view(sea, [], [edge[:2] for edge in sea.edges(data="passage") if edge[2] == shut]).copy()
@@ -87,6 +91,10 @@ def _lanes_in_use(sea: nx.Graph, ports: list[Point], partners: list[Point]) -> n
         pairs = [(partner, port) for partner in partners for port in ports]
         for start, end in pairs if shut else [*pairs, *combinations(ports, 2)]:
             used.update(pairwise(ways[start][end]))
+    for chain in list(_chains(sea.edge_subgraph(used), {*ports, *partners})):
+        with suppress(nx.NetworkXNoPath):
+            others = nx.restricted_view(sea, [], list(pairwise(chain)))
+            used.update(pairwise(nx.bidirectional_dijkstra(others, chain[0], chain[-1], "km")[1]))
     return sea.edge_subgraph(used).copy()
 
 
@@ -153,6 +161,20 @@ def _transfer_layer(transfers: dict[str, tuple[Point, Point]]) -> gpd.GeoDataFra
     return _layer([{"name": name, "geometry": LineString(ends)} for name, ends in sorted(transfers.items())])
 
 
+def _terminals(rail: nx.Graph, yards: dict[Point, str]) -> dict[str, tuple[Point, Point]]:
+    """On the nearest track, and at a junction or further along: no one yard loads the freight of a whole area."""
+    on_rail, terminals = Nearest(rail), {}
+    junctions = {point for point, degree in rail.degree if degree > 2}
+    for point, name in yards.items():
+        first = on_rail(point)
+        terminals[f"{name} rail terminal"] = point, first
+        second = Nearest(junctions - {first})(point)
+        if km_between(point, second) >= TERMINAL_KM:
+            second = Nearest(rail[first])(point)
+        terminals[f"{name} second rail terminal"] = point, second
+    return {name: ends for name, ends in terminals.items() if km_between(*ends) < TERMINAL_KM}
+
+
 def build_network(
     sources: Sources, roads: nx.Graph, places: pd.DataFrame, gateways: pd.DataFrame, partners: pd.DataFrame
 ) -> tuple[dict[str, gpd.GeoDataFrame], pd.Series]:
@@ -163,8 +185,8 @@ def build_network(
     cities = dict(zip(_points(places), label, strict=True))
     gates = dict(zip(gateways.name, _points(gateways), strict=True))
     ports = {name: (on_road(gates[name]), at_sea(gates[name])) for name in gateways.name[gateways.by_sea]}
-    yards = {on_road(point): f"{name} rail terminal" for point, name in cities.items()}
-    terminals = {name: (point, on_rail(point)) for point, name in yards.items() if on_rail.km(point) < TERMINAL_KM}
+    yards = {on_road(point): name for point, name in cities.items()}
+    terminals = _terminals(rail, yards)
 
     on_track = gateways.name.map(lambda name: on_rail.km(gates[name]) < TERMINAL_KM)
     sidings = {siding for _, siding in terminals.values()} | {on_rail(gates[name]) for name in gateways.name[on_track]}
@@ -175,7 +197,7 @@ def build_network(
         "freeways": _land_layer(roads, {*yards, *(quay for quay, _ in ports.values())}, cities),
         "railways": _land_layer(rail, sidings, cities),
         "sea_lanes": _sea_layer(_lanes_in_use(sea, list(berths), list(overseas)), berths | overseas),
-        "ports": _transfer_layer(ports),
+        "ports": _transfer_layer(ports).assign(fee=COASTAL_FEE),
         "terminals": _transfer_layer(terminals),
     }
     return layers, "road" + on_track.map({True: ";rail", False: ""}) + gateways.by_sea.map({True: ";sea", False: ""})

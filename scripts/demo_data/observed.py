@@ -5,7 +5,6 @@ import pandas as pd
 from demo_data.federal import Federal
 
 FAF_MODES = {"road": "truck", "rail": "rail", "sea": "water"}
-PORT_STATES = ["AL", "CA", "FL", "GA", "LA", "MA", "MD", "NJ", "NY", "OR", "PA", "SC", "TX", "VA", "WA"]
 # The freeways are drawn coarsely.
 POINTS_WITHIN_KM = 5
 
@@ -17,13 +16,10 @@ def ton_km(freight: pd.DataFrame) -> pd.Series:
 
 
 def fitted_shares(federal: Federal, sectors: pd.DataFrame) -> dict[str, object]:
-    """What the demo's factors on modes are fitted to. Of the freight by water, only that along the coast counts."""
-    freight, sectors = federal.freight, sectors.set_index("sector")
-    along_coast = freight[["origin", "destination"]].isin(PORT_STATES).all(axis=1) & (
-        freight.origin != freight.destination
-    )
-    freight = freight[(freight["mode"] != "water") | along_coast]
-    all_goods, containers = ton_km(freight), ton_km(freight[freight.sector.map(sectors.cargo) == "container"])
+    """What the demo's factors on modes are fitted to. They leave ships alone, which also serve trade."""
+    freight = federal.freight
+    cargo = freight.sector.map(sectors.set_index("sector").cargo)
+    all_goods, containers = (ton_km(part).drop("sea") for part in (freight, freight[cargo == "container"]))
     return {
         "mode_shares": (all_goods / all_goods.sum()).to_dict(),
         "cargo_mode_shares": {"container": (containers / containers.sum()).to_dict()},

@@ -33,7 +33,8 @@ def modes(result: gs.CalibrationResult, federal: Federal) -> str:
     return section(
         "Modes at home (shares fitted)",
         bool(abs(shares[0] - shares[1]) <= 0.05 and modelled.sea < 2 * observed.sea),
-        "Factors on the cost of rail and sea were fitted to the shares, and the totals were not fitted. To pass, "
+        "Factors on the cost of rail were fitted to the shares of road and rail, and the fee for shipping along the "
+        "coast was picked with the figure for sea in view. The totals by land were not fitted. To pass, "
         "road's share must be within 5 points, and sea freight under twice the observed. FAF's figure for sea is "
         "all freight by water, most of it on rivers, which the demo lacks. FAF also counts waste, and goods again "
         "when they leave a warehouse.",
