@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from graphsim.settings.assumptions import Assumptions
 from graphsim.settings.base import Settings
 from graphsim.settings.columns import Columns, Number, Text
 from graphsim.settings.disruptions import Selector
@@ -27,6 +28,7 @@ FILES = {
     "Hazard file": Hazard,
     "File of interventions": Comparison,
     "File of observations": Observed,
+    "Ranges of assumptions": Assumptions,
     "Facilities": FacilitiesSettings,
 }
 OPENING = """# Settings

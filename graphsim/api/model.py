@@ -434,6 +434,8 @@ class Model:
         *,
         draws: int | None = None,
         exposure_only: bool = False,
+        assumptions: studies.AssumptionsLike = False,
+        vary: studies.Grid | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -450,6 +452,10 @@ class Model:
             Losses are means over so many draws of the suppliers; 1 by default.
         exposure_only
             List what is exposed, and simulate nothing.
+        assumptions
+            Repeat it on samples of the assumptions, 50 or `draws`: true, or the ranges that differ from the usual.
+        vary
+            Repeat it for each point of a grid: a list of values for each dotted key.
         jobs
             How many cores to use; all by default.
         scheduler
@@ -468,8 +474,9 @@ class Model:
         >>> model.hazard({"maps": flood}, exposure_only=True).edges.empty
         False
         """
+        plan = studies.as_ensemble(draws, 1, vary, assumptions)
         peril, parallelism = studies.as_hazard(hazard), Parallelism(jobs, scheduler, progress)
-        return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, draws, parallelism)
+        return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, plan, parallelism)
 
     def compare(
         self,
@@ -479,6 +486,8 @@ class Model:
         hazard: studies.HazardLike | None = None,
         draws: int | None = None,
         out: str | PathLike[str] | None = None,
+        assumptions: studies.AssumptionsLike = False,
+        vary: studies.Grid | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -497,6 +506,10 @@ class Model:
             All are run on the same draws of the suppliers; 5 by default.
         out
             A folder for the files of `graphsim compare`. The same call resumes a study that was interrupted there.
+        assumptions
+            Repeat it on samples of the assumptions, 50 or `draws`: true, or the ranges that differ from the usual.
+        vary
+            Repeat it for each point of a grid: a list of values for each dotted key.
         jobs
             How many cores to use; all by default.
         scheduler
@@ -516,8 +529,9 @@ class Model:
         ['baseline', 'Stocks']
         """
         comparison, parallelism = studies.as_comparison(interventions), Parallelism(jobs, scheduler, progress)
+        plan = studies.as_ensemble(draws, 1, vary, assumptions)
         peril = None if hazard is None else studies.as_hazard(hazard)
-        study = partial(studies.compare_interventions, self._built, comparison, as_scenario(scenario), peril, draws)
+        study = partial(studies.compare_interventions, self._built, comparison, as_scenario(scenario), peril, plan)
         return resumed("compare", out, parallelism, study)
 
     def ensemble(
@@ -526,13 +540,15 @@ class Model:
         *,
         draws: int | None = None,
         shocks: int = 1,
-        vary: Mapping[str, Iterable[object]] | None = None,
+        vary: studies.Grid | None = None,
         sweep: str | Mapping[str, object] | None = None,
+        assumptions: studies.AssumptionsLike = False,
+        out: str | PathLike[str] | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> EnsembleResult:
-        """Repeat a scenario or a ranking over draws of the suppliers, random disruptions and a grid of settings.
+        """Repeat a scenario or a ranking over draws of the suppliers, random disruptions, settings and assumptions.
 
         Parameters
         ----------
@@ -546,6 +562,10 @@ class Model:
             A list of values for each dotted key of a grid.
         sweep
             Make every run a ranking: give what fails, or the options of `criticality` as keys.
+        assumptions
+            Repeat it on samples of the assumptions, 50 or `draws`: true, or the ranges that differ from the usual.
+        out
+            A folder for the files of `graphsim ensemble`. The same call resumes one that was interrupted there.
         jobs
             How many cores to use; all by default.
         scheduler
@@ -563,7 +583,7 @@ class Model:
         >>> len(model.ensemble(slump, draws=1, vary={"behaviour.stock_days": [7, 30]}, jobs=1).runs)
         2
         """
-        plan, parallelism = studies.as_ensemble(draws, shocks, vary), Parallelism(jobs, scheduler, progress)
-        return studies.run_ensemble(
-            self._built, as_scenario(scenario), plan, None if sweep is None else as_sweep(sweep), parallelism
-        )
+        plan = studies.as_ensemble(draws, shocks, vary, assumptions)
+        ranked = None if sweep is None else as_sweep(sweep)
+        study = partial(studies.run_ensemble, self._built, as_scenario(scenario), plan, ranked)
+        return resumed("ensemble", out, Parallelism(jobs, scheduler, progress), study)

@@ -31,6 +31,6 @@ def resumed(
         result = study(replace(parallelism, journal=journal))
         save_study(result, folder)
         # With failures the journal stays, so that the same command tries only those again.
-        if not result.summary["failed_runs"]:
+        if not (result.summary["failed_runs"] or result.summary.get("uncertainty", {}).get("failed_samples")):
             journal.remove()
     return result

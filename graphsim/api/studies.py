@@ -11,6 +11,7 @@ from graphsim.analysis.studies.comparison import study_comparison
 from graphsim.analysis.studies.ensemble import study_ensemble
 from graphsim.analysis.studies.hazard import study_hazard
 from graphsim.analysis.studies.tables import Study
+from graphsim.analysis.studies.uncertainty import repeated_comparison, repeated_hazard
 from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
 from graphsim.errors import InputError
 from graphsim.findings import Findings
@@ -28,6 +29,8 @@ from graphsim.settings.sweep import Sweep
 
 HazardLike = Mapping[str, Any] | str | PathLike[str]
 InterventionsLike = Mapping[str, Any] | Iterable[Mapping[str, Any]] | str | PathLike[str]
+Grid = Mapping[str, Iterable[object]]
+AssumptionsLike = bool | Mapping[str, Any]
 _Settings = TypeVar("_Settings", bound=Settings)
 _Result = TypeVar("_Result", bound=Study)
 
@@ -71,9 +74,15 @@ def assess_hazard(
     hazard: Hazard,
     scenario: Scenario,
     exposure_only: bool,
-    draws: int | None,
+    ensemble: Ensemble,
     parallelism: Parallelism,
 ) -> HazardResult:
+    if ensemble.vary or ensemble.assumptions:
+        return logged(
+            HazardResult,
+            lambda findings: repeated_hazard(subject, hazard, scenario, ensemble, findings, exposure_only, parallelism),
+        )
+    draws = ensemble.own_draws
     return logged(
         HazardResult,
         lambda findings: study_hazard(subject, hazard, scenario, findings, exposure_only, draws, parallelism),
@@ -105,7 +114,7 @@ def exposure(network: TransportNetwork, hazard: HazardLike) -> HazardResult:
     """
     if not isinstance(network, TransportNetwork):
         raise InputError(f"Give a network, from read_network or a model's `transport`, not {type(network).__name__}.")
-    return assess_hazard(network, as_hazard(hazard), Scenario.parse({}), True, None, Parallelism())
+    return assess_hazard(network, as_hazard(hazard), Scenario.parse({}), True, Ensemble.parse({}), Parallelism())
 
 
 def compare_interventions(
@@ -113,17 +122,24 @@ def compare_interventions(
     comparison: Comparison,
     scenario: Scenario,
     hazard: Hazard | None,
-    draws: int | None,
+    ensemble: Ensemble,
     parallelism: Parallelism,
 ) -> ComparisonResult:
+    if ensemble.vary or ensemble.assumptions:
+        return logged(
+            ComparisonResult,
+            lambda findings: repeated_comparison(built, comparison, scenario, hazard, ensemble, findings, parallelism),
+        )
+    draws = ensemble.own_draws
     return logged(
         ComparisonResult,
         lambda findings: study_comparison(built, comparison, scenario, findings, hazard, draws, parallelism),
     )
 
 
-def as_ensemble(draws: int | None, shocks: int, vary: Mapping[str, Iterable[object]] | None) -> Ensemble:
-    return Ensemble.parse({"shocks": shocks, "vary": vary or {}} | ({} if draws is None else {"draws": draws}))
+def as_ensemble(draws: int | None, shocks: int, vary: Grid | None, assumptions: AssumptionsLike = False) -> Ensemble:
+    given = {"shocks": shocks, "vary": vary or {}, "assumptions": assumptions}
+    return Ensemble.parse(given | ({} if draws is None else {"draws": draws}))
 
 
 def run_ensemble(

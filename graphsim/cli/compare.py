@@ -19,6 +19,7 @@ from graphsim.cli.console import (
     overrides_of,
 )
 from graphsim.cli.study_console import cell, run_study, take_section
+from graphsim.cli.uncertainty import AssumptionsOption, VaryOption, ensemble_of
 from graphsim.yardstick import yardstick_of
 
 _INTERACTIONS_SHOWN = 5
@@ -63,6 +64,8 @@ def compare(
         Path | None, typer.Option("--hazard", metavar="FILE", help="Compare its expected annual loss.")
     ] = None,
     draws: Annotated[int | None, typer.Option(metavar="N", help="Draws that all share; 5 by default.")] = None,
+    assumptions: AssumptionsOption = False,
+    vary: VaryOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     settings: SetOption = None,
@@ -78,6 +81,7 @@ def compare(
     from graphsim.api.studies import as_comparison, as_hazard, compare_interventions
 
     console, overrides = Console(as_json, quiet), overrides_of(settings)
+    plan = ensemble_of(draws, vary, assumptions, overrides)
     comparison, of_hazard = (
         as_comparison(interventions, take_section(overrides, "compare")),
         take_section(overrides, "hazard"),
@@ -91,6 +95,6 @@ def compare(
         out,
         (jobs, scheduler),
         load=lambda: gs.load_case(model, scenario, overrides),
-        study=lambda loaded, case, cores: compare_interventions(loaded._built, comparison, case, peril, draws, cores),
+        study=lambda loaded, case, cores: compare_interventions(loaded._built, comparison, case, peril, plan, cores),
         show=lambda console, result: _show(console, result.summary),
     )

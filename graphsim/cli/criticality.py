@@ -20,7 +20,9 @@ from graphsim.cli.console import (
     SetOption,
     overrides_of,
 )
+from graphsim.cli.ensemble import run_repeated
 from graphsim.cli.selection import columns_and_values, sweep_options
+from graphsim.cli.uncertainty import AssumptionsOption, VaryOption, ensemble_of
 
 if TYPE_CHECKING:
     from graphsim.analysis.sweep.ranking import Ranking
@@ -77,6 +79,9 @@ def criticality(
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank by the production that these firms lose.")
     ] = None,
     save_as: SaveAsOption = None,
+    draws: Annotated[int | None, typer.Option(metavar="N", help="Repeat it for N draws, or samples.")] = None,
+    assumptions: AssumptionsOption = False,
+    vary: VaryOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     settings: SetOption = None,
@@ -93,8 +98,14 @@ def criticality(
     console = Console(as_json, quiet)
     ours = columns_and_values(loss_to, "--loss-to", "id=plant")
     sweep = as_sweep({"of": of, "loss_to": ours, **sweep_options(duration, where, within, near, by, rank_by)})
+    overrides = overrides_of(settings)
+    plan = ensemble_of(draws, vary, assumptions, overrides)
+    if assumptions or vary or draws is not None:
+        if save_as:
+            raise gs.InputError("--save-as keeps one ranking. Leave it out with --assumptions, --vary or --draws.")
+        return run_repeated(console, (model, scenario, overrides), plan, sweep, out, (jobs, scheduler))
     with Destination(out, "criticality").reserved():
-        loaded, case = gs.load_case(model, scenario, overrides_of(settings))
+        loaded, case = gs.load_case(model, scenario, overrides)
         keep = loaded._store.keeper(save_as, "ranking")
         with console.progress("Ranking") as progress:
             ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)

@@ -17,6 +17,7 @@ from graphsim.cli.console import (
     overrides_of,
 )
 from graphsim.cli.study_console import cell, run_study, take_section
+from graphsim.cli.uncertainty import AssumptionsOption, VaryOption, ensemble_of
 from graphsim.errors import InputError
 from graphsim.yardstick import yardstick_of
 
@@ -67,6 +68,8 @@ def hazard(
         str | None, typer.Option("--mode", metavar="M", help="For a file of lines; road by default.")
     ] = None,
     crs: Annotated[str | None, typer.Option("--crs", metavar="CRS", help="For a file of lines that has none.")] = None,
+    assumptions: AssumptionsOption = False,
+    vary: VaryOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     settings: SetOption = None,
@@ -84,6 +87,7 @@ def hazard(
     from graphsim.api.studies import as_hazard, assess_hazard
 
     console, overrides = Console(as_json, quiet), overrides_of(settings)
+    plan = ensemble_of(draws, vary, assumptions, overrides)
     if maps.suffix.lower() in (".yaml", ".yml") and (column or return_period):
         raise InputError(f"--column and --return-period are for one map. In {maps}, give them under `maps`.")
     options = {"maps.0.column": column, "maps.0.return_period": return_period}
@@ -97,7 +101,7 @@ def hazard(
         out,
         (jobs, scheduler),
         load=lambda: load_subject(model, scenario, overrides, mode, crs),
-        study=lambda subject, case, cores: assess_hazard(subject, peril, case, exposure_only, draws, cores),
+        study=lambda subject, case, cores: assess_hazard(subject, peril, case, exposure_only, plan, cores),
         show=lambda console, result: _show(console, result.summary),
         inputs=[model, maps],
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 import graphsim as gs
 from graphsim.cli.console import Console
+from graphsim.cli.uncertainty import show_uncertainty
 from graphsim.units import figure
 
 
@@ -48,10 +49,13 @@ def run_study(
     result = resumed(command, out, Parallelism(*workers), loaded_study, inputs)
     show(console, result)
     summary = result.summary
+    show_uncertainty(console, summary)
+    about = summary.get("uncertainty", {})
     if summary["runs"]:
         runs, draws = summary["runs"], summary["draws"]
         seconds = summary["seconds"]["study"]
-        console.say(f"{runs:,} run{'s' * (runs > 1)} on {draws} draw{'s' * (draws > 1)}, in {seconds:.1f} s.")
+        repeats = f" and {about['samples']:,} repeats" if "figures" in about else ""
+        console.say(f"{runs:,} run{'s' * (runs > 1)} on {draws} draw{'s' * (draws > 1)}{repeats}, in {seconds:.1f} s.")
     console.say(f"Results are in {out}. Open {out / 'report.html'} in a browser.")
     console.result(summary)
     if summary["failed_runs"]:
@@ -59,4 +63,9 @@ def run_study(
         raise gs.SimulationError(
             f"{summary['failed_runs']:,} of {summary['runs']:,} runs failed, and the figures that need them are empty. "
             f"See the column `error` in {out / 'runs.csv'}. The first: {first}"
+        )
+    if about.get("failed_samples"):
+        raise gs.SimulationError(
+            f"{about['failed_samples']:,} of {about['samples']:,} repeats failed, so no range is given. See the column "
+            f"`error` in {out / 'samples.csv'}. The first: {result.samples['error'].dropna().iloc[0]}"
         )

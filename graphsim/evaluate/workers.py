@@ -37,7 +37,7 @@ class Failure:
     message: str
 
 
-def _failure(error: BaseException) -> Failure:
+def failure_of(error: BaseException) -> Failure:
     return Failure(str(error) if isinstance(error, GraphsimError) else f"{type(error).__name__}: {error}")
 
 
@@ -45,7 +45,7 @@ def _attempt(work: Callable[[_Shared, _Task], _Answer], shared: _Shared, task: _
     try:
         return work(shared, task)
     except Exception as error:
-        return _failure(error)
+        return failure_of(error)
 
 
 class _Parcel:
@@ -97,7 +97,7 @@ class Workers(Generic[_Shared]):
                 answer = waiting.pop(position).result()
             except Exception as error:  # The cluster gave up on it, as when it has killed several workers.
                 self._check()
-                answer = _failure(error)
+                answer = failure_of(error)
             yield position, answer
 
 
@@ -115,8 +115,9 @@ def _attempt_several(work: Callable[[Any, _Task], _Answer], tasks: Sequence[_Tas
 class _LocalWorkers(Workers[_Shared]):
     """Threads start at once, but small runs hold Python's lock. So a long list of tasks goes on in processes."""
 
-    def __init__(self, shared: _Shared, jobs: int) -> None:
+    def __init__(self, shared: _Shared, jobs: int, long_tasks: bool) -> None:
         self._shared, self._jobs = shared, jobs
+        self._first_tasks = jobs if long_tasks else _FIRST_TASKS_PER_JOB * jobs
         self._threads = ThreadPoolExecutor(jobs, thread_name_prefix="graphsim-job")
         self._processes: Any = None
         super().__init__(lambda work, task: self._threads.submit(_attempt, work, shared, task))
@@ -130,7 +131,7 @@ class _LocalWorkers(Workers[_Shared]):
             if done and seconds_each * (len(tasks) - done) > _PROCESSES_PAY_SECONDS and self._start_processes():
                 yield from self._in_processes(work, tasks, done, math.ceil(_CHUNK_SECONDS / seconds_each))
                 return
-            some = tasks[done : done + max(done, _FIRST_TASKS_PER_JOB * self._jobs)]
+            some = tasks[done : done + max(done, self._first_tasks)]
             yield from ((done + position, answer) for position, answer in super().map(work, some))
             done += len(some)
 
@@ -204,14 +205,19 @@ def check_jobs(jobs: int | None, scheduler: str | None) -> None:
 
 
 @contextmanager
-def workers(shared: _Shared, jobs: int | None, scheduler: str | None) -> Iterator[Workers[_Shared]]:
-    """Workers that each get `shared` once. Local jobs may be threads, so tasks must not change it."""
+def workers(
+    shared: _Shared, jobs: int | None, scheduler: str | None, *, long_tasks: bool = False
+) -> Iterator[Workers[_Shared]]:
+    """Workers that each get `shared` once. Local jobs may be threads, so tasks must not change it.
+
+    With `long_tasks`, one task for each job is enough to tell whether processes pay.
+    """
     check_jobs(jobs, scheduler)
     if scheduler:
         with _cluster(shared, scheduler) as cluster:
             yield cluster
         return
-    local = _LocalWorkers(shared, jobs or core_count())
+    local = _LocalWorkers(shared, jobs or core_count(), long_tasks)
     try:
         yield local
     finally:

@@ -6,25 +6,29 @@ from typing import Any
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.analysis.worst.study import WorstTables
 from graphsim.export.folder import Destination
-from graphsim.export.report.studies import write_comparison_report, write_ensemble_report, write_hazard_report
+from graphsim.export.report.ensembles import write_ensemble_report
+from graphsim.export.report.studies import write_comparison_report, write_hazard_report
 from graphsim.export.report.worst import write_worst_report
 from graphsim.export.run_files import provenance
 from graphsim.export.writers import write_files
 from graphsim.portable import named_files
 
 _COMMON = {"summary.json": "summary", "runs.csv": "runs"}
+_REPEATS = {f"{table}.csv": table for table in ("samples", "quantiles", "drivers")}
 _TABLES = {
     "hazard": {
+        **_REPEATS,
         "events.csv": "events",
         **{f"exposed_{table}.{suffix}": table for table in ("edges", "firms") for suffix in ("csv", "geojson")},
     },
     "compare": {
+        **_REPEATS,
         **{f"{table}.csv": table for table in ("interventions", "interactions", "draws")},
         "interventions.geojson": "edges",
     },
     "worst": {f"{table}.{suffix}": table for table in ("worst", "interacting") for suffix in ("csv", "geojson")},
     "ensemble": {
-        **{f"{table}.csv": table for table in ("quantiles", "timeseries", "ranking")},
+        **{f"{table}.csv": table for table in ("quantiles", "timeseries", "ranking", "drivers")},
         "ranking.geojson": "ranking",
     },
 }

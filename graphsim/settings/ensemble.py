@@ -22,6 +22,16 @@ class Ensemble(Settings):
     assumptions: Assumptions | None = None
     """Sample the assumptions: `true`, or the ranges that differ from the usual ones."""
 
+    @property
+    def varied_keys(self) -> list[str]:
+        """The settings that are varied by their key."""
+        return [*self.vary, *(self.assumptions.settings if self.assumptions else ())]
+
+    @property
+    def own_draws(self) -> int | None:
+        """The draws of the suppliers that were asked for, if any."""
+        return self.draws if "draws" in self.model_fields_set and not self.assumptions else None
+
     @field_validator("assumptions", mode="before")
     @classmethod
     def _flag_or_ranges(cls, given: Any) -> Any:

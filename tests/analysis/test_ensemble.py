@@ -151,7 +151,7 @@ def test_a_store_draws_again_while_its_source_files_are_there(tmp_path):
         (["--vary", "behaviour.utilization=0.5,2"], "behaviour.utilization=2: "),
         (["--vary", "disruptions.0.where.name=N0,N7"], "matches nothing"),
         (["--duration", 2], "belongs to a sweep"),
-        (["--sweep", "roads"], "'edges', 'nodes' or 'firms'"),
+        (["--sweep", "roads"], "'nodes' or 'firms', not 'roads'"),
         (["--sweep", "edges", "--where", "name=N7"], "matches nothing"),
         (["--set", "disruptions=[]"], "Nothing goes wrong"),
         (["--jobs", 0], "Give jobs as 1 or more"),

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from graphsim.analysis.studies import impacts
-from graphsim.analysis.studies.exposure import read_events
+from graphsim.analysis.hazard import impacts
+from graphsim.analysis.hazard.exposure import read_events
 from graphsim.analysis.studies.variants import is_drawn
 from graphsim.analysis.studies.varied_words import either, setting_in_words
 from graphsim.arrays import Floats

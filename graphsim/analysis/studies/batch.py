@@ -146,6 +146,12 @@ def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism
     return Batch(table, [None if isinstance(one, Failure) else one.losses for one in ordered])
 
 
+def _name_of_run(labels: dict[str, Any]) -> str:
+    """A case and a sample stand for all the settings that were varied in them."""
+    keys = [key for key in labels if "case" not in labels or key in ("case", "sample", "seed", "shock_seed")]
+    return f"[{', '.join(f'{key} {labels[key]}' for key in keys)}]"
+
+
 def table_of_runs(
     labels: Sequence[dict[str, Any]], totals: pd.DataFrame, met: Sequence[Sequence[Finding]], findings: Findings
 ) -> pd.DataFrame:
@@ -158,7 +164,7 @@ def table_of_runs(
             kinds.setdefault((item.level, kind), {}).setdefault(position, item)
     for cases in kinds.values():
         first = next(iter(cases.values()))
-        names = [f"[{', '.join(f'{key} {value}' for key, value in labels[run].items())}]" for run in cases]
+        names = [_name_of_run(labels[run]) for run in cases]
         which = f"{len(cases):,} of {len(met):,} runs"
         opening = (f"{which} failed" if first.level == "error" else f"In {which}") + f", {listing(names, 3)}"
         if len(cases) == len(met):

@@ -1,11 +1,7 @@
-"""A scenario or a sweep over supplier draws, a grid of settings and random disruptions."""
+"""A scenario or a sweep over supplier draws, a grid of settings, random disruptions and sampled assumptions."""
 
-import itertools
-import json
-import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,21 +12,18 @@ from graphsim.analysis.studies.batch import (
     Parallelism,
     Run,
     check_scenario,
-    draw_seeds,
-    is_random,
     run_all,
     spread,
     summary_of,
     totals_of,
-    with_shocks,
 )
+from graphsim.analysis.studies.drivers import drivers_of
+from graphsim.analysis.studies.samples import Sample, SamplePlan, plan_samples
 from graphsim.analysis.studies.sweep_ensemble import TOP, rank_all
 from graphsim.analysis.studies.tables import SPREAD, Basis, EnsembleTables
-from graphsim.analysis.studies.variants import ModelVariants, changed_scenario
+from graphsim.analysis.studies.uncertainty import about_samples, refuse_varied_disruptions
 from graphsim.errors import InputError
 from graphsim.findings import Findings
-from graphsim.limits import check_limit
-from graphsim.loaders.overrides import split_overrides
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.loaders.shocks import with_shocks_read
 from graphsim.model.built import BuiltModel
@@ -42,39 +35,7 @@ from graphsim.settings.sweep import Sweep
 _CHECKED_CASES = 20  # In a larger grid a mistyped selector shows as failed runs, since each check takes a step's time.
 
 
-def _cell(value: Any) -> Any:
-    return value if isinstance(value, str | int | float) else json.dumps(value, default=str)
-
-
-def _cases(models: ModelVariants, scenario: Scenario, ensemble: Ensemble, findings: Findings) -> list[Run]:
-    """A run for each point of the grid, on the model's own draw."""
-    check_limit("runs", math.prod(map(len, ensemble.vary.values())), "The grid")
-    if "economy.money_unit" in ensemble.vary:
-        raise InputError("economy.money_unit cannot be varied: losses in different units have no quantiles.")
-    cases = []
-    for number, values in enumerate(itertools.product(*ensemble.vary.values())):
-        point = dict(zip(ensemble.vary, values, strict=True))
-        cells = {key: _cell(value) for key, value in point.items()}
-        (of_model, of_scenario), label = split_overrides(point), ", ".join(f"{key}={cells[key]}" for key in cells)
-        variant = models.variant(of_model, label, findings)
-        cases.append(
-            Run({"case": number} | cells, variant, models.seed, changed_scenario(scenario, of_scenario, label))
-        )
-    return cases
-
-
-def _members(cases: Sequence[Run], seeds: Sequence[int], shocks: int) -> list[Run]:
-    """Every case has the same draws, so that cases differ only by their settings."""
-    check_limit("runs", len(cases) * len(seeds) * shocks, "The ensemble")
-    members = []
-    for case, (number, (seed, _)) in itertools.product(cases, enumerate(itertools.product(seeds, range(shocks)))):
-        scenario = with_shocks(case.scenario, case.seed, number)
-        labels = case.labels | {"seed": seed, "shock_seed": scenario.seed}
-        members.append(replace(case, labels=labels, seed=seed, scenario=scenario))
-    return members
-
-
-def _statistics(cases: Sequence[Run], batch: Batch) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _statistics(cases: Sequence[Sample], batch: Batch) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The spread of each total, and that of the loss in each step."""
     totals, by_step = [], []
     for case, (_, runs) in zip(cases, batch.table.groupby("case"), strict=True):
@@ -92,6 +53,16 @@ def _statistics(cases: Sequence[Run], batch: Batch) -> tuple[pd.DataFrame, pd.Da
     return pd.concat(totals, ignore_index=True), pd.concat(by_step, ignore_index=True)
 
 
+def _simulated(plan: SamplePlan, parallelism: Parallelism, findings: Findings) -> Batch:
+    if not any(case.scenario.disrupts for case in plan.cases):
+        raise InputError("Nothing goes wrong. Give a scenario with disruptions, or a sweep such as `edges`.")
+    for case in plan.cases[:_CHECKED_CASES]:
+        if case.variant == 0:
+            check_scenario(plan.models.base, case.scenario)
+    runs = [Run(sample.labels, sample.variant, sample.seed, sample.scenario) for sample in plan.samples]
+    return run_all(plan.models, runs, parallelism, findings)
+
+
 def study_ensemble(
     built: BuiltModel,
     scenario: Scenario,
@@ -100,35 +71,26 @@ def study_ensemble(
     findings: Findings,
     parallelism: Parallelism,
 ) -> EnsembleTables:
-    started, models = time.perf_counter(), ModelVariants(built)
-    cases = _cases(models, scenario, ensemble, findings)
-    random = sweep is None and any(is_random(case.scenario) for case in cases)
-    if ensemble.shocks > 1 and not random:
-        raise InputError("shocks draws the disruptions that have a `probability`, and none of those strikes here.")
-    if sweep and any(key.partition(".")[0] in ("disruptions", "shocks") for key in ensemble.vary):
-        raise InputError("A sweep leaves out the scenario's disruptions, so they cannot be varied. Give durations.")
-    if sweep is None:
-        if not any(case.scenario.disrupts for case in cases):
-            raise InputError("Nothing goes wrong. Give a scenario with disruptions, or a sweep such as `edges`.")
-        for case in cases[:_CHECKED_CASES]:
-            if case.variant == 0:
-                check_scenario(built, case.scenario)
-    draws = ensemble.draws if "draws" in ensemble.model_fields_set else None
-    members = _members(cases, draw_seeds(models, draws, ensemble.draws, random, findings), ensemble.shocks)
-    headline: dict[str, Any] = {"varied": list(ensemble.vary), "cases": len(cases)}
+    started = time.perf_counter()
     if sweep:
-        runs, ranking, rank_by = rank_all(models, members, sweep, parallelism, findings)
+        refuse_varied_disruptions(ensemble, "A sweep", "Give durations.")
+    plan = plan_samples(built, scenario, ensemble, findings, strikes_at_random=sweep is None)
+    headline: dict[str, Any] = {"varied": list(ensemble.vary), "cases": len(plan.cases)}
+    if sweep:
+        runs, ranking, sweep, drivers = rank_all(plan, sweep, parallelism, findings)
         quantiles, timeseries = (pd.DataFrame(columns=["case", key, *SPREAD]) for key in ("figure", "step"))
-        headline |= {"of": sweep.of, "rank_by": rank_by, "top": ranking.groupby("duration").head(TOP)}
+        headline |= {"of": sweep.of, "rank_by": sweep.rank_by, "top": ranking.groupby("duration").head(TOP)}
     else:
-        batch, ranking = run_all(models, members, parallelism, findings), None
-        runs, (quantiles, timeseries) = batch.table.drop(columns="baseline_freight"), _statistics(cases, batch)
+        batch, ranking = _simulated(plan, parallelism, findings), None
+        runs, (quantiles, timeseries) = batch.table.drop(columns="baseline_freight"), _statistics(plan.cases, batch)
         headline |= {name: spread(runs[[name]].to_numpy()).iloc[0] for name in ("total_loss", "value_added_loss")}
         headline["quantiles"] = quantiles[quantiles["figure"] == "total_loss"]
+        figure = built.suppliers.yardstick.headline
+        drivers = drivers_of(plan, figure, runs[figure].to_numpy())
+    headline["uncertainty"] = about_samples(plan, drivers)
     met = (*built.findings, *findings.items)
     settings: dict[str, Settings] = {"ensemble": ensemble, **({"sweep": sweep} if sweep else {})}
-    basis = Basis(
-        built.transport, built, scenario, settings, models.hashes | scenario_hashes(scenario, *[sweep] if sweep else [])
-    )
+    hashes = plan.models.hashes | scenario_hashes(scenario, *[sweep] if sweep else [])
+    basis = Basis(built.transport, built, scenario, settings, hashes, [sample.scenario for sample in plan.extremes])
     summary = summary_of(headline, built, scenario, runs, met, started)
-    return EnsembleTables(basis, summary, runs, met, quantiles, timeseries, ranking)
+    return EnsembleTables(basis, summary, runs, met, quantiles, timeseries, ranking, drivers)

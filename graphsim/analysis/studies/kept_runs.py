@@ -19,7 +19,7 @@ from graphsim.loaders.scenario import scenario_hashes
 from graphsim.settings.scenario import Scenario
 
 
-def _name_of(contents: object) -> str:
+def name_of(contents: object) -> str:
     return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
 
 
@@ -31,7 +31,7 @@ class JournalPart:
         self._name = ""
 
     def open(self, sweep: dict[str, Any]) -> None:
-        self._name = _name_of(sweep)
+        self._name = name_of(sweep)
 
     def get(self, task: str) -> Floats | None:
         return self._journal.get(f"{self._name} {task}") if self._journal else None
@@ -65,7 +65,7 @@ class KeptRuns:
             scenario_hashes(scenario),
             [[strike.disruption.model_dump(mode="json"), _rows_digest(strike)] for strike in strikes],
         ]
-        return _name_of(parts)
+        return name_of(parts)
 
     def get(self, name: str) -> tuple[dict[str, Any], Floats, tuple[Finding, ...]] | None:
         """A run's figures, its losses by step and its findings."""

@@ -28,6 +28,12 @@ from graphsim.settings.scenario import Scenario
 SAMPLES = 50
 _DESIGNS_TRIED = 30
 _CLASSES = 4  # Into which a range is cut, to compare the runs of each part.
+_TO_HOLD = {
+    SUPPLIER_DRAW: "supplier_draws=1",
+    "suppliers": "more_suppliers=false",
+    "access": "access=false",
+    "minor_roads": "minor_roads=false",
+}
 _WHOLE_NUMBERS = (
     *("duration", "start", "end", "until", "every", "recovery_steps", "steps", "years"),
     *("merge_to", "min_suppliers", "suppliers_per_input", "connectors"),
@@ -55,6 +61,8 @@ class Factor(NamedTuple):
     words: Varied
     classes: Ints
     """For each sample: its value's number, or the part of the range in which that lies."""
+    sampled: bool = False
+    """Whether it is one of several that change together, and no axis of a grid."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,16 @@ class SamplePlan:
     samples: list[Sample]
     """Those of the first case, then those of the second. Each case has the same draws."""
     factors: list[Factor]
+    draw: Ints
+    """For each sample, the number of its draw, which is the same in every case."""
+
+    @property
+    def extremes(self) -> list[Sample]:
+        """Samples that between them show what was done to the disruptions."""
+        keys = [one.words.name for one in self.factors if one.sampled and one.words.name.startswith("disruptions.")]
+        own = self.samples[: len(self.samples) // len(self.cases)]
+        ends = [pick(own, key=lambda sample, key=key: sample.labels[key]) for key in keys for pick in (min, max)]  # type: ignore[misc]
+        return ends + self.cases[bool(ends) :]
 
     @property
     def in_words(self) -> list[Varied]:
@@ -133,21 +151,23 @@ def _sampled(assumptions: Sequence[Assumption], count: int, seed: int) -> tuple[
         overrides = {key: value for one in assumptions for key, value in one.overrides(values[one.name]).items()}
         draws.append(_Draw(values, overrides))
     factors = [
-        Factor(Varied(one.name, one.subject, one.span), (column * (one.levels or _CLASSES)).astype(np.int64))
+        Factor(Varied(one.name, one.subject, one.span), (column * (one.levels or _CLASSES)).astype(np.int64), True)
         for one, column in zip(assumptions, shares.T, strict=True)
     ]
     return draws, factors
 
 
-def _drawn(seeds: Sequence[int], of_suppliers: bool) -> tuple[list[_Draw], list[Factor]]:
-    subject = "Who buys from whom" if of_suppliers else "Which disruptions strike"
+def _drawn(seeds: Sequence[int], of_suppliers: bool, of_shocks: bool) -> tuple[list[_Draw], list[Factor]]:
+    subject = " and ".join(
+        ["who buys from whom"] * of_suppliers + ["which disruptions strike"] * of_shocks
+    ).capitalize()
     factor = Factor(Varied(SUPPLIER_DRAW, subject, f"{len(seeds)} random draws"), np.arange(len(seeds)))
     return [_Draw({"seed": seed}, {"seed": seed}) for seed in seeds], [factor] * (len(seeds) > 1)
 
 
 def _grid(models: ModelVariants, usual: Sample, ensemble: Ensemble, findings: Findings) -> list[Sample]:
     check_limit("runs", math.prod(map(len, ensemble.vary.values())), "The grid")
-    if "economy.money_unit" in {*ensemble.vary, *(ensemble.assumptions.settings if ensemble.assumptions else ())}:
+    if "economy.money_unit" in ensemble.varied_keys:
         raise InputError("economy.money_unit cannot be varied: losses in different units have no quantiles.")
     points = (dict(zip(ensemble.vary, values, strict=True)) for values in itertools.product(*ensemble.vary.values()))
     return [
@@ -173,6 +193,11 @@ def _with_room(built: BuiltModel, overrides: dict[str, object]) -> dict[str, obj
     if any(key.startswith("transport.") for key in overrides) and np.isfinite(built.transport.edges["capacity"]).any():
         return {"routing.overloaded": "raise_capacity"} | overrides
     return overrides
+
+
+def _check_files(models: ModelVariants, assumptions: Sequence[Assumption]) -> None:
+    if held := [f"assumptions.{_TO_HOLD[one.name]}" for one in assumptions if one.name in _TO_HOLD]:
+        models.allow_draws(f"hold what needs them: --set {' --set '.join(held)}")
 
 
 def plan_samples(
@@ -208,13 +233,12 @@ def plan_samples(
         )
         if not assumptions:
             raise InputError("No assumption is left to sample in this model. Leave out `assumptions`.")
-        if any(one.name == SUPPLIER_DRAW for one in assumptions):
-            models.allow_draws()
+        _check_files(models, assumptions)
         draws, factors = _sampled(assumptions, count, models.seed)
     else:
         seeds = draw_seeds(models, asked, usual_draws or ensemble.draws, random, findings)
         check_limit("runs", len(cases) * len(seeds) * ensemble.shocks, "The ensemble")
-        draws, factors = _drawn(seeds, is_drawn(built))
+        draws, factors = _drawn(seeds, is_drawn(built), random and (ensemble.shocks == 1 or not is_drawn(built)))
     samples = []
     for case, (position, draw) in itertools.product(cases, enumerate(draws)):
         labels = case.labels | ({"sample": position} if ranges else {}) | draw.labels
@@ -227,5 +251,6 @@ def plan_samples(
             seeds_used = {"seed": sample.seed, "shock_seed": struck.seed}
             samples.append(replace(sample, labels=labels | seeds_used, scenario=struck))
     names, axes = _grid_in_words(ensemble, scenario, len(draws) * ensemble.shocks)
-    factors = [Factor(words, np.tile(np.repeat(classes, ensemble.shocks), len(cases))) for words, classes in factors]
-    return SamplePlan(models, cases, names, samples, axes + factors)
+    draw_of = np.tile(np.repeat(np.arange(len(draws)), ensemble.shocks), len(cases))
+    factors = [factor._replace(classes=factor.classes[draw_of]) for factor in factors]
+    return SamplePlan(models, cases, names, samples, axes + factors, draw_of)

@@ -1,41 +1,64 @@
 """Many rankings of the same elements, and how often each element is near the top."""
 
-from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.studies.batch import Parallelism, Progress, Run, new_findings, spread, table_of_runs
-from graphsim.analysis.studies.variants import ModelVariants
-from graphsim.analysis.sweep.ranking import Ranking, rank
+from graphsim.analysis.studies.batch import Parallelism, spread
+from graphsim.analysis.studies.drivers import drivers_of, main_driver
+from graphsim.analysis.studies.kept_runs import name_of
+from graphsim.analysis.studies.repeats import Answer, repeat, stacked, table_of_samples
+from graphsim.analysis.studies.samples import Sample, SamplePlan
+from graphsim.analysis.sweep.ranking import prepare, rank
 from graphsim.arrays import Floats
 from graphsim.errors import InputError, SimulationError
+from graphsim.evaluate.workers import Failure
 from graphsim.findings import Finding, Findings
+from graphsim.loaders.scenario import scenario_hashes
+from graphsim.model.built import BuiltModel
 from graphsim.settings.sweep import Sweep
 
 TOP = 10
 _KEYS = ["duration", "id"]
 _LABELS = ["name", "mode", "km", "sector", "place"]
-_TICKS = 100  # Of the progress bar, for each sweep.
 
 
-def _tell(progress: Progress, sweeps_done: int, sweeps: int, done: int, total: int) -> None:
-    progress(sweeps_done * _TICKS + done * _TICKS // max(total, 1), sweeps * _TICKS)
+class Rankings(NamedTuple):
+    runs: pd.DataFrame
+    ranking: gpd.GeoDataFrame
+    sweep: Sweep
+    """With `of` and `rank_by` filled in."""
+    drivers: pd.DataFrame
+    """Of `top_ten_loss`."""
 
 
-def _met(ranking: Ranking, models: ModelVariants) -> list[Finding]:
-    failed = ranking.table[ranking.table["error"].notna()]
-    met = [*new_findings(ranking.built, models.base), *ranking.findings]
-    if len(failed):
+def _ranked(sweep: Sweep, built: BuiltModel, sample: Sample, parallelism: Parallelism) -> Answer:
+    """The rank and the loss of each element, in the order of `_KEYS`."""
+    where = {"jobs": parallelism.jobs, "scheduler": parallelism.scheduler, "progress": parallelism.progress}
+    ranking = rank(built, sample.scenario, sweep, times_shortages=False, **where)  # type: ignore[arg-type]
+    first, table = ranking.table.iloc[0], ranking.table.sort_values(_KEYS)
+    met = list(ranking.findings)
+    if len(failed := table[table["error"].notna()]):
         message = f"Not all could be ranked, so the others may rank too high: {failed['error'].iloc[0]}"
         met.append(Finding("error", message, rows=tuple(failed["id"].unique())))
-    return met
+    notes = {"first": first["id"], "first_loss": first[sweep.rank_by], "elements": name_of(table["id"].tolist())}
+    return Answer(notes, table[["rank", sweep.rank_by]].to_numpy(np.float64, na_value=np.nan), tuple(met))
+
+
+def _elements(plan: SamplePlan, sweep: Sweep) -> tuple[gpd.GeoDataFrame, Sweep]:
+    """A row for each duration and element of the first case, and the sweep as it is checked and filled in."""
+    case = plan.cases[0]
+    _, sweep, _, _, elements = prepare(plan.model(case), case.scenario, sweep, None, Findings())
+    table = elements.table[["id", *(column for column in _LABELS if column in elements.table), "geometry"]]
+    rows = pd.concat(table.assign(duration=duration) for duration in sweep.durations)
+    return rows.sort_values(_KEYS, ignore_index=True), sweep
 
 
 def _pooled(elements: gpd.GeoDataFrame, ranks: Floats, losses: Floats) -> gpd.GeoDataFrame:
-    """`ranks` and `losses` are sweeps x elements, and NaN where one failed."""
+    """`ranks` and `losses` are sweeps x elements, and NaN where one failed. The index stays that of both."""
     # Where fewer than ten failures cost anything, the rest of the top ten is there by its name alone.
     on_top = np.where(np.isnan(ranks), np.nan, (ranks <= TOP) & (losses > 0))
     figures = {
@@ -54,51 +77,29 @@ def _pooled(elements: gpd.GeoDataFrame, ranks: Floats, losses: Floats) -> gpd.Ge
     ]
     table = gpd.GeoDataFrame(pd.concat(parts, axis=1))
     order = {"duration": True, "top_ten_share": False, "loss_mean": False, "id": True}
-    return table.sort_values(list(order), ascending=list(order.values()), ignore_index=True)
+    return table.sort_values(list(order), ascending=list(order.values()))
 
 
-def rank_all(
-    models: ModelVariants, members: Sequence[Run], sweep: Sweep, parallelism: Parallelism, findings: Findings
-) -> tuple[pd.DataFrame, gpd.GeoDataFrame, str]:
-    """The table of runs, the pooled ranking, and the column of losses that it goes by.
-
-    The sweeps follow each other, since each one keeps all the workers busy and takes the memory of a whole model.
-    """
-    elements, rank_by = None, ""
-    figures: dict[int, Floats] = {}
-    firsts: list[dict[str, object]] = [{} for _ in members]
-    met: list[list[Finding]] = [[] for _ in members]
-    order = sorted(range(len(members)), key=lambda position: (members[position].seed, members[position].variant))
-    for done, position in enumerate(order):
-        member, progress = (
-            members[position],
-            parallelism.progress and partial(_tell, parallelism.progress, done, len(members)),
-        )
-        try:
-            built = models.get(member.variant, member.seed)
-            ranking = rank(
-                built, member.scenario, sweep, jobs=parallelism.jobs, scheduler=parallelism.scheduler, progress=progress
-            )
-        except SimulationError:
-            raise  # The cluster is gone, for the other sweeps too.
-        except Exception as error:
-            if done == 0 and isinstance(error, InputError):
-                raise
-            met[position] = [Finding("error", f"{type(error).__name__}: {error}")]
-            continue
-        rank_by, table = str(ranking.sweep.rank_by), ranking.table.sort_values(_KEYS, ignore_index=True)
-        if elements is None:
-            elements = table[[*_KEYS, *(column for column in _LABELS if column in table), "geometry"]]
-        elif not elements[_KEYS].equals(table[_KEYS]):
-            raise InputError(
-                f"The runs rank different {sweep.of}, so their ranks cannot be pooled. Vary other settings."
-            )
-        figures[position] = table[["rank", rank_by]].to_numpy(np.float64, na_value=np.nan)
-        firsts[position] = {"first": ranking.table["id"].iloc[0], "first_loss": ranking.table[rank_by].iloc[0]}
-        met[position] = _met(ranking, models)
-    if elements is None:
-        raise SimulationError(f"Every sweep failed. The first: {met[0][0].message}")
-    missing = np.full((len(elements), 2), np.nan)
-    stacked = np.array([figures.get(position, missing) for position in range(len(members))])
-    runs = table_of_runs([member.labels for member in members], pd.DataFrame(firsts), met, findings)
-    return runs, _pooled(elements, stacked[..., 0], stacked[..., 1]), rank_by
+def rank_all(plan: SamplePlan, sweep: Sweep, parallelism: Parallelism, findings: Findings) -> Rankings:
+    elements, sweep = _elements(plan, sweep)
+    about = [sweep.model_dump(mode="json"), scenario_hashes(plan.cases[0].scenario, sweep)]
+    answers = repeat(plan, partial(_ranked, sweep), about, parallelism)
+    if all(isinstance(one, Failure) for one in answers):
+        raise SimulationError(f"Every sweep failed. The first: {getattr(answers[0], 'message', '')}")
+    notes = pd.DataFrame([{} if isinstance(one, Failure) else one.notes for one in answers])
+    if set(notes["elements"].dropna()) != {name_of(elements["id"].tolist())}:
+        raise InputError(f"The runs rank different {sweep.of}, so their ranks cannot be pooled. Vary other settings.")
+    ranks, losses = np.moveaxis(stacked(answers, (len(elements), 2)), -1, 0)
+    ranking = _pooled(elements, ranks, losses)
+    leaders = ranking.index[ranking["duration"] == sweep.durations[0]][:TOP]
+    totals = notes[["first", "first_loss"]].assign(top_ten_loss=losses[:, leaders].sum(axis=1))
+    if len(plan.factors) > 1:
+        notable = ranking.index[ranking["top_ten_share"] > 0]
+        named = {row: main_driver(drivers_of(plan, "", losses[:, row])) for row in notable}
+        ranking.insert(ranking.columns.get_loc("failed_runs"), "driver", [named.get(row, "") for row in ranking.index])
+    return Rankings(
+        table_of_samples(plan, answers, totals, findings),
+        ranking.reset_index(drop=True),
+        sweep,
+        drivers_of(plan, "top_ten_loss", totals["top_ten_loss"].to_numpy()),
+    )

@@ -7,7 +7,8 @@ Every `summary` has `unit`, `money_unit`, `step`, `draws`, `runs`, `failed_runs`
 which is False where goods have no value per ton, so that `total_loss` leaves out those not delivered.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import geopandas as gpd
@@ -40,6 +41,8 @@ class Basis:
     """The study's own, by their key in `run.json`."""
     hashes: dict[str, str]
     """The SHA-256 of each file that was read besides the model's."""
+    varied_scenarios: Sequence[Scenario] = ()
+    """Where the study was repeated, those that show how its disruptions differed."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,7 +57,19 @@ class Study:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class HazardTables(Study):
+class Repeatable(Study):
+    """Under `assumptions` or `vary` it has these tables too, and its `summary` has `uncertainty`."""
+
+    samples: pd.DataFrame | None = field(default=None, kw_only=True)
+    """A row per repeat, with what was varied and what came of it; for a comparison, per intervention too."""
+    quantiles: pd.DataFrame | None = field(default=None, kw_only=True)
+    """The spread of each figure of `samples`, in each case of the grid."""
+    drivers: pd.DataFrame | None = field(default=None, kw_only=True)
+    """The `share` of the spread that comes from each thing that was varied."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class HazardTables(Repeatable):
     """`summary` has `events` (the table), `simulated` (False for exposure alone), `expected_annual_loss`,
     `expected_annual_loss_at_least`, `expected_annual` (each of a run's totals), `expected_annual_loss_over_draws`
     (mean, quantiles and extremes) and `integration` (the rule, in words). `runs` has `event`.
@@ -75,7 +90,7 @@ class HazardTables(Study):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ComparisonTables(Study):
+class ComparisonTables(Repeatable):
     """`summary` has `interventions` (the table), `measure` (`total_loss` or `expected_annual_loss`), `baseline_loss`
     and `valuation` (how benefit and cost are counted, in words). `runs` has `intervention`, and `event` for a hazard.
     """
@@ -116,4 +131,8 @@ class EnsembleTables(Study):
     ranking: gpd.GeoDataFrame | None
     """For a sweep, a row per element and duration, the most often in the top ten first: `id`, `duration`,
     `top_ten_share`, `median_rank`, `best_rank`, `worst_rank`, `failed_runs`, and the statistics of its `total_loss`
-    as `loss_mean`, `loss_p05` and so on."""
+    as `loss_mean`, `loss_p05` and so on. Where several things were varied, `driver` is the one that moves its loss
+    most."""
+    drivers: pd.DataFrame
+    """A row for each thing that was varied: its `name`, its `subject` and `values` in words, its `share` of the
+    spread, whether that is `clear` of chance, and the `lowest_median` and `highest_median` over its range."""

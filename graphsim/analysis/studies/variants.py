@@ -90,11 +90,11 @@ class ModelVariants:
         vars(self).update(state)
         self._start_caches()
 
-    def allow_draws(self) -> None:
+    def allow_draws(self, otherwise: str = "keep to one draw (--draws 1) and to settings of the scenario") -> None:
         """Read the source files again, which a built model does not hold."""
         if self._variants:
             return
-        remedy = "Load it from where they are now, or keep to one draw (--draws 1) and to settings of the scenario."
+        remedy = f"Load it from where they are now, or {otherwise}."
         try:
             inputs = inputs_from_settings(self.base.settings, Findings())
         except InputError as error:

@@ -164,7 +164,7 @@ class RankingPlan:
         simulated = never | self._meets_facilities() | (screened.run_down_stocks > 0)
         survival = np.full((self._count, len(Survival._fields)), np.nan)
         answers = Answers(screened, self._linear_figures(screened), simulated, survival, {})
-        to_time = never | (screened.outlast_stocks > 0)
+        to_time = (never | (screened.outlast_stocks > 0)) & self._job.times_shortages
         chosen = np.flatnonzero(simulated.any(axis=0) | to_time)
         outages = self._outages(chosen, with_detours=self._job.sweep.of != "firms")
         # The longest runs go first, so that no worker is left waiting at the end.

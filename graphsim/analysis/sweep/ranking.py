@@ -197,12 +197,14 @@ def rank(
     scheduler: str | None = None,
     journal: Journal | None = None,
     progress: Callable[[int, int], None] | None = None,
+    times_shortages: bool = True,
 ) -> Ranking:
     """Each loss is that of a run in which the one element fails from step 1."""
     started, findings = time.perf_counter(), Findings()
     scenario, sweep, evaluator, baseline, elements = prepare(built, scenario, sweep, journal, findings)
     further = further_columns(sweep, baseline)
-    job = Job(evaluator, sweep.model_copy(update={"of": sweep.fails}), elements.outages, _counted_firms(built, sweep))
+    counted = _counted_firms(built, sweep)
+    job = Job(evaluator, sweep.model_copy(update={"of": sweep.fails}), elements.outages, counted, times_shortages)
     with workers(job, jobs, scheduler) as pool:
         answers = RankingPlan(job, baseline, pool, journal, progress).run()
     absent = [name for columns in FURTHER if columns not in further for name in columns.names]

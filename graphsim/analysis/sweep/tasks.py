@@ -73,6 +73,8 @@ class Job:
     outages: Groups
     counted: dict[str, Ints] = field(default_factory=dict)
     """The firms whose lost production is wanted, by the name of its column."""
+    times_shortages: bool = True
+    """Whether `days_to_shortage` is wanted, which takes a run of its own."""
     _tools: WorkerCache | None = None
 
     def __getstate__(self) -> dict[str, Any]:

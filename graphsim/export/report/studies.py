@@ -1,30 +1,26 @@
-"""The reports of a hazard study, a comparison and an ensemble."""
+"""The reports of a hazard study and a comparison, and what the page of every study has."""
 
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
+from graphsim.analysis.studies.tables import ComparisonTables, HazardTables, Study
 from graphsim.arrays import Ints
 from graphsim.engine.measures import LOSS_LABELS
 from graphsim.export import palette
-from graphsim.export.report.assumptions import assumptions, planned_in_words
-from graphsim.export.report.charts import Axis, Chart, over_time
-from graphsim.export.report.explorer import Classes, Column, by_size, explorer
+from graphsim.export.report.assumptions import assumptions
+from graphsim.export.report.explorer import Classes, Column, explorer
 from graphsim.export.report.page import write_page
-from graphsim.export.report.ranking import figure_name, noun_of
-from graphsim.export.timeseries import Panel, last_notable
-from graphsim.export.words import TONS, Measure, counted, measure_of, money, names_of
+from graphsim.export.report.uncertainty import disruptions_in_words, repeats
+from graphsim.export.words import TONS, Measure, measure_of, money
 from graphsim.jsonable import jsonable
 from graphsim.loaders.hashes import joined_hashes
-from graphsim.settings.sweep import Sweep
 from graphsim.units import rounded
 from graphsim.yardstick import yardstick_of
 
-_KM, _COUNT, _SHARE = Measure("km"), Measure(""), Measure("%", 100)
-_MOST_CASES = 40
+_KM, _COUNT = Measure("km"), Measure("")
 
 
 def write_study_page(
@@ -34,6 +30,9 @@ def write_study_page(
     data, about_map = mapped or ({}, None)
     rests_on = assumptions(basis.built, basis.scenario if summary["runs"] else None, study.findings, summary["draws"])
     rests_on["sources"] = joined_hashes(rests_on["sources"], basis.hashes)
+    if any(one["name"] != "seed" for one in summary.get("uncertainty", {}).get("varied", ())):
+        varied = "The statements below have the settings as they were given, before any was varied."
+        rests_on["statements"] = {"Varied": varied} | rests_on["statements"]
     in_usd = money(summary["money_unit"] or 1)
     yardstick = yardstick_of(summary["valued"])
     shared = {
@@ -43,8 +42,8 @@ def write_study_page(
         "loss_labels": LOSS_LABELS,
         "yardstick": yardstick,
         "lost": measure_of(yardstick.headline, in_usd.size),
-        "disruptions": [planned_in_words(hit, summary["step"], in_usd) for hit in basis.scenario.disruptions]
-        + [(table.path.name, "the shocks of this table") for table in basis.scenario.shocks],
+        "disruptions": disruptions_in_words(study, in_usd),
+        "repeats": repeats(study),
         "assumptions": rests_on,
     }
     write_page(folder, template, "explorer.js" if mapped else None, data, explorer=about_map, **shared, **context)
@@ -118,75 +117,3 @@ def write_comparison_report(study: ComparisonTables, folder: Path) -> None:
     }
     context = {"baseline": baseline, "options": options, "gains": gains, "number": _COUNT}
     write_study_page(study, folder, "comparison.html", mapped or None, **context)
-
-
-def _write_sweep_report(study: EnsembleTables, table: pd.DataFrame, folder: Path) -> None:
-    basis, summary = study._basis, study.summary
-    sweep, measure = cast(Sweep, basis.settings["sweep"]), measure_of(summary["rank_by"], summary["money_unit"])
-    name, durations = figure_name(summary["rank_by"]), sorted(set(table["duration"]))
-    spread = {"loss_mean": f"{name}, mean", "loss_p05": "5th percentile", "loss_p95": "95th percentile"}
-    ranks = {"median_rank": "Median rank", "best_rank": "Best rank", "worst_rank": "Worst rank"}
-    mapped = explorer(
-        table,
-        basis.network,
-        basis.built,
-        view="duration",
-        views={duration: counted(duration, summary["step"]) for duration in durations},
-        columns=[
-            Column("top_ten_share", "In the top ten", _SHARE, "failed"),
-            *(Column(key, label, measure, "failed") for key, label in spread.items()),
-            *(Column(key, label, _COUNT, ascending=True) for key, label in ranks.items()),
-        ],
-        classes=by_size(table["loss_mean"].to_numpy(np.float64), measure),
-        legend=f"Mean {name.lower()} if it fails",
-    )
-    shares = table.loc[table["duration"] == durations[0], "top_ten_share"]
-    context = {"leader": jsonable(table.head(1))[0] | {"name": names_of(table.head(1))[0]}, "noun": noun_of(sweep)}
-    counts = {"always": int((shares == 1).sum()), "sometimes": int((shares > 0).sum()), "ranked": len(shares)}
-    write_study_page(
-        study, folder, "sweep_ensemble.html", mapped, measure=measure, figure=name.lower(), **context, **counts
-    )
-
-
-def _spread_over_time(study: EnsembleTables, labels: list[str], measure: Measure) -> Chart | None:
-    table, step = study.timeseries.dropna(subset="median"), study.summary["step"]
-    if table.empty or table["case"].nunique() > len(palette.SERIES):
-        return None
-    if len(labels) == 1:
-        names = {"median": "Median", "p05": "5th percentile", "p95": "95th percentile"}
-        series = table.set_index("step")[list(names)].rename(columns=names)
-    else:
-        series = table.pivot(index="step", columns="case", values="median").ffill().rename(columns=labels.__getitem__)
-    series = series.iloc[: last_notable(series.abs().max(axis=1).to_numpy()) + 3]
-    factor, unit = measure.scale(series.to_numpy().max())
-    lines = {str(label): values.to_numpy() * factor for label, values in series.items()}
-    return over_time(Panel("Loss" if len(labels) == 1 else "Median loss", f"{unit} a {step}", lines), step)
-
-
-def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
-    if study.ranking is not None:
-        return _write_sweep_report(study, study.ranking, folder)
-    summary = study.summary
-    column = yardstick_of(summary["valued"]).headline
-    measure = measure_of(column, summary["money_unit"])
-    cases = jsonable(study.quantiles[study.quantiles["figure"] == column])
-    labels = [", ".join(f"{key} = {case[key]}" for key in summary["varied"]) or "All runs" for case in cases]
-    losses = study.runs[column]
-    factor, unit = measure.scale(losses.abs().fillna(0).max())
-    rows = [
-        case | {"label": label, "losses": losses[study.runs["case"] == case["case"]].dropna().tolist()}
-        for case, label in zip(cases[:_MOST_CASES], labels, strict=False)
-    ]
-    write_study_page(
-        study,
-        folder,
-        "ensemble.html",
-        None,
-        measure=measure,
-        overall=None if losses.isna().any() else losses.quantile([0, 0.05, 0.5, 0.95, 1]).tolist(),
-        mean=losses.mean(),
-        cases=rows,
-        scale={"axis": Axis.over(losses.fillna(0).to_numpy() * factor), "factor": factor, "unit": unit},
-        chart=_spread_over_time(study, labels, measure) if column == "total_loss" else None,
-        parts_of_loss=jsonable(study.quantiles) if column == "total_loss" and len(cases) == 1 else [],
-    )
