@@ -61,6 +61,7 @@ def _figures(result: Result, things: Things) -> list[dict[str, Any]]:
     keys = [key for key in labels if key in result.summary]
     measures = [measure_of(key, suppliers.money_unit) for key in keys]
     values = _above_noise([result.summary[key] * measure.size for key, measure in zip(keys, measures, strict=True)])
+    labels = {key: label.partition(" (")[0] for key, label in labels.items()}
     return [
         {"key": key, "label": labels[key], "value": value, "unit": measure.name, "part": key in LOSS_LABELS}
         for key, value, measure in zip(keys, values.tolist(), measures, strict=True)

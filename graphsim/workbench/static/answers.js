@@ -41,22 +41,35 @@ function showTimeline(outcomes) {
 
 function headline(answer) {
   const [total] = answer.figures;
-  const abroad = answer.places.reduce((sum, loss, row) => sum + loss * places.abroad[row], 0) / total.value;
   const parts = answer.figures.filter(({ part, value }) => part && value > 0.005 * total.value).sort((a, b) => b.value - a.value);
-  const said = parts.slice(0, 3).map(({ label, value }) => `${label} ${percentOf(value / total.value)}`);
+  const said = parts.slice(0, 3).map(({ label, value }) => element("p", { className: "note" }, element("b", {}, percentOf(value / total.value)), ` ${label.toLowerCase()}`));
   const unused = !answer.frame.moved.length && !answer.frame.firms.length;
   const none = unused ? "In normal times no freight passes there." : "Stocks and other routes absorb it.";
   return [
     element("p", { className: "label" }, total.label),
     element("p", { className: "total" }, amount(total.value, total.unit)),
-    element("p", { className: "note" }, total.value ? dotted(...said) || (abroad > 0 ? `${percentOf(abroad)} of it abroad` : "") : none),
+    ...(total.value ? said : [element("p", { className: "note" }, none)]),
     ...answer.warnings.map((words) => element("p", { className: "alert" }, words)),
   ];
 }
 
+function suggestions() {
+  const top = (values, wanted) => rowsByFalling(values.map((value, row) => (wanted(row) ? value : 0)))[0];
+  const offers = [
+    ["the busiest road", "way", top(ways.tons, (row) => ways.mode[row] === "road")],
+    ["the busiest port or crossing", "way", top(ways.tons, isMarked)],
+    ["the largest producer", "place", top(places.sales, (row) => firmsAt[row].length)],
+  ];
+  return offers.filter(([, , row]) => row !== undefined).map(([words, family, row]) => {
+    const label = [element("small", {}, capitalised(words)), nameOf(thingAt(family, row))];
+    return element("button", { type: "button", className: "suggestion", onclick: () => mainMap.pick(family, row) }, ...label);
+  });
+}
+
 function invitation() {
-  const how = mainMap.atlas.map ? "Click a road, a port or a place on the map, or draw an area." : "Find a firm by its name.";
-  return [element("p", { className: "total" }, "What if it fails?"), element("p", { className: "note" }, `${how} Then see who loses, and why.`)];
+  const how = mainMap.atlas.map ? "Click a road, a port or a place on the map, or draw an area." : "Find it by its name.";
+  const words = element("p", { className: "note" }, `${how} Then see who loses, and why. Or start with:`);
+  return [element("p", { className: "total" }, "What if it fails?"), words, ...suggestions()];
 }
 
 function showWho(answer) {
@@ -73,7 +86,8 @@ function showWho(answer) {
 
 function showDetours(frame) {
   const { tons } = flowsIn(frame);
-  const extra = tons.map((now, row) => Math.max(0, now - ways.tons[row]));
+  // A sea lane is no place that a planner could look after, and its port is listed.
+  const extra = tons.map((now, row) => (data.openModes.includes(ways.mode[row]) ? 0 : Math.max(0, now - ways.tons[row])));
   const least = LEAST_DETOUR * largest(extra);
   const rows = rowsByFalling(extra).filter((row) => extra[row] >= least);
   const [heading, note] = byId("detours").children;
@@ -81,14 +95,15 @@ function showDetours(frame) {
   byId("detour-list").hidden = !rows.length;
   heading.textContent = `Detours in ${stepName} ${frame.step}`;
   note.textContent = frame.onMinorRoads ? `${amount(frame.onMinorRoads, "tons")} get past on minor roads, which the map does not show.` : "";
-  const columns = [{ label: "Way", names: true, values: ways.name }, { label: "More freight", unit: "tons", values: extra, format: amount }];
+  const columns = [{ label: "Way", names: true, values: ways.name }, { label: "Extra", unit: "tons", values: extra, format: amount }];
   detourList.show({ columns, rows, subtitle: (row) => dotted(wayWords(row), changeInWords(tons[row], ways.tons[row])) });
 }
 
 function showAnswer(answer) {
-  const notable = answer.figures.slice(1).filter(({ key, value }) => TILES.includes(key) && value > 0);
-  byId("tiles").replaceChildren(...notable.map(({ label, value, unit }) => tile(label.replace(/ \(.*/, ""), amount(value, unit), label.match(/\((.*)\)/)?.[1].replace(" above", ""))));
-  byId("course").innerHTML = answer.figures[0].value ? answer.html : ""; // The server has escaped it.
+  const [total, ...others] = answer.figures;
+  const notable = others.filter(({ key, value }) => TILES.includes(key) && value > 0 && amount(value) !== amount(total.value));
+  byId("tiles").replaceChildren(...notable.map(({ label, value, unit }) => tile(label, amount(value, unit))));
+  byId("course").innerHTML = total.value ? answer.html : ""; // The server has escaped it.
   showWho(answer);
 }
 
@@ -108,7 +123,7 @@ function showCaseView() {
   fillOnce(byId("headline"), [answer, someCase, loss?.busy], () => (answer ? headline(answer) : without()));
   byId("answer").hidden = !answer;
   showTimeline([outcome]);
-  paintWith(["case", answer, frame?.step, areas, someCase], () => mainMap.showCase(answer, frame, largest(answer?.places ?? [])));
+  paintWith(["case", answer, frame?.step, areas, someCase], () => mainMap.showCase(answer, frame, fullCircle(answer?.places ?? [])));
   if (!answer) return;
   fillOnce(byId("answer"), [answer], () => showAnswer(answer));
   fillOnce(byId("detours"), [answer, frame.step], () => showDetours(frame));
@@ -141,7 +156,7 @@ function showDifferences(pair, answers) {
     ...pair.map(({ name }, side) => ({ label: name, unit, values: values[side], format: amount })),
   ];
   const values = answers.map((answer) => figures.map(({ key }) => answer?.figures.find((one) => one.key === key)?.value ?? 0));
-  const labels = { label: "Figure", names: true, values: figures.map(({ label }) => label.replace(/ \(.*/, "")) };
+  const labels = { label: "Figure", names: true, values: figures.map(({ label }) => label) };
   const gap = (sides, unit) => (row) => sides[0][row] === sides[1][row] ? "the same" : signed(sides[1][row] - sides[0][row], unit(row));
   const shown = [...figures.keys()].filter((row) => !row || values.some((side) => side[row] > 0));
   figureList.show({ columns: columnsOf(labels, values, ""), rows: shown, subtitle: gap(values, (row) => figures[row].unit) });
@@ -187,7 +202,7 @@ function showCompareView() {
   });
   showTimeline(outcomes);
   const frames = outcomes.map((outcome) => frameAt(outcome, state.step));
-  const mostLoss = largest(answers.flatMap((answer) => answer?.places ?? []));
+  const mostLoss = largest(answers.map((answer) => fullCircle(answer?.places ?? [])));
   paintWith(["compare", ...answers, ...frames.map((frame) => frame?.step), ...pair], () => {
     const keys = [mainMap, secondMap()].map((map, side) => {
       map.caption.replaceChildren(element("b", {}, pair[side].name), answers[side] ? ` ${amount(answers[side].figures[0].value, data.lossUnit)}` : "");

@@ -39,6 +39,15 @@ function numberField(label, properties, changed = () => {}) {
 
 const phrase = (...parts) => element("span", { className: "phrase" }, ...parts);
 
+// A field for a number of steps, with their name after it.
+function inSteps(field) {
+  const unit = element("span");
+  const agree = () => (unit.textContent = `${stepName}${field.valueAsNumber === 1 ? "" : "s"}`);
+  field.addEventListener("input", agree);
+  agree();
+  return [field, unit];
+}
+
 function tile(label, text, note = "") {
   const [number, ...unit] = text.split(" ");
   const figure = element("dd", {}, element("b", {}, number), ` ${unit.join(" ")}`, element("small", {}, note));

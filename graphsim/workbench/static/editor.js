@@ -38,14 +38,14 @@ function effectControls(hit) {
 function timingControls(hit) {
   const field = (key, label, min) => numberField(label, { min, max: data.limits.steps, value: hit[key] }, (value) => change(() => (hit[key] = value)));
   const later = element("span", { className: "later", hidden: hit.start === 1 && !hit.recovery });
-  later.append(phrase(`from ${stepName}`, field("start", `First ${stepName}`, 1)), phrase("then recovers over", field("recovery", `${capitalised(stepName)}s of recovery`, 0)));
+  later.append(phrase(`from ${stepName}`, field("start", `First ${stepName}`, 1)), phrase("then recovers over", ...inSteps(field("recovery", `${capitalised(stepName)}s of recovery`, 0))));
   const reveal = () => {
     more.hidden = true;
     later.hidden = false;
     later.querySelector("input").focus();
   };
   const more = labelled(button("more…", reveal, { className: "link", hidden: !later.hidden }), "Set its start and recovery");
-  return [phrase("for", field("duration", `${capitalised(stepName)}s`, 1), `${stepName}s`), more, later];
+  return [phrase("for", ...inSteps(field("duration", `${capitalised(stepName)}s`, 1))), more, later];
 }
 
 function hitItem(someCase, hit) {

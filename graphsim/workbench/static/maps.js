@@ -14,6 +14,9 @@ const isMarked = (row) => ways.kind[row] === "port" || (!HAS_PORTS && ways.mode[
 const keyPart = (title, items) => (items.length ? [element("div", {}, element("h4", {}, title), element("ul", { className: "key" }, ...items))] : []);
 const dotKey = (colour, rim, label) => keyItem("circle", `width:9px;height:9px;background:${colour};color:${rim}`, label);
 
+// The amount of a full-size circle. Trading partners lie out of sight, and must not make every town a speck.
+const fullCircle = (amounts) => largest(amounts.map((value, row) => value / (places.abroad[row] ? 4 : 1)));
+
 function flowsIn(frame) {
   const flows = { ...frame, tons: [...ways.tons], status: [] };
   frame.moved.forEach((row, i) => (flows.tons[row] = frame.tons[i]));
@@ -34,8 +37,8 @@ class ModelMap {
       firm: layer("firms", "firm", firmCard, (row) => (firms.name[row] === places.name[firms.place[row]] ? null : firms.name[row])),
       way: layer("ways", "way", wayCard, wayName("section")),
       changed: layer("changed", "way", wayCard),
-      port: layer("ports", "way", wayCard, wayName("port"), SHAPES.way.map((shape, row) => (isMarked(row) ? point(middle(shape)) : null))),
       place: layer("places", "place", placeCard, (row) => places.name[row]),
+      port: layer("ports", "way", wayCard, wayName("port"), SHAPES.way.map((shape, row) => (isMarked(row) ? point(middle(shape)) : null))),
     };
     this.marks = atlas.layer("marks", { shapes: SHAPES.way });
     this.firmMarks = atlas.layer("firm-marks", { shapes: SHAPES.firm });
@@ -74,6 +77,8 @@ class ModelMap {
     const halted = new Set(flows?.firms);
     Object.assign(this, { flows, factsOf });
     this.drawNetwork(faint);
+    // What has not changed steps back.
+    this.atlas.whenReady((map) => map.setPaintProperty("ways-lines", "line-opacity", flows?.moved.length ? 0.4 : 1));
     this.layers.changed.draw((row) => ways.kind[row] === "section" && line(row));
     this.layers.port.draw((row) => port(row) || { colour: PORT_COLOUR, radius: radius + 1 });
     this.layers.place.draw((row) => circle(row) || { colour: "#fff", rim: data.colours.muted, radius });
@@ -138,7 +143,7 @@ class ModelMap {
   showDependents(subject, answer) {
     const spread = (rows, values) => Object.fromEntries(rows.map((row, i) => [row, values[i]]));
     const [amounts, tons] = [spread(answer.places.rows, answer.places.amounts), spread(answer.ways.rows, answer.ways.tons)];
-    const most = largest(answer.places.amounts);
+    const most = fullCircle(places.id.map((_, row) => amounts[row] ?? 0));
     const carried = new FreightStyle(data, this.atlas.small, largest(answer.ways.tons), most);
     const own = (family, row) => familyOf(subject.kind) === family && rowOf(subject) === row && { colour: data.colours.ink, width: 5, radius: 7, order: 1 };
     const circle = this.circles(amounts, most, DEPENDS_COLOUR);

@@ -35,7 +35,7 @@ function rankForm() {
     change(() => (state.rank = question));
   };
   return [
-    element("div", { className: "row" }, what, phrase("out for", duration, `${stepName}s`)),
+    element("div", { className: "row" }, what, phrase("out for", ...inSteps(duration))),
     element("div", { className: "row" }, element("label", { hidden: !mainMap.atlas.map }, inView, " only what is on the screen"), element("button", { className: "main" }, "Rank them")),
   ];
 }

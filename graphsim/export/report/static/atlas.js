@@ -50,6 +50,7 @@ class Atlas {
     addEventListener("keydown", (event) => event.key === "Escape" && this.picked && this.pick(null));
     if (!this.map) return;
     container.querySelector(".no-map")?.remove();
+    this.map.resize();
     this.fit(start, { duration: 0 });
     this.lettering = new Lettering(this.map, setting.labels);
     this.listen();
