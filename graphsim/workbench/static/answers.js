@@ -117,13 +117,12 @@ function showCaseView() {
   showJob(byId("why-job"), why, "Tracing the causes");
   // While a changed case is worked out, its last answer stays in sight, dimmed.
   for (const id of ["headline", "answer"]) byId(id).setAttribute("aria-busy", Boolean(loss?.busy));
-  const areas = JSON.stringify(someCase.hits.map((hit) => hit.ring));
   if (loss?.busy && byId("headline").shown?.[0] && byId("headline").shown[1] === someCase) return;
   const without = () => (loss ? [element("p", { className: "label" }, "Loss"), element("p", { className: "total" }, loss.busy ? "…" : "–")] : invitation());
   fillOnce(byId("headline"), [answer, someCase, loss?.busy], () => (answer ? headline(answer) : without()));
   byId("answer").hidden = !answer;
   showTimeline([outcome]);
-  paintWith(["case", answer, frame?.step, areas, someCase], () => mainMap.showCase(answer, frame, fullCircle(answer?.places ?? [])));
+  paintWith(["case", answer, frame?.step, someCase, ...someCase.hits], () => mainMap.showCase(answer, frame, fullCircle(answer?.places ?? [])));
   if (!answer) return;
   fillOnce(byId("answer"), [answer], () => showAnswer(answer));
   fillOnce(byId("detours"), [answer, frame.step], () => showDetours(frame));

@@ -14,7 +14,7 @@ const areaShapes = (corners) => [
   { type: "MultiPolygon", coordinates: [[outline(corners)]] },
   { type: "MultiLineString", coordinates: [outline(corners)] },
 ];
-const AREA_STYLES = [{ colour: AREA_COLOUR, opacity: 0.1 }, { colour: AREA_COLOUR, width: 1.5 }, { colour: AREA_COLOUR, radius: 5 }];
+const AREA_STYLES = [{ colour: AREA_COLOUR, opacity: 0.12 }, { colour: AREA_COLOUR, width: 2 }, { colour: AREA_COLOUR, radius: 5 }];
 
 class Drawing {
   constructor(atlas, finished) {

@@ -32,7 +32,6 @@ class ModelMap {
     const layer = (id, family, card, name = null, shapes = SHAPES[family]) =>
       Object.assign(atlas.layer(id, { shapes, name, card: (row) => card(this, row) }), { family });
     const wayName = (kind) => (row) => (isMarked(row) === (kind === "port") ? ways.name[row] : null);
-    this.areas = atlas.layer("areas");
     this.layers = {
       firm: layer("firms", "firm", firmCard, (row) => (firms.name[row] === places.name[firms.place[row]] ? null : firms.name[row])),
       way: layer("ways", "way", wayCard, wayName("section")),
@@ -40,6 +39,7 @@ class ModelMap {
       place: layer("places", "place", placeCard, (row) => places.name[row]),
       port: layer("ports", "way", wayCard, wayName("port"), SHAPES.way.map((shape, row) => (isMarked(row) ? point(middle(shape)) : null))),
     };
+    this.areas = atlas.layer("areas");
     this.marks = atlas.layer("marks", { shapes: SHAPES.way });
     this.firmMarks = atlas.layer("firm-marks", { shapes: SHAPES.firm });
     this.caption = container.appendChild(element("p", { className: "caption" }));
@@ -70,7 +70,7 @@ class ModelMap {
     fillOnce(this.layers.way, [faint, style.small], () => void this.layers.way.draw((row) => ways.kind[row] === "section" && plain(row)));
   }
 
-  paint({ faint = false, flows = null, line = () => null, port = () => null, circle = () => null, areas = [], factsOf = () => [] }) {
+  paint({ faint = false, flows = null, line = () => null, port = () => null, circle = () => null, factsOf = () => [] }) {
     const radius = this.atlas.small ? 2.2 : 3;
     const marked = new Set();
     const onceASpot = (row) => !marked.has(String(firms.point[row])) && marked.add(String(firms.point[row]));
@@ -84,8 +84,12 @@ class ModelMap {
     this.layers.place.draw((row) => circle(row) || { colour: "#fff", rim: data.colours.muted, radius });
     this.marks.draw((row) => flows?.status[row] && { mark: flows.status[row] });
     this.firmMarks.draw((row) => halted.has(row) && onceASpot(row) && { mark: "firms" });
-    this.areas.draw((row) => AREA_STYLES[row % 2], areas.flatMap(areaShapes));
     this.atlas.refresh();
+  }
+
+  showAreas(hits) {
+    const rings = hits.map((hit) => hit.ring).filter(Boolean);
+    fillOnce(this.areas, rings, () => void this.areas.draw((row) => AREA_STYLES[row % 2], rings.flatMap(areaShapes)));
   }
 
   // Circles by size, and nothing for what would be smaller than a place's usual dot.
@@ -103,7 +107,6 @@ class ModelMap {
       line,
       port: (row) => line(row) && { colour: line(row).colour, radius: 6 },
       circle: this.circles(answer?.places ?? [], mostLoss),
-      areas: this.case.hits.filter((hit) => hit.ring).map((hit) => hit.ring),
       factsOf: (family, row) => (answer && family === "place" ? [[answer.figures[0].label, amount(answer.places[row], data.lossUnit)]] : []),
     });
     const widths = keyPart(`Tons a ${stepName}`, style.widthKey());

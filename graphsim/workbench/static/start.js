@@ -44,8 +44,10 @@ function render() {
   // A ranking goes on while the user does something else.
   const ranking = state.rank && ask(state.rank);
   if (state.view !== "case") drawing.stop();
-  if (state.view === "rank" || state.view === "depends") showTimeline([]);
   ({ case: showCaseView, compare: showCompareView, rank: () => showRankView(ranking), depends: showDependsView })[state.view]();
+  const ofCases = state.view === "case" || state.view === "compare";
+  for (const map of comparing() ? [mainMap, secondMap()] : [mainMap]) map.showAreas(ofCases ? map.case.hits : []);
+  if (!ofCases) showTimeline([]);
   showSaving();
   dropUnwanted();
 }
