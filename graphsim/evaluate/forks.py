@@ -15,10 +15,6 @@ def _copied(now: RunningEconomy) -> RunningEconomy:
     return replace(now, state=state, shipments=[], held_back=[], _kept={Rerouter: now.kept(Rerouter)})
 
 
-def state_bytes(engine: Engine) -> int:
-    return sum(values.nbytes for values in vars(engine.now.state).values())
-
-
 def forked(engine: Engine) -> Engine:
     """Between two steps of a run without facilities or rebuilding."""
     fork = copy(engine)

@@ -4,15 +4,21 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from graphsim.arrays import Floats
 from graphsim.engine.engine import Engine
+from graphsim.engine.measures import Records
 from graphsim.engine.state import RunningEconomy
 from graphsim.engine.stop_rule import StopRule
 from graphsim.evaluate.early_stop import Lull, stops_early
-from graphsim.evaluate.forks import forked, state_bytes
+from graphsim.evaluate.forks import forked
+from graphsim.evaluate.pass_through import SPENDING
 
 _NOTICEABLE = 1e-9  # The share of a final buyer's need that counts as going short.
 _FORK_BYTES = 100e6
+_ARRAYS_PER_LINK = 20  # About what the state of a run holds.
+_BOOKED = ("total_loss", "extra_freight", *SPENDING)
 
 
 class Survival(NamedTuple):
@@ -20,6 +26,13 @@ class Survival(NamedTuple):
 
     days_to_shortage: float
     days_to_survive: float
+
+
+class _NoRecords(Records):
+    """The search reads no losses."""
+
+    def record(self, now: RunningEconomy) -> None:
+        pass
 
 
 class _NeverQuiet(StopRule):
@@ -45,13 +58,17 @@ class SurvivalSearch:
         """The latest steps, since the answer lies a little before the shortage."""
         if engine.step and not engine.facilities:
             self._forks[engine.step] = forked(engine)
-            while len(self._forks) > max(1, _FORK_BYTES / state_bytes(engine)):
+            most = max(1, _FORK_BYTES / (8 * _ARRAYS_PER_LINK * (len(engine.now.economy.links.need) + 1)))
+            while len(self._forks) > most:
                 del self._forks[min(self._forks)]
 
     def _runs_short(self, engine: Engine, *, is_lifted: bool) -> bool:
         lull = Lull(engine) if stops_early(engine) else None
         if lull:
-            engine.stop_rule = _NeverQuiet()
+            engine.stop_rule, engine.records = (
+                _NeverQuiet(),
+                _NoRecords({name: np.zeros(engine.scenario.last_step + 1) for name in _BOOKED}, {}, ()),
+            )
         while not (engine.finished or engine.settled):
             if not is_lifted:
                 self._keep(engine)
