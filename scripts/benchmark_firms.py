@@ -68,8 +68,9 @@ def rank(name: str, model: gs.Model, steps: int, seconds: float, options: argpar
     top, others = options.checks
     for label, rows in ("the top", ranking[:top]), ("others", ranking[top:].sample(others, random_state=0)):
         single = np.array([single_run(model, firm, steps)[options.rank_by] for firm in rows["id"]])
-        # A loss that is nothing but rounding has no relative error.
-        error = np.abs(rows[options.rank_by] - single) / np.maximum(np.abs(single), 1e-9 * ranking[options.rank_by][0])
+        # A single run stops while a trace of production is still to be made up, so a loss of 0 has no relative error.
+        least = ranking[options.rank_by][0] * (1e-9 if options.rank_by == "total_loss" else 1e-3)
+        error = np.abs(rows[options.rank_by] - single) / np.maximum(np.abs(single), least)
         show(f"  largest error among {label} ({len(rows)})", 100 * error.fillna(0).max(), "%", at_most=0.5)
 
 

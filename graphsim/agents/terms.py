@@ -10,11 +10,20 @@ from graphsim.errors import InputError
 from graphsim.loaders.inputs import FROM_ITSELF
 from graphsim.loaders.where import rows_where
 from graphsim.network.suppliers import SupplierNetwork
-from graphsim.settings.scenario import Behaviour
+from graphsim.settings.scenario import Behaviour, ExtraStock
 
 
 def or_else(stated: Floats, usual: Floats | float) -> Floats:
     return np.where(np.isnan(stated), usual, stated)
+
+
+def stocked_links(suppliers: SupplierNetwork, extra: ExtraStock, label: Path) -> Ints:
+    """The links of the chosen inputs. A firm keeps one stock of an input, whichever of its suppliers is named."""
+    holders = rows_where(suppliers.firms, extra.at, label).index
+    rows = rows_where(suppliers.trade, extra.of, label).index.to_numpy()
+    if not len(rows := rows[np.isin(suppliers.links["buyer"].to_numpy()[rows], holders)]):
+        raise InputError(f"{label}: no firm under `at` buys an input under `of`.")
+    return np.flatnonzero(np.isin(suppliers.input_of_link, suppliers.input_of_link[rows]))
 
 
 class InputTerms:
@@ -51,10 +60,6 @@ class InputTerms:
         """Those of `extra_stocks`."""
         days, suppliers = np.zeros(self._count), self._suppliers
         for number, extra in enumerate(behaviour.extra_stocks):
-            label = Path(f"behaviour.extra_stocks.{number}")
-            holders = rows_where(suppliers.firms, extra.at, label).index
-            rows = rows_where(suppliers.trade, extra.of, label).index.to_numpy()
-            if not len(rows := rows[np.isin(suppliers.links["buyer"].to_numpy()[rows], holders)]):
-                raise InputError(f"{label}: no firm under `at` buys an input under `of`.")
+            rows = stocked_links(suppliers, extra, Path(f"behaviour.extra_stocks.{number}"))
             days[np.unique(self._need[rows])] += extra.days
         return days

@@ -9,6 +9,7 @@ from graphsim.analysis.sweep.ranking import Ranking, rank
 from graphsim.export.folder import Destination
 from graphsim.export.journal import SweepJournal
 from graphsim.export.ranking_files import RANKING_FILES, write_ranking
+from graphsim.export.report.anonymous import anonymous_files, check_anonymous
 from graphsim.findings import log_findings
 from graphsim.model.built import BuiltModel
 from graphsim.portable import named_files
@@ -35,15 +36,18 @@ def rank_and_save(
     jobs: int | None,
     scheduler: str | None,
     progress: Callable[[int, int], None] | None,
+    anonymous: bool = False,
 ) -> Ranking:
+    check_anonymous(anonymous, out)
     if out is None:
         ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, progress=progress)
     else:
         destination = Destination(out, "criticality", named_files(built.settings, scenario, sweep))
-        with destination.reserved(RANKING_FILES), closing(SweepJournal(out)) as journal:
+        files = [*RANKING_FILES, *anonymous_files(built, anonymous)]
+        with destination.reserved(files), closing(SweepJournal(out)) as journal:
             ranking = rank(built, scenario, sweep, jobs=jobs, scheduler=scheduler, journal=journal, progress=progress)
             with destination.staged() as staging:
-                write_ranking(ranking, staging)
+                write_ranking(ranking, staging, anonymous)
             # With failures the journal stays, so that the same command tries only those again.
             if ranking.table["error"].isna().all():
                 journal.remove()

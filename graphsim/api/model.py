@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import pandas as pd
@@ -12,6 +13,7 @@ import pandas as pd
 from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
 from graphsim.analysis.studies.batch import Parallelism
+from graphsim.analysis.tiers import Tiers
 from graphsim.api import decisions, studies
 from graphsim.api.calibration import CalibrationResult, ObservedLike, as_observed, calibrate
 from graphsim.api.criticality import as_sweep, rank_and_save
@@ -31,6 +33,9 @@ from graphsim.routing.query import Route
 from graphsim.settings.worst import WorstSearch
 from graphsim.store.changes import write_store
 from graphsim.store.query import Question
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Model:
@@ -126,6 +131,7 @@ class Model:
         out: str | PathLike[str] | None = None,
         detail: bool = False,
         resume: bool = False,
+        anonymous: bool = False,
         save_as: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> Result:
@@ -141,6 +147,8 @@ class Model:
             Also write Parquet tables of every step to `out`.
         resume
             Go on from the last checkpoint in `out`.
+        anonymous
+            Write a report that names no firm. The other files in `out` still do.
         save_as
             Keep the result under this name in the store that the model was loaded from.
         progress
@@ -157,7 +165,9 @@ class Model:
         True
         """
         keep = self._store.keeper(save_as, "run")
-        result = Simulation(self, scenario, out=out, detail=detail, resume=resume).run(progress=progress)
+        result = Simulation(self, scenario, out=out, detail=detail, resume=resume, anonymous=anonymous).run(
+            progress=progress
+        )
         keep(result._history)
         return result
 
@@ -174,6 +184,7 @@ class Model:
         rank_by: str | None = None,
         loss_to: Mapping[str, object] | None = None,
         out: str | PathLike[str] | None = None,
+        anonymous: bool = False,
         save_as: str | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -202,6 +213,8 @@ class Model:
         out
             A folder for the files of `graphsim criticality`. The same call resumes a ranking that was interrupted
             there.
+        anonymous
+            Write a report that names no firm. The other files in `out` still do.
         save_as
             Keep the ranking under this name in the store that the model was loaded from.
         jobs
@@ -224,7 +237,7 @@ class Model:
         options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}
         sweep = as_sweep({"of": of, "duration": duration, "loss_to": loss_to, **options})
         folder, keep = None if out is None else Path(out), self._store.keeper(save_as, "ranking")
-        ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress)
+        ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress, anonymous)
         keep(ranking)
         return ranking.table
 
@@ -286,6 +299,54 @@ class Model:
         search = WorstSearch.parse({"size": size, "top": top, "effort": effort, "exhaustive": exhaustive})
         study = partial(decisions.find_worst, self._built, as_scenario(scenario), sweep, search)
         return resumed("worst", out, Parallelism(jobs, scheduler, progress), study).worst
+
+    def tiers(self, ours: Mapping[str, object] | None = None) -> pd.DataFrame:
+        """Each firm's tier, and how many of our direct suppliers depend on it.
+
+        Parameters
+        ----------
+        ours
+            The firms of tier 0, such as `{"owner": "us"}`; by default those that sell mostly to final buyers.
+
+        Returns
+        -------
+        DataFrame
+            `id`, `name`, `tier`, `direct_suppliers`, their `purchases_share`, and `output`. The most shared come first.
+
+        Examples
+        --------
+        >>> int(model.tiers()["tier"].min())
+        0
+        """
+        return Tiers(self._built.suppliers, ours).table()
+
+    def plot_tiers(
+        self, ranking: pd.DataFrame | None = None, *, ours: Mapping[str, object] | None = None, anonymous: bool = False
+    ) -> "Figure":
+        """Draw the chain by tier, and the suppliers that several of our direct ones share.
+
+        Parameters
+        ----------
+        ranking
+            A ranking of firms, to colour them by `days_to_survive`.
+        ours
+            The firms of tier 0, as in `tiers`.
+        anonymous
+            Name no firm.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It is made without pyplot.
+
+        Examples
+        --------
+        >>> model.plot_tiers().axes[0].get_title("left")
+        'The chain by tier'
+        """
+        from graphsim.export.figure_tiers import plot_chain
+
+        return plot_chain(self._built.suppliers, ranking, ours, anonymous)
 
     def save(self, path: str | PathLike[str], *, discard_results: bool = False) -> Path:
         """Write a store, which `graphsim.load` opens without the source files.

@@ -1,6 +1,6 @@
 """What a run returns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,6 +13,7 @@ from graphsim.analysis import results
 from graphsim.analysis.explain.explainer import explain
 from graphsim.engine.history import History
 from graphsim.export.folder import Destination
+from graphsim.export.report.anonymous import anonymous_files
 from graphsim.export.run_files import run_inputs, write_run
 from graphsim.findings import Finding, portable
 
@@ -175,6 +176,30 @@ class Result:
 
         return plot_timeseries(self._history)
 
+    def plot_tiers(self, *, ours: Mapping[str, object] | None = None, anonymous: bool = False) -> "Figure":
+        """Draw how the shortage travels through the tiers of suppliers. The run is played again to find that.
+
+        Parameters
+        ----------
+        ours
+            The firms of tier 0, such as `{"owner": "us"}`; by default those that sell mostly to final buyers.
+        anonymous
+            Name no firm.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It is made without pyplot.
+
+        Examples
+        --------
+        >>> result.plot_tiers().axes[0].get_title("left")
+        'How the shortage travels'
+        """
+        from graphsim.export.figure_tiers import plot_wave
+
+        return plot_wave(self._history, ours, anonymous)
+
     def plot_flows(
         self,
         step: int | None = None,
@@ -209,13 +234,15 @@ class Result:
 
         return plot_flows(self._history, step, product, cargo, bounds, ax)
 
-    def save(self, folder: str | PathLike[str]) -> Path:
+    def save(self, folder: str | PathLike[str], *, anonymous: bool = False) -> Path:
         """Write the files of `graphsim run`, whole or not at all.
 
         Parameters
         ----------
         folder
             It is made if need be. Only an earlier run is replaced there.
+        anonymous
+            Write a report that names no firm. The other files still do.
 
         Returns
         -------
@@ -227,6 +254,7 @@ class Result:
         >>> (result.save("railways") / "report.html").exists()
         True
         """
+        anonymous_files(self._history.setup.built, anonymous)
         with Destination(folder, "run", run_inputs(self._history.setup)).writing() as staging:
-            write_run(self._history, staging)
+            write_run(self._history, staging, anonymous)
         return Path(folder)

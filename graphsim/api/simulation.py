@@ -14,6 +14,7 @@ from graphsim.engine.history import history_of
 from graphsim.engine.runner import Hook, Runner
 from graphsim.engine.setup import Setup
 from graphsim.errors import InputError, SimulationError
+from graphsim.export.report.anonymous import check_anonymous
 from graphsim.export.run_folder import START_AGAIN, RunFolder
 from graphsim.export.run_maps import RunMaps
 from graphsim.findings import Finding, log_findings
@@ -39,6 +40,8 @@ class Simulation:
         Also write Parquet tables of every step.
     resume
         Go on from the last checkpoint in `out`.
+    anonymous
+        Write a report that names no firm. The other files in `out` still do.
 
     Examples
     --------
@@ -65,12 +68,16 @@ class Simulation:
         out: str | PathLike[str] | None = None,
         detail: bool = False,
         resume: bool = False,
+        anonymous: bool = False,
     ) -> None:
         self._model, self._scenario = model, as_scenario(scenario)
         if out is None and (detail or resume or (self.scenario.checkpoint_every and self.scenario.on_error == "stop")):
             raise InputError("detail, resume and checkpoint_every need a folder to work in. Give `out`.")
+        check_anonymous(anonymous, out)
         setup = Setup(model._built, self.scenario, scenario_hashes(self.scenario))
-        self._files = None if out is None else RunFolder(Path(out), setup, detail=detail, resume=resume)
+        self._files = (
+            None if out is None else RunFolder(Path(out), setup, detail=detail, resume=resume, anonymous=anonymous)
+        )
         resumed = self._resumed(setup, self._files) if self._files and resume else None
         self._runner = resumed or Runner(setup, self._files)
         self._restored = list(self._runner.engine.amendments.added)

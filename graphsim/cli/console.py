@@ -23,6 +23,7 @@ ScenarioArgument = Annotated[
 ]
 OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
+AnonymousOption = Annotated[bool, typer.Option("--anonymous", help="Write a report.html that names no firm.")]
 QuietOption = Annotated[bool, typer.Option("--quiet", help="Print nothing but errors, and the JSON if asked for.")]
 JobsOption = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Cores to use; all by default.")]
 SchedulerOption = Annotated[
@@ -64,6 +65,10 @@ class Console:
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             sys.stdout.reconfigure(encoding="utf-8", newline="\n")
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+    def note_anonymous(self, anonymous: bool) -> None:
+        if anonymous:
+            self.say("report.html names no firm. The files beside it do, and aliases.csv says who is who.")
 
     def say(self, text: str) -> None:
         """A line for people."""

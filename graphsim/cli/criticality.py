@@ -8,6 +8,7 @@ import typer
 
 import graphsim as gs
 from graphsim.cli.console import (
+    AnonymousOption,
     Console,
     JobsOption,
     JsonOption,
@@ -78,6 +79,7 @@ def criticality(
     loss_to: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank by the production that these firms lose.")
     ] = None,
+    anonymous: AnonymousOption = False,
     save_as: SaveAsOption = None,
     draws: Annotated[int | None, typer.Option(metavar="N", help="Repeat it for N draws, or samples.")] = None,
     assumptions: AssumptionsOption = False,
@@ -101,17 +103,19 @@ def criticality(
     overrides = overrides_of(settings)
     plan = ensemble_of(draws, vary, assumptions, overrides)
     if assumptions or vary or draws is not None:
-        if save_as:
-            raise gs.InputError("--save-as keeps one ranking. Leave it out with --assumptions, --vary or --draws.")
+        if save_as or anonymous:
+            option = "--save-as keeps" if save_as else "--anonymous reports on"
+            raise gs.InputError(f"{option} one ranking. Leave it out with --assumptions, --vary or --draws.")
         return run_repeated(console, (model, scenario, overrides), plan, sweep, out, (jobs, scheduler))
     with Destination(out, "criticality").reserved():
         loaded, case = gs.load_case(model, scenario, overrides)
         keep = loaded._store.keeper(save_as, "ranking")
         with console.progress("Ranking") as progress:
-            ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress)
+            ranking = rank_and_save(loaded._built, case, sweep, out, jobs, scheduler, progress, anonymous)
     keep(ranking)
     _show(console, ranking)
     console.say(f"Ranked in {ranking.seconds:.1f} s. Open {out / 'report.html'}, or criticality.geojson beside it.")
+    console.note_anonymous(anonymous)
     console.result(ranking.table)
     if failed := int(ranking.table["error"].notna().sum()):
         raise gs.SimulationError(f"{failed:,} rows failed; see the column `error` in {out / 'criticality.csv'}.")

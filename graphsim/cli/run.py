@@ -7,6 +7,7 @@ import typer
 
 import graphsim as gs
 from graphsim.cli.console import (
+    AnonymousOption,
     Console,
     JsonOption,
     ModelArgument,
@@ -64,6 +65,7 @@ def run(
     map_format: Annotated[
         str | None, typer.Option("--format", metavar="geojson|gpkg|parquet", help="The format of those maps.")
     ] = None,
+    anonymous: AnonymousOption = False,
     save_as: SaveAsOption = None,
     settings: SetOption = None,
     as_json: JsonOption = False,
@@ -83,8 +85,9 @@ def run(
         loaded, case = gs.load_case(model, scenario, overrides_of(settings))
         destination.check(maps.check(loaded._built, case))
         keep = loaded._store.keeper(save_as, "run")
-        simulation = gs.Simulation(loaded, case, out=out, detail=detail, resume=resume)
+        simulation = gs.Simulation(loaded, case, out=out, detail=detail, resume=resume, anonymous=anonymous)
         with console.progress("Simulating") as progress:
             result = simulation._run(progress, maps)
     keep(result._history)
     _show(console, result, out)
+    console.note_anonymous(anonymous)

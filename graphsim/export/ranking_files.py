@@ -6,6 +6,7 @@ from typing import Any
 from graphsim.analysis.results import FILES_FORMAT, counts, findings_as_data
 from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.engine.monitor import peak_memory_mb
+from graphsim.export.report.anonymous import write_anonymous_ranking
 from graphsim.export.report.ranking import write_ranking_report
 from graphsim.export.run_files import provenance
 from graphsim.export.writers import write_files
@@ -36,7 +37,7 @@ def ranking_provenance(ranking: Ranking) -> dict[str, Any]:
     return provenance(ranking.built, ranking.scenario, ranking.hashes, sweep=ranking.sweep)
 
 
-def write_ranking(ranking: Ranking, folder: Path) -> None:
+def write_ranking(ranking: Ranking, folder: Path, anonymous: bool = False) -> None:
     records = {"summary.json": ranking_summary(ranking), "run.json": ranking_provenance(ranking)}
     write_files(folder, records | {"criticality.csv": ranking.table, "criticality.geojson": ranking.table})
-    write_ranking_report(ranking, folder)
+    (write_anonymous_ranking if anonymous else write_ranking_report)(ranking, folder)

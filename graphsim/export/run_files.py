@@ -6,10 +6,13 @@ from typing import Any
 
 from graphsim.analysis import results
 from graphsim.analysis.explain.explainer import Explainer
+from graphsim.analysis.tiers import Tiers, Wave
 from graphsim.engine.history import History
 from graphsim.engine.setup import Setup
+from graphsim.export.report.anonymous import write_anonymous_run
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.run import write_run_report
+from graphsim.export.report.tiers import is_observed
 from graphsim.export.writers import write_files
 from graphsim.loaders.hashes import joined_hashes
 from graphsim.model.built import BuiltModel
@@ -69,14 +72,21 @@ def write_records(history: History, folder: Path) -> None:
     write_files(folder, files)
 
 
-def write_run(history: History, folder: Path) -> None:
+def write_run(history: History, folder: Path, anonymous: bool = False) -> None:
     write_records(history, folder)
     explainer, frames = Explainer(history), Frames(history)
+    built = history.setup.built
+    wave = Wave(Tiers(built.suppliers)) if anonymous or is_observed(built) else None
     for engine in history.replay(why=True):
+        if wave:
+            wave.observe(engine)
         explainer.observe(engine)
         frames.observe(engine)
         if engine.step == (history.first_disrupted_step or 0):
             write_files(folder, {"flows.geojson": results.flows(engine)})
     explanation = explainer.explanation()
     write_files(folder, {"explanation.json": explanation})
-    write_run_report(history, frames, explanation["chains"], folder)
+    if wave and anonymous:
+        write_anonymous_run(history, wave, folder)
+    else:
+        write_run_report(history, frames, explanation["chains"], wave, folder)

@@ -14,6 +14,7 @@ from graphsim.engine.snapshots import Snapshot
 from graphsim.errors import GraphsimError, InputError
 from graphsim.export.checkpoints import STEP_PATTERN, checkpoint_files, latest_checkpoint, write_checkpoint
 from graphsim.export.folder import Destination
+from graphsim.export.report.anonymous import anonymous_files
 from graphsim.export.run_files import run_files, run_inputs, write_records, write_run
 from graphsim.export.run_maps import RunMaps
 from graphsim.export.step_tables import DETAIL, StepTables
@@ -28,11 +29,12 @@ _holders: "weakref.WeakValueDictionary[Path, RunFolder]" = weakref.WeakValueDict
 class RunFolder:
     """Checkpoints lie in `checkpoints/`. A step's tables lie in `partial/` until the run ends and joins them."""
 
-    def __init__(self, folder: Path, setup: Setup, *, detail: bool, resume: bool) -> None:
+    def __init__(self, folder: Path, setup: Setup, *, detail: bool, resume: bool, anonymous: bool = False) -> None:
         self.folder = folder
         self._key = folder.resolve()
         self._tables = StepTables(folder, durable=bool(setup.scenario.checkpoint_every)) if detail else None
         self._resume = resume
+        self._anonymous = anonymous
         self._results = Destination(folder, "run", run_inputs(setup))
         self._unfinished = Destination(folder / "partial", "unfinished run")
         self._has_work_files = detail or bool(setup.scenario.checkpoint_every)
@@ -40,7 +42,13 @@ class RunFolder:
         self._busy = False
         self._left: dict[Path, int] | None = None
         """The working files as this run last saw them. None for a run that has none yet."""
-        self._results.check([*run_files(setup.scenario), *(f"{name}.parquet" for name in DETAIL if detail)])
+        self._results.check(
+            [
+                *run_files(setup.scenario),
+                *anonymous_files(setup.built, anonymous),
+                *(f"{name}.parquet" for name in DETAIL if detail),
+            ]
+        )
         self._spare_unfinished_run()
         if resume and (interrupted := _holders.get(self._key)) and not interrupted._busy:
             interrupted._release()
@@ -138,7 +146,7 @@ class RunFolder:
 
     def finish(self, history: History, maps: RunMaps) -> None:
         with self._results.staged() as staging:
-            write_run(history, staging)
+            write_run(history, staging, self._anonymous)
             maps.write(history, staging)
             if self._tables:
                 self._tables.join(history.steps, staging)

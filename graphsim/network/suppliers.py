@@ -81,11 +81,17 @@ class SupplierNetwork:
         return pd.Categorical(self.links["part"].mask(self.links["part"] == "", pd.Series(names).astype("str")))
 
     @cached_property
+    def input_of_link(self) -> Ints:
+        """A number that the links of one input of one buyer share."""
+        buyer, product = (self.links[name].to_numpy() for name in ("buyer", "product"))
+        kind = np.where(self.input_numbers == POOLED, product, len(self.products) + self.input_numbers.astype(np.int64))
+        need: Ints = pd.factorize(buyer.astype(np.int64) * (kind.max() + 1) + kind)[0]
+        return need
+
+    @cached_property
     def input_shares(self) -> Floats:
         """Each link's share of its buyer's purchases of that input."""
-        buyer, product, value = (self.links[name].to_numpy() for name in ("buyer", "product", "value"))
-        kind = np.where(self.input_numbers == POOLED, product, len(self.products) + self.input_numbers.astype(np.int64))
-        need = pd.factorize(buyer.astype(np.int64) * (kind.max() + 1) + kind)[0]
+        need, value = self.input_of_link, self.links["value"].to_numpy()
         return ratio(value, sum_by(need, value, 1)[need], 0.0)
 
     @cached_property

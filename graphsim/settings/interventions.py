@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, Settings, as_list
 from graphsim.settings.disruptions import Selector
+from graphsim.settings.remedies import Remedies
 from graphsim.settings.transport import LayerSettings
 
 BASELINE = "baseline"
@@ -18,7 +19,7 @@ def _as_layers(value: Any) -> Any:
     return [{"path": item} if isinstance(item, str | PathLike) else item for item in as_list(value) or ()]
 
 
-class Intervention(Settings):
+class Intervention(Remedies):
     """A change to the model or to the scenario. Its parts combine."""
 
     name: str = Field(min_length=1)
@@ -46,15 +47,25 @@ class Intervention(Settings):
         self._folder = context.get("folder") if context else None
 
     def present_cost(self, annuity: float) -> float:
-        """NaN if it states none."""
-        return (
-            math.nan if self.cost is self.yearly_cost is None else (self.cost or 0) + (self.yearly_cost or 0) * annuity
-        )
+        """Apart from the holding cost of its `stock`. NaN if it has no cost of any kind."""
+        if self.cost is self.yearly_cost is None and not self.stock:
+            return math.nan
+        return (self.cost or 0) + (self.yearly_cost or 0) * annuity
 
     @model_validator(mode="after")
     def _changes_something_comparable(self) -> Self:
-        if not (self.protect or self.add or self.extra_stock_days or self.suppliers_per_input or self.set):
-            raise ValueError("It changes nothing. Give protect, add, extra_stock_days, suppliers_per_input or set.")
+        if not (
+            self.has_remedies
+            or self.protect
+            or self.add
+            or self.extra_stock_days
+            or self.suppliers_per_input
+            or self.set
+        ):
+            raise ValueError(
+                "It changes nothing. Give protect, add, extra_stock_days, suppliers_per_input, stock, second_source, "
+                "protect_firms or set."
+            )
         for key in "seed", "economy.money_unit":
             if key in self.set:
                 raise ValueError(f"It cannot set {key}: all are compared on the same draws, in the same money.")

@@ -23,6 +23,7 @@ from graphsim.analysis.studies.batch import (
     with_shocks,
 )
 from graphsim.analysis.studies.options import Option, changed_edges, check_same_pieces, option_of
+from graphsim.analysis.studies.remedies import stock_costs
 from graphsim.analysis.studies.tables import FACILITY_HOURS, Basis, ComparisonTables
 from graphsim.analysis.studies.variants import ModelVariants
 from graphsim.arrays import Floats, ratio
@@ -92,7 +93,8 @@ def _valuation(comparison: Comparison, scenario: Scenario, hazard: Hazard | None
     unused = sorted({"years", "discount_rate"} & comparison.model_fields_set)
     if unused := unused + ["yearly_cost"] * any(item.yearly_cost for item in comparison.interventions):
         raise InputError(f"To use {listing(unused)}, say how often the loss comes: give return_period, or a hazard.")
-    return _Valuation(1.0, 0.0, f"{rule}.")
+    held = any(item.stock for item in comparison.interventions)
+    return _Valuation(1.0, 0.0, f"{rule}." + " Stock is charged for one year." * held)
 
 
 def _avoided(by_draw: dict[str, Floats], yardstick: Yardstick, findings: Findings) -> Floats:
@@ -113,6 +115,7 @@ def _appraisal(
     avoided: Floats,
     damage: Floats | None,
     valuation: _Valuation,
+    stocks: pd.DataFrame,
 ) -> pd.DataFrame:
     """A row for each option, from the interventions that it has and from arrays of options x draws."""
     loss = by_draw["total_loss"]
@@ -121,6 +124,7 @@ def _appraisal(
     # Other suppliers change the freight too, but also the prices paid for goods, which the model does not know.
     everyday = np.where([any(map(_changes_network, mix)) for mix in mixes], saved["baseline_freight"], 0.0)
     cost = np.array([sum(item.present_cost(valuation.annuity) for item in mix) if mix else np.nan for mix in mixes])
+    cost += stocks["holding_cost"].fillna(0.0).to_numpy() * (valuation.annuity or 1.0)
     repairs = {} if damage is None else {"damage": damage, "damage_avoided": damage[0] - damage}
     benefit = (
         saved["total_loss"] + repairs.get("damage_avoided", 0.0)
@@ -141,6 +145,7 @@ def _appraisal(
         "baseline_freight_saved": saved["baseline_freight"],
         "everyday_benefit": everyday * valuation.annuity,
         "benefit": benefit,
+        **stocks.dropna(axis=1, how="all"),
         "cost": cost,
         "net_benefit": benefit - cost,
         "benefit_cost_ratio": ratio(benefit, cost, np.nan),
@@ -197,7 +202,8 @@ def study_comparison(
     avoided = _avoided(by_draw, built.suppliers.yardstick, findings)
     damage = np.array([weights @ (harm.damage.sum(axis=1) + harm.firm_damage.sum(axis=1)) for harm in harms])
     chosen = [[items[number] for number in mix] for mix in mixes]
-    table = _appraisal(chosen, by_draw, avoided, damage if hazard and hazard.damage.rows else None, valuation)
+    stocks = stock_costs(chosen, [option.built for option in options])
+    table = _appraisal(chosen, by_draw, avoided, damage if hazard and hazard.damage.rows else None, valuation, stocks)
     table.insert(0, "intervention", names)
     table["failed_runs"] = failed
     table, joint = interactions.apart(table, mixes)
@@ -217,7 +223,9 @@ def study_comparison(
     met = (*built.findings, *findings.items)
     settings: dict[str, Settings] = {"comparison": comparison, **({"hazard": hazard} if hazard else {})}
     hashes = models.hashes | (file_hashes(map_files(hazard)) if hazard else {})
-    hashes |= scenario_hashes(scenario, *(area for option in comparison.interventions for area in option.protect))
+    hashes |= scenario_hashes(
+        scenario, *(area for option in comparison.interventions for area in (*option.protect, *option.protect_firms))
+    )
     summary = summary_of(headline, built, scenario, runs, met, started)
     return ComparisonTables(
         Basis(built.transport, built, scenario, settings, hashes), summary, runs, met, table, each_draw, edges, joint

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis.studies.batch import check_scenario
+from graphsim.analysis.studies.remedies import second_sources, with_remedies
 from graphsim.analysis.studies.variants import ModelVariants, changed_scenario
 from graphsim.arrays import Flags
 from graphsim.disruptions.selectors import select
@@ -42,9 +43,13 @@ def _model_changes(parts: Sequence[Intervention], base: BuiltModel, label: str) 
         economy = base.settings.economy
         in_lots = economy and economy.io_table and economy.suppliers_per_input == "auto"
         own["economy.min_suppliers" if in_lots else "economy.suppliers_per_input"] = suppliers
+    own |= second_sources(parts, base, label)
     stated = {key: value for part in parts for key, value in split_overrides(part.set)[0].items()}
     if twice := [key for key in stated if any(f"{name}.".startswith(f"{key}.") for name in own)]:
-        raise InputError(f"{label}: {twice[0]} under `set` would undo `add` or `suppliers_per_input`. Give only one.")
+        raise InputError(
+            f"{label}: {twice[0]} under `set` would undo `add`, `suppliers_per_input` or `second_source`."
+            " Give only one."
+        )
     return own | stated
 
 
@@ -53,6 +58,7 @@ def _changed_scenario(scenario: Scenario, intervention: Intervention, label: str
     if extra := intervention.extra_stock_days:
         days = scenario.behaviour.extra_stock_days + extra
         scenario = changed_scenario(scenario, {"behaviour.extra_stock_days": days}, label)
+    scenario = with_remedies(scenario, intervention)
     return scenario.model_copy(update={"protected": (*scenario.protected, *intervention.protect)})
 
 

@@ -131,7 +131,8 @@ def _ranked(elements: Elements, figures: pd.DataFrame, duration: Duration, sweep
     labels = [column for column in ("id", "name") if column in own]
     table = pd.concat([own[labels].assign(rank=0, duration=duration), figures, own.drop(columns=labels)], axis=1)
     keys = list(dict.fromkeys([sweep.rank_by, "total_loss", "baseline_tons"]))
-    table = table.sort_values([*keys, "id"], ascending=[*[False] * len(keys), True], ignore_index=True)
+    ascending = [*[False] * len(keys), True, True]
+    table = table.sort_values([*keys, "days_to_survive", "id"], ascending=ascending, ignore_index=True)
     table["rank"] = pd.Series(np.arange(1, len(table) + 1), dtype="Int64").mask(table["total_loss"].isna())
     return gpd.GeoDataFrame(table)
 

@@ -31,6 +31,10 @@ NOUNS = {
 }
 _MOST_SPELLS = 4
 _MOST_NAMES = 3
+_PARTS = (
+    "A named product is an input of its own, which can stop its buyer however cheap it is, and its suppliers back "
+    "each other up. The stocks, leads, ratings and capacities that the data state hold in place of the above."
+)
 _ACCESS = (
     "Each place joins the network at one junction. If all ways from there are closed, it counts as cut off, even where "
     "minor roads that the data lack would serve it."
@@ -190,6 +194,8 @@ def assumptions(
     changed = with_files_named(scenario, named, exclude_defaults=True, exclude={"disruptions", "shocks", "facilities"})
     statements = {"Loss": built.suppliers.yardstick.words["definition"]}
     statements |= _model(built, draws) | (_behaviour(built, scenario) if built.suppliers.count("firm") else {})
+    if built.suppliers.tells_inputs_apart:
+        statements["Parts"] = _PARTS
     statements["Access"] = _ACCESS
     if not built.settings.located:
         statements = {topic: text for topic, text in statements.items() if topic not in ("Access", "Detours")}

@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from graphsim.export import palette
-from graphsim.export.words import counted
+from graphsim.export.words import counted, lasting
 from graphsim.units import percent, rounded
 
 REPORT = "report.html"
@@ -33,7 +33,13 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         optimized=False,  # Each template is filled once.
     )
-    templates.filters |= {"rounded": rounded, "percent": percent, "counted": counted, "median": statistics.median}
+    templates.filters |= {
+        "rounded": rounded,
+        "percent": percent,
+        "counted": counted,
+        "lasting": lasting,
+        "median": statistics.median,
+    }
     templates.globals |= {"palette": palette, "percent": percent, "version": version("graphsim-sc")}
     return templates
 

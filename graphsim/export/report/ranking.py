@@ -5,12 +5,15 @@ from pathlib import Path
 import numpy as np
 
 from graphsim.analysis.sweep.ranking import Ranking
+from graphsim.analysis.tiers import Tiers
 from graphsim.export.report.assumptions import NOUNS, assumptions
 from graphsim.export.report.explorer import Column, by_size, explorer
 from graphsim.export.report.page import write_page
-from graphsim.export.words import TONS, Measure, counted, measure_of, names_of
+from graphsim.export.report.tiers import is_observed, late_to_recover, pictures_of_ranking
+from graphsim.export.words import TONS, Measure, lasting, measure_of, money, names_of
 from graphsim.settings.sweep import Sweep
 
+_FIGURE_NAMES = {"total_loss": "Loss", "loss_to": "Production loss at the selected firms"}
 _OF_FREIGHT = ("extra_freight", "baseline_tons", "cut_off_tons")
 
 
@@ -19,7 +22,7 @@ def noun_of(sweep: Sweep) -> str:
 
 
 def figure_name(column: str) -> str:
-    return "Loss" if column == "total_loss" else column.replace("_", " ").capitalize()
+    return _FIGURE_NAMES.get(column, column.replace("_", " ").capitalize())
 
 
 def write_ranking_report(ranking: Ranking, folder: Path) -> None:
@@ -35,6 +38,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         *figures,
         Column("baseline_tons", f"Carries a {step}", TONS),
         Column("cut_off_tons", "Cut off", TONS),
+        Column("days_to_survive", "May be out for", Measure("days"), "any time", ascending=True),
         Column("days_to_shortage", "Shortage after", Measure("days"), "never", ascending=True),
     ]
     data, context = explorer(
@@ -42,7 +46,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         built.transport,
         built,
         view="duration",
-        views={duration: counted(duration, step) for duration in sweep.durations},
+        views={duration: lasting(duration, step) for duration in sweep.durations},
         columns=[column for column in columns if built.settings.located or column.key not in _OF_FREIGHT],
         classes=by_size(table[rank_by].to_numpy(np.float64), measure),
         legend=f"{figure_name(rank_by)} if it fails",
@@ -66,5 +70,8 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         ranked=len(shortest),
         only_ways=int((shortest["cut_off_tons"].head(10) > 0).sum()) if sweep.fails == "edges" else 0,
         failed=int(table["error"].notna().sum()),
+        late=late_to_recover(ranking, names_of(table)),
+        money=money(money_unit),
+        chain=is_observed(built) and pictures_of_ranking(ranking, Tiers(built.suppliers, sweep.loss_to), False),
         assumptions=assumptions(built, ranking.scenario, [*built.findings, *ranking.findings]),
     )

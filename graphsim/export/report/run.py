@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 
 from graphsim.analysis import results
+from graphsim.analysis.tiers import Wave
 from graphsim.engine.history import History
 from graphsim.engine.measures import LOSS_LABELS
 from graphsim.export.backdrop import box_around
@@ -17,6 +18,7 @@ from graphsim.export.report.assumptions import assumptions, disruption_in_words
 from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import write_page
+from graphsim.export.report.tiers import pictures_of_run
 from graphsim.export.timeseries import last_notable
 from graphsim.export.whereabouts import ends_of
 from graphsim.export.words import TONS, names_of
@@ -88,7 +90,9 @@ def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[st
     }
 
 
-def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[str, Any]], folder: Path) -> None:
+def write_run_report(
+    history: History, frames: Frames, chains: Sequence[Mapping[str, Any]], wave: Wave | None, folder: Path
+) -> None:
     built, scenario, timeseries = history.setup.built, history.setup.scenario, frames.timeseries
     places, sectors = results.places(history), results.sectors(history)
     money, losses, column = timeseries.money, timeseries.losses, timeseries.loss_column
@@ -116,6 +120,7 @@ def write_run_report(history: History, frames: Frames, chains: Sequence[Mapping[
         worst_producers=_worst(sectors, "production_loss", "sector"),
         worst_places=_worst(places[places["kind"] == "place"], column, "id"),
         chains=chains,
+        chain=wave and pictures_of_run(wave, scenario.step, False),
         facilities=jsonable(history.facilities.table) if history.facilities else [],
         assumptions=assumptions(built, scenario, [*built.findings, *history.findings]),
     )
