@@ -4,13 +4,13 @@ import csv
 import re
 from functools import cache
 from importlib.resources import files
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import Any
 
 
 @cache
-def _groups() -> list[dict[str, str]]:
-    return list(csv.DictReader((files("graphsim.data") / "isic_sectors.csv").read_text("utf-8").splitlines()))
+def _groups(name: str = "isic_sectors.csv") -> list[dict[str, str]]:
+    return list(csv.DictReader((files("graphsim.data") / name).read_text("utf-8").splitlines()))
 
 
 def _covered(code: str) -> list[dict[str, str]]:
@@ -45,3 +45,11 @@ def isic_sector(code: str) -> dict[str, Any]:
         # The hauls are those of a large country. The decay that gives them there serves a country of any size.
         facts["usual_decay"] = _mean_by_tons(goods, "distance_decay")
     return facts
+
+
+def first_released_goods(code: str) -> dict[str, Any]:
+    """The `usd_per_ton` and `cargo` that release 0.1 gave a sector of goods, which its checkpoints rest on."""
+    divisions = {row["first"] for row in _covered(code.upper())}
+    goods = [row for row in _groups("isic_first_release.csv") if row["first"] in divisions]
+    value = geometric_mean(float(row["usd_per_ton"]) for row in goods)
+    return {"usd_per_ton": float(f"{value:.2g}"), "cargo": goods[0]["cargo"]}

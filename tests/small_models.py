@@ -85,6 +85,7 @@ def write_random_model(folder, seed, *, towns=6, junctions=5, loops=4, capacitie
     places = pd.DataFrame([points[town] for town in range(towns)], columns=["lon", "lat"])
     places.insert(0, "id", [f"T{town}" for town in range(towns)])
     places["population"] = rng.integers(1, 100, towns) * (np.arange(towns) < towns - 2)
+    places.loc[2 * places["population"] == places["population"].sum(), "population"] += 1  # Or it seems a total.
     for sector in sectors:
         places[sector] = rng.uniform(0.1, 1, towns) * ((rng.random(towns) < 0.5) | (np.arange(towns) == len(sector)))
     places.to_csv(folder / "places.csv", index=False)

@@ -15,6 +15,7 @@ from graphsim.engine.state import RunningEconomy, baseline_state
 from graphsim.engine.stop_rule import StopRule
 from graphsim.errors import InputError, listing
 from graphsim.loaders.hashes import file_hash
+from graphsim.model.first_release import as_first_built
 from graphsim.rules.rule import NO_ROWS
 from graphsim.settings.base import as_stored
 from graphsim.settings.disruptions import Disruption
@@ -22,6 +23,9 @@ from graphsim.settings.economy import TableFile
 from graphsim.settings.scenario import Scenario
 
 FORMAT = 2
+_MISREAD_THEN = (
+    " If the files are the same, the release that made it misread them. It resumes on a store that that release builds."
+)
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,10 @@ def _check_belongs(setup: Setup, notes: dict[str, Any]) -> None:
     if notes["format"] > FORMAT:
         raise InputError(f"it has format {notes['format']}, from a later graphsim. This one reads up to {FORMAT}.")
     if notes["model"] != setup.built.fingerprint:
-        raise InputError("it was made from other inputs: the network, the economy, the routing or the seed differ.")
+        raise InputError(
+            "it was made from other inputs: the network, the economy, the routing or the seed differ."
+            + _MISREAD_THEN * notes.get("first_rules", True)
+        )
     # A key that a later release has added is no change, unless it is given.
     then, now = notes["settings"], _settings(setup.as_given)
     keys = {*then, *_settings(setup.as_given, exclude_defaults=True)}
@@ -152,6 +159,8 @@ def _restore(engine: Engine, snapshot: Snapshot) -> None:
 def engine_from(setup: Setup, snapshot: Snapshot) -> Engine:
     """Raises an InputError with the reason if the snapshot is of another run."""
     notes = snapshot.notes
+    if notes.get("first_rules", True) and notes["model"] != setup.built.fingerprint:
+        setup = Setup(as_first_built(setup.built), setup.as_given, setup.hashes)
     with as_stored():
         _check_belongs(setup, notes)
         added = TypeAdapter(list[Disruption]).validate_python(notes["added"])

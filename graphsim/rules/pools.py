@@ -81,7 +81,8 @@ def make_up_for_others(now: Step) -> None:
         state.production[firm] += more
         state.available[firm] += more
         provided = provided * fill + more
-        state.fill[pools] = np.where(missing - could > orders * ROUNDING, 1 - ratio(missing - could, orders, 0.0), 1.0)
+        gap = ratio(missing - could, orders, 0.0).clip(max=1.0)
+        state.fill[pools] = np.where(gap > ROUNDING, 1 - gap, 1.0)
     state.for_pool[firm] = provided
     charged = sum_by(pool, provided * state.markup[firm], len(orders))
     now.stirred = bool(charged.any() or (fill < 1).any())

@@ -4,7 +4,7 @@ import pandas as pd
 
 from graphsim.settings.transport import Crossing, Rates, TransportSettings
 
-_AT_BORDER = {"fee": 30.0, "delay_hours": 1.5}
+AT_BORDER = {"fee": 30.0, "delay_hours": 1.5}
 _AT_TRANSFER = {"fee": 2.2, "delay_hours": 12.0}  # The default rates of every transfer.
 
 
@@ -14,7 +14,7 @@ def _pair(text: str) -> str:
 
 def add_border_charges(lines: pd.DataFrame, special: pd.Series, settings: TransportSettings) -> None:
     crossing = special.str.contains("custom|border")
-    for key, default in _AT_BORDER.items():
+    for key, default in AT_BORDER.items():
         given = {mode: getattr(border, key) for mode, border in settings.borders.items()}
         lines[key] += lines["mode"].map(given).astype(float).fillna(default) * crossing
 

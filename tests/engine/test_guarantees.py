@@ -20,6 +20,8 @@ options = st.fixed_dictionaries(
                 "stock_days": st.sampled_from([None, 0, 10]),
                 "rationing": st.sampled_from(["proportional", "households_first"]),
                 "give_up": st.sampled_from([None, 0.1, 1.0]),
+                "delay_cost": st.sampled_from([0, 0.002]),
+                **dict.fromkeys(["finished_days", "shelf_days", "patience_days"], st.sampled_from([0, 3, 14])),
                 **dict.fromkeys(
                     ["transit_time", "adaptive_stocks", "adaptive_suppliers", "pool_origins"], st.booleans()
                 ),
@@ -37,7 +39,8 @@ options = st.fixed_dictionaries(
 
 
 def model_of(seed, **shape):
-    return random_model(seed, {"economy.suppliers_per_input": 1 + seed % 3}, capacities=seed % 5 < 2, loops=7, **shape)
+    draw = {"economy.suppliers_per_input": [1, 2, "auto"][seed % 3], "economy.pool_services": seed % 4 > 0}
+    return random_model(seed, draw, capacities=seed % 5 < 2, loops=7, **shape)
 
 
 def trouble(model, seed, duration=3):
@@ -137,13 +140,21 @@ def test_daily_and_weekly_steps_take_the_same_routes(seed):
 
 
 @given(seeds, options)
-def test_the_economy_returns_to_baseline_or_names_the_deadlock(seed, options):
+def test_the_economy_returns_to_baseline(seed, options):
     model = model_of(seed)
     step = "week" if options["step"] == "day" else options["step"]
     result = model.run(options | {"step": step, "steps": 1500, "disruptions": trouble(model, seed)})
     first, last = result.timeseries.iloc[0], result.timeseries.iloc[-1]
-    if not any("Deadlocked" in finding.message for finding in result.findings):
-        assert result.summary["settled"]
-        assert last["production"] == pytest.approx(first["production"], rel=1e-3)
-        assert last["total_loss"] < 1e-4 * first["production"]
-        assert last["highest_price"] == pytest.approx(1, abs=1e-2)
+    assert result.summary["settled"]
+    assert last["production"] == pytest.approx(first["production"], rel=1e-3)
+    assert last["total_loss"] < 1e-4 * first["production"]
+    assert last["highest_price"] == pytest.approx(1, abs=1e-2)
+
+
+@settings(max_examples=15)
+@given(seeds, options)
+def test_the_shares_of_an_explanation_add_up(seed, options):
+    model = model_of(seed)
+    result = model.run(options | {"steps": 20, "disruptions": trouble(model, seed)})
+    chains = result.explain()["chains"]
+    assert sum(chain["loss"] for chain in chains) == pytest.approx(result.summary["total_loss"], abs=1e-9)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from small_models import REFERENCE, random_model
+from small_models import REFERENCE, RULES_OFF, random_model
 
 import graphsim as gs
 
@@ -59,7 +59,7 @@ def test_a_script_adds_and_lifts_what_a_scenario_would_have(model):
 def test_a_late_event_keeps_a_quiet_run_going(model):
     simulation = gs.Simulation(model)
     simulation.schedule(lambda run: run.add(gs.EdgeDisruption(where={"id": "roads:1"}, duration=1)), at=30)
-    assert simulation.run().summary["household_shortfall"] > 0
+    assert simulation.run().summary["total_loss"] > 0
 
 
 def test_rebuilding_can_be_added_in_mid_run():
@@ -73,7 +73,7 @@ def test_rebuilding_can_be_added_in_mid_run():
 
 
 def test_events_observers_and_stop_conditions(model):
-    simulation, seen = gs.Simulation(model, {"disruptions": [CUT]}), []
+    simulation, seen = gs.Simulation(model, {"behaviour": RULES_OFF, "disruptions": [CUT]}), []
     simulation.schedule(lambda run: seen.append(f"before {run.state.step + 1}"), every=2)
     simulation.observe(lambda run: seen.append(run.state.step))
     simulation.stop_when(lambda run: run.state.total_loss > 500)
@@ -231,6 +231,16 @@ def test_a_checkpoint_of_format_1_resumes(model, tmp_path):
     assert simulation.state.step == 4
     expected = pd.read_csv(REFERENCE / "cutoff_with_transit.csv")
     pd.testing.assert_frame_equal(simulation.run().timeseries[expected.columns], expected, rtol=0, atol=1e-6)
+
+
+def test_a_checkpoint_of_format_1_resumes_on_its_model_as_that_was_built(tmp_path):
+    folder = REFERENCE.parent / "checkpoint_1_from_files"
+    shutil.copytree(folder / "checkpoints", tmp_path / "checkpoints")
+    simulation = gs.Simulation(gs.load(folder), folder / "scenario.yaml", out=tmp_path, resume=True)
+    assert simulation.state.step == 8
+    assert simulation.run().summary["total_loss"] == pytest.approx(2.9272029350276485, rel=1e-9)
+    with pytest.raises(gs.InputError, match="made from other inputs"):
+        gs.Simulation(gs.load(folder, {"seed": 1}), folder / "scenario.yaml", out=tmp_path, resume=True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
