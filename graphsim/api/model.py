@@ -17,6 +17,7 @@ from graphsim.analysis.tiers import Tiers
 from graphsim.api import decisions, studies
 from graphsim.api.calibration import CalibrationResult, ObservedLike, as_observed, calibrate
 from graphsim.api.criticality import as_sweep, rank_and_save
+from graphsim.api.ranking_table import RankingTable
 from graphsim.api.result import Result
 from graphsim.api.resuming import resumed
 from graphsim.api.routes import Closure, Point, RouteFinder
@@ -227,7 +228,8 @@ class Model:
         Returns
         -------
         GeoDataFrame
-            A row for each element and duration, the costliest first.
+            A row for each element and duration, the costliest first. A notebook shows it on a map, and its
+            `explore()` does so for any selection of the rows.
 
         Examples
         --------
@@ -239,7 +241,7 @@ class Model:
         folder, keep = None if out is None else Path(out), self._store.keeper(save_as, "ranking")
         ranking = rank_and_save(self._built, as_scenario(scenario), sweep, folder, jobs, scheduler, progress, anonymous)
         keep(ranking)
-        return ranking.table
+        return RankingTable.of(ranking)
 
     def worst(
         self,

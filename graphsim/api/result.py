@@ -14,6 +14,7 @@ from graphsim.analysis.explain.explainer import explain
 from graphsim.engine.history import History
 from graphsim.export.folder import Destination
 from graphsim.export.report.anonymous import anonymous_files
+from graphsim.export.report.notebook import NotebookMap, run_map
 from graphsim.export.run_files import run_inputs, write_run
 from graphsim.findings import Finding, portable
 
@@ -158,6 +159,21 @@ class Result:
         1.0
         """
         return explain(self._history)
+
+    def explore(self) -> NotebookMap:
+        """The report's map of flows and losses, for a notebook. The run is played again to draw it.
+
+        Returns
+        -------
+        NotebookMap
+            A notebook shows it. Its `html` is a whole page.
+
+        Examples
+        --------
+        >>> result.explore().title
+        'Where freight goes, and who loses'
+        """
+        return run_map(self._history)
 
     def plot(self) -> "Figure":
         """Loss, production and prices over time.

@@ -1,6 +1,7 @@
 """The report of a criticality sweep."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def figure_name(column: str) -> str:
     return _FIGURE_NAMES.get(column, column.replace("_", " ").capitalize())
 
 
-def write_ranking_report(ranking: Ranking, folder: Path) -> None:
+def ranking_explorer(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The data and the context of its map and table."""
     built, table, sweep, step = ranking.built, ranking.table, ranking.sweep, ranking.scenario.step
     rank_by, money_unit = str(sweep.rank_by), built.suppliers.money_unit
     measure = measure_of(rank_by, money_unit)
@@ -41,16 +43,25 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         Column("days_to_survive", "May be out for", Measure("days"), "any time", ascending=True),
         Column("days_to_shortage", "Shortage after", Measure("days"), "never", ascending=True),
     ]
-    data, context = explorer(
+    present = set(table["duration"])  # A notebook may show only some of the rows.
+    return explorer(
         table,
         built.transport,
         built,
         view="duration",
-        views={duration: lasting(duration, step) for duration in sweep.durations},
+        views={duration: lasting(duration, step) for duration in sweep.durations if duration in present},
         columns=[column for column in columns if built.settings.located or column.key not in _OF_FREIGHT],
         classes=by_size(table[rank_by].to_numpy(np.float64), measure),
         legend=f"{figure_name(rank_by)} if it fails",
     )
+
+
+def write_ranking_report(ranking: Ranking, folder: Path) -> None:
+    built, table, sweep, step = ranking.built, ranking.table, ranking.sweep, ranking.scenario.step
+    rank_by = str(sweep.rank_by)
+    money_unit = built.suppliers.money_unit
+    measure = measure_of(rank_by, money_unit)
+    data, context = ranking_explorer(ranking)
     leaders = table.drop_duplicates("duration")
     shortest = table[table["duration"] == sweep.durations[0]]
     write_page(

@@ -35,7 +35,7 @@ def _worst(table: pd.DataFrame, column: str, key: str) -> list[tuple[str, float]
     return list(zip(names_of(top, key), top[column], strict=True))
 
 
-def _map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str, Any]:
+def map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str, Any]:
     built, column = history.setup.built, frames.timeseries.loss_column
     edges, agents, baseline = built.transport.edges, built.suppliers.agents, frames.items[0].flows
     status = np.array([frame.flows["status"].cat.codes for frame in frames.items])
@@ -96,7 +96,7 @@ def write_run_report(
     built, scenario, timeseries = history.setup.built, history.setup.scenario, frames.timeseries
     places, sectors = results.places(history), results.sectors(history)
     money, losses, column = timeseries.money, timeseries.losses, timeseries.loss_column
-    data = _map_data(history, frames, places)
+    data = map_data(history, frames, places)
     write_page(
         folder,
         "run.html",
