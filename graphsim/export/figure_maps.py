@@ -22,7 +22,7 @@ from graphsim.arrays import Floats, ratio
 from graphsim.engine.history import History
 from graphsim.errors import InputError, listing, suggest
 from graphsim.export import palette
-from graphsim.export.backdrop import Box, box_around, home_box, land
+from graphsim.export.backdrop import Box, backdrop, box_around, home_box
 from graphsim.export.figures import NotebookFigure
 from graphsim.export.timeseries import Timeseries
 from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels
@@ -30,7 +30,7 @@ from graphsim.network.transport import TransportNetwork
 from graphsim.units import rounded
 
 _WIDEST, _LARGEST = 5.0, 26.0  # Points, for lines and for circles.
-_COAST_DEGREES = 1.0  # On a smaller map the outline of land is too rough to draw.
+_BORDER: dict[str, Any] = {"fill": False, "edgecolor": palette.BORDER, "linestyle": (0, (5, 2)), "zorder": 0.5}
 _MORE = "\N{HORIZONTAL ELLIPSIS}"
 _HALO = [withStroke(linewidth=2.2, foreground="white")]
 _TEXT: dict[str, Any] = {"fontsize": 7.5, "ha": "center", "color": palette.INK, "path_effects": _HALO, "zorder": 6}
@@ -57,14 +57,17 @@ class _Sheet:
         self.ax.set(xlim=(west, east), ylim=(south, north), aspect=stretch, xticks=[], yticks=[])
         self.ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", parse_math=False)
         self.ax.spines[:].set_color(palette.NETWORK)
-        self.ax.set_facecolor(palette.LAND)
-        if max(east - west, north - south) >= _COAST_DEGREES:
-            self.ax.set_facecolor(palette.SEA)
-            for shift in (-360, 0, 360) if self._crosses else (0,):
-                near = shapely.clip_by_rect(land(), west - shift - 30, south - 30, east - shift + 30, north + 30)
-                rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(near))]
-                outline = Path.make_compound_path(*(Path(ring + np.array([shift, 0]), closed=True) for ring in rings))
-                self.ax.add_artist(PathPatch(outline, facecolor=palette.LAND, linewidth=0, zorder=0))
+        self.ax.set_facecolor(palette.SEA)
+        world = backdrop((west, south, east, north))
+        for shift in (-360, 0, 360) if self._crosses else (0,):
+            window, moved = (west - shift - 30, south - 30, east - shift + 30, north + 30), np.array([shift, 0])
+            near = {name: shapely.get_parts(shapely.clip_by_rect(shapes, *window)) for name, shapes in world.items()}
+            rings = shapely.get_rings(shapely.orient_polygons(near["land"]))
+            land = Path.make_compound_path(*(Path(shapely.get_coordinates(ring) + moved, closed=True) for ring in rings))
+            self.ax.add_artist(PathPatch(land, facecolor=palette.LAND, linewidth=0, zorder=0))
+            for name, width in ("provinces", 0.25), ("borders", 0.7):
+                lines = Path.make_compound_path(*(Path(shapely.get_coordinates(line) + moved) for line in near[name]))
+                self.ax.add_artist(PathPatch(lines, linewidth=width, **_BORDER))
 
     def _placed(self, lon: Floats) -> Floats:
         """What to add to longitudes, so that they fall on this side of the antimeridian."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphsim.arrays import Floats
 
-INK, MUTED, LAND, SEA, NETWORK = "#1c2530", "#5d6875", "#f6f5f1", "#dde7ee", "#c3c8cd"
+INK, MUTED, LAND, SEA, NETWORK = "#1c2530", "#5d6875", "#f8f7f3", "#d6e4ee", "#c3c8cd"
 LANE, LOSS, BORDER = "#c5d2dc", "#7b3294", "#9a8fa3"
 SERIES = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#cc79a7")
 """From Okabe and Ito's set."""

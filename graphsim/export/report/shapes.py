@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from graphsim.antimeridian import split_at_antimeridian
 from graphsim.arrays import Floats, Ints
 from graphsim.export import palette
-from graphsim.export.backdrop import box_around, home_box, land
+from graphsim.export.backdrop import STEPS_PER_DEGREE, backdrop, box_around, country_names, home_box
 from graphsim.export.whereabouts import named_places
 from graphsim.export.words import place_labels
 from graphsim.model.built import BuiltModel
@@ -53,17 +53,17 @@ def texts(values: pd.Series) -> list[str]:
     return list(column_text(values))
 
 
-def _steps(paths: Any) -> list[list[int]]:
-    """Each point, line or ring as its first vertex and then the steps to the next, in 1e-5 degrees."""
+def _steps(paths: Any, per_degree: int) -> list[list[int]]:
+    """Each point, line or ring as its first vertex and then the steps to the next."""
     xy, path = shapely.get_coordinates(paths, return_index=True)
-    whole = np.round(xy * _PER_DEGREE).astype(np.int64)
+    whole = np.round(xy * per_degree).astype(np.int64)
     starts = np.diff(path, prepend=-1) > 0
     steps = np.where(starts[:, None], whole, whole - np.roll(whole, 1, axis=0)).ravel().tolist()
     bounds = 2 * np.r_[np.flatnonzero(starts), len(path)]
     return [steps[start:end] for start, end in pairwise(bounds.tolist())]
 
 
-def packed(shapes: Any) -> list[list[Any]]:
+def packed(shapes: Any, per_degree: int = _PER_DEGREE) -> list[list[Any]]:
     """Each shape as its parts, for `unpack` in geometry.js. A part of an area is a list of rings."""
     shapes, tolerance = np.array(shapes, object), 2 / _PER_DEGREE
     dimensions = shapely.get_dimensions(shapes)
@@ -75,10 +75,11 @@ def packed(shapes: Any) -> list[list[Any]]:
     owner = owner[simplified]
     is_area, drawn = dimensions[owner] == 2, ~shapely.is_empty(parts)
     result: list[list[Any]] = [[] for _ in shapes]
-    for row, steps in zip(owner[drawn & ~is_area].tolist(), _steps(parts[drawn & ~is_area]), strict=True):
+    for row, steps in zip(owner[drawn & ~is_area].tolist(), _steps(parts[drawn & ~is_area], per_degree), strict=True):
         result[row].append(steps)
     rings, area = shapely.get_rings(parts[is_area], return_index=True)
-    for row, outer, steps in zip(owner[is_area][area], np.diff(area, prepend=-1) > 0, _steps(rings), strict=True):
+    is_outer = np.diff(area, prepend=-1) > 0
+    for row, outer, steps in zip(owner[is_area][area], is_outer, _steps(rings, per_degree), strict=True):
         if outer:
             result[row].append([])
         result[row][-1].append(steps)
@@ -98,5 +99,6 @@ def setting(built: BuiltModel | None, network: TransportNetwork) -> dict[str, An
     home = home_box(built) if built else box_around(network.nodes.geometry.to_numpy())
     places = named_places(built).head(_MOST_LABELS)
     labels = zip(place_labels(places, "place"), places["lon"].round(4), places["lat"].round(4), strict=True)
-    backdrop = {"land": packed(land()), "borders": [], "provinces": []}
-    return {"home": home, "labels": list(labels), "backdrop": backdrop, "colours": colours}
+    assert home
+    world = {name: packed(shapes, STEPS_PER_DEGREE) for name, shapes in backdrop(home).items()}
+    return {"home": home, "labels": list(labels), "countries": country_names(), "backdrop": world, "colours": colours}

@@ -5,7 +5,7 @@ const PICKED_COLOUR = "#3cc5ee";
 const MOST_FOUND = 8;
 
 function backdropStyle({ backdrop, colours }) {
-  const source = (shapes) => ({ type: "geojson", data: collection(shapes.map((parts) => feature(unpack(parts)))) });
+  const source = (shapes) => ({ type: "geojson", data: collection(shapes.map((parts) => feature(unpackAt(BACKDROP_PER_DEGREE, parts)))) });
   const border = (id, paint) => ({ id, type: "line", source: id, layout: { "line-join": "round" }, paint: { "line-color": colours.border, ...paint } });
   return {
     version: 8,
@@ -52,7 +52,7 @@ class Atlas {
     container.querySelector(".no-map")?.remove();
     this.map.resize();
     this.fit(start, { duration: 0 });
-    this.lettering = new Lettering(this.map, setting.labels);
+    this.lettering = new Lettering(this.map, setting);
     this.listen();
   }
 

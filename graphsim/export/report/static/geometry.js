@@ -2,26 +2,30 @@
 "use strict";
 
 const PER_DEGREE = 1e5;
+const BACKDROP_PER_DEGREE = 1e3;
 
 const feature = (geometry, properties = {}) => ({ type: "Feature", geometry, properties });
 const point = (coordinates) => ({ type: "MultiPoint", coordinates: [coordinates] });
 const collection = (features) => ({ type: "FeatureCollection", features });
 
-function unpackLine(steps) {
+function unpackLine(steps, perDegree) {
   const line = [];
   for (let i = 0, x = 0, y = 0; i < steps.length; i += 2) {
-    line.push([(x += steps[i]) / PER_DEGREE, (y += steps[i + 1]) / PER_DEGREE]);
+    line.push([(x += steps[i]) / perDegree, (y += steps[i + 1]) / perDegree]);
   }
   return line;
 }
 
-// A MultiPoint, a MultiLineString or a MultiPolygon. What has no place has no coordinates.
-function unpack(parts) {
-  if (Array.isArray(parts[0]?.[0])) return { type: "MultiPolygon", coordinates: parts.map((rings) => rings.map(unpackLine)) };
-  const lines = parts.map(unpackLine);
+function unpackAt(perDegree, parts) {
+  const unpackAll = (lines) => lines.map((steps) => unpackLine(steps, perDegree));
+  if (Array.isArray(parts[0]?.[0])) return { type: "MultiPolygon", coordinates: parts.map(unpackAll) };
+  const lines = unpackAll(parts);
   if (lines.length && lines.every((line) => line.length === 1)) return { type: "MultiPoint", coordinates: lines.flat() };
   return { type: "MultiLineString", coordinates: lines };
 }
+
+// A MultiPoint, a MultiLineString or a MultiPolygon. What has no place has no coordinates.
+const unpack = (parts) => unpackAt(PER_DEGREE, parts);
 
 const vertices = (shape) => shape.coordinates.flat({ MultiPoint: 0, MultiLineString: 1, MultiPolygon: 2 }[shape.type]);
 const beside = (lon, [otherLon, lat]) => [otherLon + 360 * Math.round((lon - otherLon) / 360), lat];

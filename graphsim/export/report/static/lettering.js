@@ -5,9 +5,8 @@
 const PIXELS_PER_NAME = 17000;
 
 class Lettering {
-  constructor(map, labels) {
-    this.map = map;
-    this.labels = labels;
+  constructor(map, { labels, countries }) {
+    Object.assign(this, { map, labels, countries });
     this.shown = [];
     this.names = element("div", { className: "names" });
     this.names.setAttribute("aria-hidden", "true");
@@ -31,7 +30,10 @@ class Lettering {
       return { left: left - frame.left, right: right - frame.left, top: top - frame.top, bottom: bottom - frame.top };
     });
     this.shown = [];
-    for (const [name, lon, lat, kind = "place"] of this.labels) {
+    const pixelsPerDegree = (512 * 2 ** this.map.getZoom()) / 360;
+    const countries = this.countries.filter(([name, , , across]) => across * pixelsPerDegree > 30 + 4 * name.length);
+    for (const [name, lon, lat, across] of [...this.labels, ...countries]) {
+      const kind = across ? "country" : "place";
       if (kind === "place" && this.shown.length >= (frame.width * frame.height) / PIXELS_PER_NAME + 4) continue;
       const { x, y } = this.pixel([lon, lat]);
       if (x < 0 || x > frame.width || y < 20 || y > frame.height) continue;
