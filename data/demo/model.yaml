@@ -4,6 +4,10 @@
 # To make this your own, point the paths at your files and run `graphsim validate model.yaml`.
 # Paths are relative to this file.
 
+notice: >-                            # every report shows this
+  This is graphsim's demo, and no finding about the United States. The network and the industries come from statistics,
+  but who buys from whom is drawn at random, there are no pipelines or rivers, and its storm and floods are invented.
+
 seed: 0                               # decides who buys from whom
 
 transport:

@@ -20,7 +20,7 @@ def demo(
 
     Console(as_json, quiet).say(
         "An invented hurricane closes the roads, railways and port of Houston, and halts plants there.\n"
-        "The network and the industry table are real; where firms are and what a ton is worth are assumptions."
+        "The network and the industries come from statistics, but who buys from whom is drawn at random."
     )
     folder = demo_folder()
     run(folder / "model.yaml", out, folder / "scenario.yaml", settings=settings, as_json=as_json, quiet=quiet)

@@ -44,8 +44,8 @@ def backdrop(box: Box) -> dict[str, Any]:
     near, layers = _surroundings(box), {}
     window = shapely.union_all([shapely.box(*piece) for piece in near])
     for name in "land", "borders", "provinces":
-        fine, tolerance = np.concatenate([shapely.clip_by_rect(_world(name), *piece) for piece in near]), 0.005
-        fine = fine[~shapely.is_empty(fine)]
+        fine = np.concatenate([shapely.clip_by_rect(_world(name), *piece) for piece in near])
+        fine, tolerance = fine[~shapely.is_empty(fine)], np.sqrt(window.area) / 5_000
         while shapely.get_num_coordinates(fine).sum() > _MOST_FINE_VERTICES:
             fine, tolerance = shapely.simplify(fine, tolerance, preserve_topology=False), tolerance * 1.6
         rough = _world(f"rough_{name}").copy()

@@ -89,4 +89,4 @@ def write_run(history: History, folder: Path, anonymous: bool = False) -> None:
     if wave and anonymous:
         write_anonymous_run(history, wave, folder)
     else:
-        write_run_report(history, frames, explanation["chains"], wave, folder)
+        write_run_report(history, frames, explanation, wave, folder)

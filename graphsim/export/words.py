@@ -1,11 +1,13 @@
 """Amounts as people say them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from graphsim.units import rounded
 
+_WORTH_MENTIONING = 0.005
 _SCALES = (1e12, "trillion "), (1e9, "billion "), (1e6, "million ")
 
 
@@ -16,6 +18,13 @@ def counted(count: int, noun: str) -> str:
 def lasting(duration: int | str, step: str) -> str:
     """How long the failures of a ranking last, after "for"."""
     return "its recovery time" if isinstance(duration, str) else counted(duration, step)
+
+
+def shares(amounts: Mapping[str, float]) -> list[tuple[str, float]]:
+    """Each one's share of what is above zero, largest first, without those too small to mention."""
+    total = sum(amount for amount in amounts.values() if amount > 0)
+    named = [(name, amount / total) for name, amount in amounts.items() if amount > _WORTH_MENTIONING * total]
+    return sorted(named, key=lambda pair: -pair[1])
 
 
 def names_of(table: pd.DataFrame, otherwise: str = "id") -> list[str]:
@@ -43,9 +52,8 @@ class Measure:
         size, prefix = next((scale for scale in _SCALES if amount >= scale[0]), (1.0, ""))
         return self.size / size, prefix + self.name
 
-    def __call__(self, value: float, beside: float = 0.0) -> str:
-        """In the unit of the figure that it stands `beside`, if that leaves it a digit within two decimals."""
-        factor, unit = self.scale(beside if abs(value) * self.scale(beside)[0] >= 0.01 and beside else value)
+    def __call__(self, value: float) -> str:
+        factor, unit = self.scale(value)
         return f"{rounded(value * factor)} {unit}".strip().replace(" ", "\N{NO-BREAK SPACE}")
 
 

@@ -69,7 +69,7 @@ def test_cutoff_tells_what_happened(reference):
     }
     assert flour["story"][0].startswith("The closure of BC left no route for")
     assert flour["story"][0].endswith("of MIL in weeks 1 to 8.")
-    assert "2,0:BAK, which makes BAK, ran short of MIL in week 4 and stopped." in flour["story"][2]
+    assert flour["story"][2] == "In week 4, the BAK firm in 2,0 ran short of MIL and stopped."
     assert any(line.startswith("Households went without") and "led by BAK" in line for line in flour["story"])
 
 

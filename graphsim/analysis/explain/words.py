@@ -1,6 +1,5 @@
 """The names and sentences of an explanation."""
 
-import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from graphsim.analysis.explain.causes import NO_CAUSE, Kind
 from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.engine.engine import Engine
+from graphsim.network.firm_names import firm_names, sector_name
 from graphsim.settings.disruptions import NetworkDisruption
 from graphsim.units import figure, money_name, percent
 
@@ -25,7 +25,6 @@ _OPENINGS = {
     Kind.PRICED_OUT: "Prices or freight were higher {when}, so households chose to order less.",
     Kind.OVERSHOOT: "After {inner_cause}, orders swung above what firms could make {when}.",
 }
-_LONGEST_NAME = 50
 _WORTH_NAMING = 0.05  # Of the amount that a sentence breaks down.
 
 
@@ -59,9 +58,7 @@ class Words:
 
     def product(self, row: int) -> str:
         product, products = self._products.iloc[row], self._products
-        name = product["name"] or product["sector"]
-        if len(name) > _LONGEST_NAME:  # Statistical offices list all that a sector holds, which drowns a sentence.
-            name = f"{textwrap.shorten(name.partition(';')[0], _LONGEST_NAME, placeholder='…')} [{product['sector']}]"
+        name = sector_name(product["name"], product["sector"])
         if product["imported"] and self._economy.firm_count:
             seller = int(self._economy.sellers.agent[np.argmax(self._economy.sellers.product == row)])
             origin = self.place(seller) if self._agents["id"].iat[seller] == product["region"] else product["region"]
@@ -79,7 +76,7 @@ class Words:
             return f"households in {place}"
         if agent["kind"] != "firm":
             return place
-        return str(agent["id"]) if place in agent["id"] else f"{agent['id']} ({place})"
+        return firm_names(self._agents.iloc[[row]], self._products, "the {sector} firm in {place}")[0]
 
     def link(self, row: int) -> str:
         links, economy = self._economy.links, self._economy
@@ -104,7 +101,8 @@ class Words:
             subject = f"the node at {subject}" if hit.type == "nodes" and len(names) == 1 else subject
             return f"the {'damage to' if hit._capacity_left else 'closure of'} {subject}"
         if hit.type == "firms":
-            return f"the damage to {_some(self._agents['id'].iloc[entry.rows].tolist(), 'firms')}"
+            few = [self.agent(row) for row in entry.rows[:3].tolist()]
+            return f"the damage to {series(few) if 0 < len(few) <= 2 else f'{len(entry.rows):,} firms'}"
         if hit.type == "links":
             return f"the bar on {len(entry.rows):,} supplier link{'s' * (len(entry.rows) != 1)}"
         return f"the change in demand ({entry.name})"
@@ -127,7 +125,7 @@ class Words:
             )
         ]
         if kind in (Kind.HALTED, Kind.STOCK_DESTROYED):
-            sentences.append(f"The firm hit hardest was {self.agent(example)}.")
+            sentences.append(f"Hit hardest was {self.agent(example)}.")
         elif kind <= Kind.DELAYED:
             sentences.append(f"The largest such order was {self.link(example)}.")
         return sentences
@@ -138,8 +136,9 @@ class Words:
         fate = "could not keep up with its orders" if output > 0.995 else fate
         lack = f"ran short of {self.product(lacking)}"
         if stage["firms"] == 1:
-            maker = f"{self.agent(firm)}, which makes {self.product(made)},"
-            return f"The firm {maker} {lack} in {self._step} {stage['first_step']} and {fate}."
+            maker = self.agent(firm)
+            maker += f", which makes {self.product(made)}," * (self.product(made) not in maker)
+            return f"In {self._step} {stage['first_step']}, {maker} {lack} and {fate}."
         return (
             f"From {self._step} {stage['first_step']}, {stage['firms']:,} makers of {self.product(made)} {lack}; "
             f"{self.agent(firm)}, which mattered most, {fate}."

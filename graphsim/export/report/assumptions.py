@@ -15,6 +15,7 @@ from graphsim.export.timeseries import spells
 from graphsim.export.words import Measure, counted, money, names_of
 from graphsim.findings import Finding, portable
 from graphsim.model.built import BuiltModel
+from graphsim.network.firm_names import firm_names
 from graphsim.portable import file_name, with_files_named
 from graphsim.settings.disruptions import DemandDisruption, Disruption, FirmDisruption, LinkDisruption
 from graphsim.settings.scenario import DEFAULT_STOCK_DAYS, Behaviour, Scenario
@@ -111,7 +112,8 @@ def disruption_in_words(entry: Entry, built: BuiltModel, scenario: Scenario, ste
     """Its name, or else those of the few things that it hit, and what it did when."""
     hit, when = entry.disruption, _when(entry, scenario, steps)
     table = {"edges": built.transport.edges, "firms": built.suppliers.agents}.get(hit.type)
-    names = [] if table is None or _name(hit) else list(dict.fromkeys(names_of(table.iloc[entry.rows])))
+    called = partial(firm_names, products=built.suppliers.products) if hit.type == "firms" else names_of
+    names = [] if table is None or _name(hit) else list(dict.fromkeys(called(table.iloc[entry.rows])))
     name = _name(hit) or (", ".join(names) if len(names) <= _MOST_NAMES else "")
     return name, f"{counted(len(entry.rows), NOUNS[hit.type])} {_effect(hit, money(built.suppliers.money_unit))} {when}"
 
@@ -188,6 +190,7 @@ def assumptions(
     alerts = [finding for finding in met if finding.level == "warning" and finding not in of_inputs]
     sources = built.sources if built else {}
     about = {"statements": {}, "settings": {}, "findings": met, "alerts": alerts, "sources": sources}
+    about["notice"] = built.settings.notice if built else ""
     if not (built and scenario):
         return about
     named = partial(file_name, model_folder=built.folder)

@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from graphsim.export import palette
-from graphsim.export.words import counted, lasting
+from graphsim.export.words import counted, lasting, shares
 from graphsim.units import percent, rounded
 
 REPORT = "report.html"
@@ -38,6 +38,7 @@ def _templates() -> jinja2.Environment:
         "percent": percent,
         "counted": counted,
         "lasting": lasting,
+        "shares": shares,
         "median": statistics.median,
     }
     templates.globals |= {"palette": palette, "percent": percent, "version": version("graphsim-sc")}

@@ -1,6 +1,6 @@
 """The report of one run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from graphsim.export.report import shapes
 from graphsim.export.report.assumptions import assumptions, disruption_in_words
 from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
+from graphsim.export.report.losers import bearers, hardest_hit
 from graphsim.export.report.page import write_page
 from graphsim.export.report.tiers import pictures_of_run
 from graphsim.export.timeseries import last_notable
@@ -25,14 +26,7 @@ from graphsim.export.words import TONS, names_of
 from graphsim.jsonable import jsonable
 
 _FACTS = LOSS_LABELS | {"production_loss": "Firms' production lost"}
-_WORST = 10
 _MOST_PLACES = 3_000
-
-
-def _worst(table: pd.DataFrame, column: str, key: str) -> list[tuple[str, float]]:
-    top = table.nlargest(_WORST, column)
-    top = top[top[column] > max(1e-12, 1e-6 * top[column].max())]
-    return list(zip(names_of(top, key), top[column], strict=True))
 
 
 def map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str, Any]:
@@ -81,6 +75,7 @@ def map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str
         | {"tons": normal_tons.tolist(), "usd": shapes.numbers(normal_usd)},
         "places": {
             "name": names_of(drawn),
+            "abroad": np.flatnonzero(drawn["kind"] == "country").tolist(),
             "point": shapely.get_coordinates(drawn.geometry.to_numpy()).round(4).tolist(),
             "loss": shapes.numbers(drawn[column] * loss_size),
             "facts": [(label, shapes.numbers(drawn[name] * usd)) for name, label in _FACTS.items() if name in shown],
@@ -90,9 +85,7 @@ def map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str
     }
 
 
-def write_run_report(
-    history: History, frames: Frames, chains: Sequence[Mapping[str, Any]], wave: Wave | None, folder: Path
-) -> None:
+def write_run_report(history: History, frames: Frames, explanation: Mapping[str, Any], wave: Wave | None, folder: Path) -> None:
     built, scenario, timeseries = history.setup.built, history.setup.scenario, frames.timeseries
     places, sectors = results.places(history), results.sectors(history)
     money, losses, column = timeseries.money, timeseries.losses, timeseries.loss_column
@@ -116,11 +109,13 @@ def write_run_report(
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],
         charts=[over_time(panel, scenario.step, timeseries.disrupted) for panel in timeseries.panels()],
-        worst_goods=_worst(sectors, column, "sector"),
-        worst_producers=_worst(sectors, "production_loss", "sector"),
-        worst_places=_worst(places[places["kind"] == "place"], column, "id"),
-        chains=chains,
+        worst_goods=hardest_hit(sectors, column, "sector"),
+        worst_producers=hardest_hit(sectors, "production_loss", "sector"),
+        worst_places=hardest_hit(places, column),
+        chains=explanation["chains"],
+        causes=explanation["causes"],
         chain=wave and pictures_of_run(wave, scenario.step, False),
+        bearers=bearers(history),
         facilities=jsonable(history.facilities.table) if history.facilities else [],
         assumptions=assumptions(built, scenario, [*built.findings, *history.findings]),
     )

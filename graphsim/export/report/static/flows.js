@@ -36,7 +36,7 @@ function edgeCard(row) {
 function placeCard(row) {
   const facts = places.facts.filter(([, values]) => values[row]).map(([label, values]) => [label, amount(values[row], "USD")]);
   const soFar = [`Loss up to ${data.stepName} ${frame.step}`, amount(frame.lossSoFar[row], data.lossUnit)];
-  return { title: places.name[row], subtitle: "over the whole run", facts: [["Loss", amount(places.loss[row], data.lossUnit)], ...facts, soFar] };
+  return { title: places.name[row], subtitle: dotted(places.abroad.includes(row) && "export buyers, where they meet the network", "over the whole run"), facts: [["Loss", amount(places.loss[row], data.lossUnit)], ...facts, soFar] };
 }
 
 function fillLegend() {
