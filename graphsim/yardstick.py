@@ -62,8 +62,8 @@ IN_MONEY = Yardstick(
         "subject": "The loss is",
         "to_cost": "cost",
         "costs": "costs",
-        "of_places": "loss by place and trading partner",
-        "of_goods": "loss by what was dearer, late or missed",
+        "of_places": "their loss",
+        "of_goods": "the loss that each accounts for",
         "definition": "What households and export buyers went without, at normal prices; the extra freight that they "
         "paid; the cost of waiting for late goods; and what firms paid on top for inputs in an emergency. Households "
         "stand for all final demand at home, which can include government and investment. Damage to assets is not "

@@ -16,4 +16,4 @@ ranking = ensemble.ranking
 columns = ["id", "name", "top_ten_share", "best_rank", "worst_rank", "loss_min", "loss_mean", "loss_max"]
 print(f"Losses in {ensemble.summary['unit']}:", ranking.head(10)[columns].round(2).to_string(index=False), sep="\n")
 
-gs.plot_ranking(ranking, network=model.transport).savefig("ranking/top_ten.png", dpi=150)
+gs.plot_ranking(ranking, network=model.transport, places=model.suppliers.nodes).savefig("ranking/top_ten.png", dpi=150)

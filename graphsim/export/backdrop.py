@@ -40,7 +40,7 @@ def _surroundings(box: Box) -> list[Box]:
 
 
 def backdrop(box: Box) -> dict[str, Any]:
-    """The world's `land`, `borders` and, in four large countries, `provinces`: in detail around a box, and else rough."""
+    """The world's `land`, `borders` and, in four large countries, `provinces`: fine around a box, else rough."""
     near, layers = _surroundings(box), {}
     window = shapely.union_all([shapely.box(*piece) for piece in near])
     for name in "land", "borders", "provinces":

@@ -1,5 +1,6 @@
 """Maps of flows and of rankings, as matplotlib figures."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
@@ -14,7 +15,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
 
 from graphsim.analysis import results
 from graphsim.antimeridian import split_at_antimeridian
@@ -22,18 +22,20 @@ from graphsim.arrays import Floats, ratio
 from graphsim.engine.history import History
 from graphsim.errors import InputError, listing, suggest
 from graphsim.export import palette
-from graphsim.export.backdrop import Box, backdrop, box_around, home_box
+from graphsim.export.backdrop import Box, backdrop, box_around, country_names, home_box
 from graphsim.export.figures import NotebookFigure
+from graphsim.export.lettering import MapLabels, lettered
 from graphsim.export.timeseries import Timeseries
-from graphsim.export.words import Measure, counted, measure_of, names_of, place_labels
+from graphsim.export.words import Measure, lasting, measure_of, names_of, place_labels
+from graphsim.network.firm_names import firm_names
 from graphsim.network.transport import TransportNetwork
-from graphsim.units import rounded
+from graphsim.units import StepName
 
 _WIDEST, _LARGEST = 5.0, 26.0  # Points, for lines and for circles.
 _BORDER: dict[str, Any] = {"fill": False, "edgecolor": palette.BORDER, "linestyle": (0, (5, 2)), "zorder": 0.5}
-_MORE = "\N{HORIZONTAL ELLIPSIS}"
-_HALO = [withStroke(linewidth=2.2, foreground="white")]
-_TEXT: dict[str, Any] = {"fontsize": 7.5, "ha": "center", "color": palette.INK, "path_effects": _HALO, "zorder": 6}
+_MOST_NAMES = 14
+_LISTED: dict[str, Any] = {"width": 38, "max_lines": 3, "subsequent_indent": "    ", "placeholder": "…"}
+_ROOM_BESIDE_LEGEND = 0.85
 
 
 def _key(label: str, colour: str, width: float = 2.5, **style: Any) -> Line2D:
@@ -55,7 +57,9 @@ class _Sheet:
         self.ax = ax or NotebookFigure(figsize=(9.6, height + 0.45), layout="compressed").add_subplot()
         self.figure = cast(Figure, self.ax.get_figure(root=True))
         self.ax.set(xlim=(west, east), ylim=(south, north), aspect=stretch, xticks=[], yticks=[])
-        self.ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", parse_math=False)
+        title, font = lettered(title)
+        self.ax.set_title(title, loc="left", fontweight="bold", fontsize="medium", **font)
+        self.labels = MapLabels(self.ax, _ROOM_BESIDE_LEGEND)
         self.ax.spines[:].set_color(palette.NETWORK)
         self.ax.set_facecolor(palette.SEA)
         world = backdrop((west, south, east, north))
@@ -63,7 +67,9 @@ class _Sheet:
             window, moved = (west - shift - 30, south - 30, east - shift + 30, north + 30), np.array([shift, 0])
             near = {name: shapely.get_parts(shapely.clip_by_rect(shapes, *window)) for name, shapes in world.items()}
             rings = shapely.get_rings(shapely.orient_polygons(near["land"]))
-            land = Path.make_compound_path(*(Path(shapely.get_coordinates(ring) + moved, closed=True) for ring in rings))
+            land = Path.make_compound_path(
+                *(Path(shapely.get_coordinates(ring) + moved, closed=True) for ring in rings)
+            )
             self.ax.add_artist(PathPatch(land, facecolor=palette.LAND, linewidth=0, zorder=0))
             for name, width in ("provinces", 0.25), ("borders", 0.7):
                 lines = Path.make_compound_path(*(Path(shapely.get_coordinates(line) + moved) for line in near[name]))
@@ -100,26 +106,23 @@ class _Sheet:
         lon, lat = shapely.get_x(points), shapely.get_y(points)
         return np.column_stack([lon + self._placed(lon), lat])
 
-    def label(self, names: Sequence[str], spots: Floats, most: int) -> None:
-        """The first names that are on the map and clear of each other."""
-        low, high = np.array([self.ax.get_xlim(), self.ax.get_ylim()]).T
-        taken = np.empty((0, 2))
-        for name, spot, share in zip(names, spots, (spots - low) / (high - low), strict=True):
-            clear = (np.abs(taken - share) > (0.13, 0.06)).any(axis=1).all()
-            if clear and (np.abs(share - 0.5) < (0.45, 0.47)).all() and len(taken) < most:
-                taken = np.vstack([taken, share])
-                self.text(name, spot)
-
-    def text(self, text: str, spot: Floats, **style: Any) -> None:
-        style = _TEXT | style
-        self.ax.annotate(text, (spot[0], spot[1]), (0, 5), textcoords="offset points", parse_math=False, **style)
+    def name_places(self, places: gpd.GeoDataFrame) -> None:
+        """The first few that are on the map and have room, and then the countries that are large on it."""
+        written = 0
+        for name, spot in zip(place_labels(places, "id"), self.spots(places.geometry.to_numpy()), strict=True):
+            written += written < _MOST_NAMES and self.labels.write(name, spot)
+        for name, lon, lat, across in country_names():
+            if across > np.ptp(self.ax.get_xlim()) / 12:
+                spot = self.spots(shapely.points([[lon, lat]]))[0]
+                self.labels.write(name.upper(), spot, color=palette.BORDER, zorder=1)
 
     def legend(self, groups: dict[str, list[Line2D]]) -> None:
         keys = [key for title, group in groups.items() if group for key in (_key(title, "none"), *group)]
         style: dict[str, Any] = {"frameon": False, "fontsize": 8, "labelspacing": 0.6, "borderaxespad": 0}
         legend = self.ax.legend(handles=keys, loc="upper left", bbox_to_anchor=(1.01, 1), **style)
         for text in legend.get_texts():
-            text.set(parse_math=False, fontweight="bold" if text.get_text() in groups else "normal")
+            words, font = lettered(text.get_text())
+            text.set(text=words, fontweight="bold" if text.get_text() in groups else "normal", **font)
 
 
 def _with_margin(box: Box) -> Box:
@@ -150,7 +153,7 @@ def _mark_disruptions(sheet: _Sheet, flows: gpd.GeoDataFrame) -> list[Line2D]:
 def _mark_losses(sheet: _Sheet, places: gpd.GeoDataFrame, timeseries: Timeseries) -> list[Line2D]:
     places = places[places.geometry.notna()].sort_values(timeseries.loss_column, ascending=False, kind="stable")
     spots, losses = sheet.spots(places.geometry.to_numpy()), places[timeseries.loss_column].clip(lower=0).to_numpy()
-    sheet.label(place_labels(places, "id"), spots, 12)
+    sheet.name_places(places)
     most, fill = losses.max(initial=0), to_rgba(palette.LOSS, 0.2)
     areas = _LARGEST**2 * losses / (most or 1)
     sheet.ax.scatter(spots[:, 0], spots[:, 1], areas, color=fill, edgecolors=palette.LOSS, linewidths=0.6, zorder=3)
@@ -202,6 +205,17 @@ def plot_flows(
     return sheet.figure
 
 
+def _largest_first(places: gpd.GeoDataFrame | None) -> gpd.GeoDataFrame:
+    if places is None:
+        return gpd.GeoDataFrame({"id": [], "kind": []}, geometry=[])
+    if "name" not in places or not isinstance(places, gpd.GeoDataFrame):
+        raise InputError("places must be a GeoDataFrame with a column `name`, such as `model.suppliers.nodes`.")
+    if {"kind", "purchases"} <= set(places):
+        places = places[places["kind"] != "firm"].sort_values("purchases", ascending=False, kind="stable")
+    places = places[places.geometry.notna()]
+    return (places.to_crs(4326) if places.crs else places).assign(id=places.get("id", ""), kind=places.get("kind", ""))
+
+
 def plot_ranking(
     ranking: gpd.GeoDataFrame,
     *,
@@ -209,6 +223,9 @@ def plot_ranking(
     duration: int | None = None,
     top: int = 5,
     network: TransportNetwork | None = None,
+    places: gpd.GeoDataFrame | None = None,
+    money_unit: float | None = None,
+    step: StepName | None = None,
     bounds: Sequence[float] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
@@ -226,6 +243,11 @@ def plot_ranking(
         How many elements to number and list.
     network
         `model.transport`, to see the rest of it.
+    places
+        Points with a `name`, the most important first; or `model.suppliers.nodes`, for the model's largest places.
+    money_unit, step
+        The USD in a unit of the table's money, and the length of its steps. A ranking knows both, unless it was read
+        from a file or merged with another table.
     bounds
         West, south, east and north, in degrees.
     ax
@@ -255,13 +277,16 @@ def plot_ranking(
     table = ranking[(ranking["duration"] == (duration or durations[0])) & ranking.geometry.notna()]
     table = table.sort_values(column, ascending=False, kind="stable")
     shapes, values = table.geometry.to_numpy(), table[column].to_numpy(np.float64, na_value=np.nan)
-    measure, span = measure_of(column, ranking.attrs.get("money_unit")), ranking.attrs.get("step", "step")
+    money_unit, step = money_unit or ranking.attrs.get("money_unit"), step or ranking.attrs.get("step")
+    # The `loss_` columns of an ensemble hold whatever it was ranked by, which need not be money.
+    unit_of = ranking.attrs.get("rank_by", column) if column.startswith("loss_") else column
+    measure, heading = measure_of(unit_of, money_unit), column.replace("_", " ").capitalize()
+    lasts = lasting(duration or durations[0], step) if step else f"the duration {duration or durations[0]}"
 
     inland = ~table["mode"].isin(palette.OPEN_MODES).to_numpy() if "mode" in table else np.ones(len(table), np.bool_)
     box = box_around(shapes[inland] if inland.any() else shapes)
     assert box is not None
-    title = f"{column.replace('_', ' ').capitalize()} if each fails alone for {counted(duration or durations[0], span)}"
-    sheet = _Sheet(title, _with_margin(box) if bounds is None else bounds, ax)
+    sheet = _Sheet(f"{heading} if each fails alone for {lasts}", _with_margin(box) if bounds is None else bounds, ax)
     sheet.draw(network.edges.geometry.to_numpy() if network else shapes, palette.NETWORK, 0.4)
     scale, shown = palette.RankScale.of(values), np.flatnonzero(values > 0)[::-1]
     classes = np.searchsorted(scale.breaks, values[shown], "right")
@@ -273,10 +298,11 @@ def plot_ranking(
 
     first = table.iloc[shown[::-1][:top]]
     for number, spot in enumerate(sheet.spots(first.geometry.to_numpy()), 1):
-        sheet.text(rounded(number), spot, fontweight="bold", fontsize=10, zorder=7 - number / (top + 1))
-    listed = [
-        _key(f"{number}  {name if len(name) <= 30 else name[:29] + _MORE}", "none")
-        for number, name in enumerate(names_of(first), 1)
-    ]
-    sheet.legend({column.replace("_", " ").capitalize(): keys, "Highest": listed})
+        sheet.labels.write(str(number), spot, may_move=True, size=10, fontweight="bold")
+    sheet.name_places(_largest_first(places))
+    names = firm_names(first) if {"name", "place", "sector"} <= set(first) else names_of(first)
+    listed = [_key(textwrap.fill(f"{number}  {name}", **_LISTED), "none") for number, name in enumerate(names, 1)]
+    if measure.name != measure_of(unit_of, 1).name:
+        heading += ", in the model's money"
+    sheet.legend({heading: keys, "Highest": listed})
     return sheet.figure

@@ -18,9 +18,11 @@ def sector_names(products: pd.DataFrame) -> dict[str, str]:
     return {sector: sector_name(name, sector) for sector, name in products[["sector", "name"]].to_numpy().tolist()}
 
 
-def firm_names(firms: pd.DataFrame, products: pd.DataFrame, pattern: str = "{sector} in {place}") -> list[str]:
+def firm_names(
+    firms: pd.DataFrame, products: pd.DataFrame | None = None, pattern: str = "{sector} in {place}"
+) -> list[str]:
     """A firm's own name. One that stands for an industry in a place has none, and is called after the two."""
-    sectors = sector_names(products)
+    sectors = {} if products is None else sector_names(products)
     return [
         pattern.format(sector=sectors.get(sector, sector), place=place if name in ("", code) else name)
         if code == f"{place}:{sector}"

@@ -14,7 +14,7 @@ class ModelSettings(Settings):
     """What `model.yaml` holds."""
 
     notice: str = Field(default="", max_length=2000)
-    """What a reader of its results must know, such as which data are assumed. Every report shows it under its answer."""
+    """What a reader of its results must know, such as which data are assumed. Every report shows it at the top."""
     seed: int = Field(default=0, ge=0, le=MAX_SEED)
     """Seed of the supplier draw and of random disruptions."""
     transport: TransportSettings = TransportSettings()

@@ -78,6 +78,7 @@ def study_ensemble(
     headline: dict[str, Any] = {"varied": list(ensemble.vary), "cases": len(plan.cases)}
     if sweep:
         runs, ranking, sweep, drivers = rank_all(plan, sweep, parallelism, findings)
+        ranking.attrs = {"money_unit": built.suppliers.money_unit, "step": scenario.step, "rank_by": sweep.rank_by}
         quantiles, timeseries = (pd.DataFrame(columns=["case", key, *SPREAD]) for key in ("figure", "step"))
         headline |= {"of": sweep.of, "rank_by": sweep.rank_by, "top": ranking.groupby("duration").head(TOP)}
     else:

@@ -37,8 +37,8 @@ _PARTS = (
     "each other up. The stocks, leads, ratings and capacities that the data state hold in place of the above."
 )
 _ACCESS = (
-    "Each place joins the network at one junction. If all ways from there are closed, it counts as cut off, even where "
-    "minor roads that the data lack would serve it."
+    "A place whose ways into the network are all closed counts as cut off, even where roads that the data lack would "
+    "serve it."
 )
 
 
@@ -151,18 +151,37 @@ def _stocks(built: BuiltModel, behaviour: Behaviour) -> str:
     return words + f" All have {behaviour.extra_stock_days:g} days more." * bool(behaviour.extra_stock_days)
 
 
+def _days(by_sector: Mapping[str, float]) -> str:
+    least, most = min(by_sector.values(), default=0), max(by_sector.values(), default=0)
+    return f"{most:g} days" if least == most else f"{least:g} to {most:g} days (by sector)"
+
+
+def _waiting(behaviour: Behaviour) -> str:
+    if not any([*behaviour.shelf_days.values(), *behaviour.patience_days.values()]):
+        return "What final buyers are not sent, they go without at once."
+    return (
+        f"Final buyers have {_days(behaviour.shelf_days)} of goods in shops and at home, and then wait "
+        f"{_days(behaviour.patience_days)} on average before they go without. Waiting costs "
+        f"{percent(behaviour.delay_cost)} of the goods' value a day."
+    )
+
+
 def _behaviour(built: BuiltModel, scenario: Scenario) -> dict[str, str]:
     behaviour, spot = scenario.behaviour, scenario.markets.spot_share
+    premium = behaviour.emergency_premium
     served = (
         "Households are served first" if behaviour.rationing == "households_first" else "All buyers get the same share"
     )
     return {
-        "Stocks": f"{_stocks(built, behaviour)} They refill over {behaviour.restock_days:g} days.",
+        "Stocks": f"{_stocks(built, behaviour)} They refill over {behaviour.restock_days:g} days. "
+        f"Makers keep {_days(behaviour.finished_days)} of finished goods.",
+        "Waiting": _waiting(behaviour),
         "Production": f"Firms normally run at {percent(behaviour.utilization)} of capacity. An input worth "
         f"{percent(behaviour.critical_share)} of output or more has no substitute"
         f"{', unless a table rates it otherwise' * bool(behaviour.input_criticality)}.",
-        "Shortages": f"{served}, and unfilled orders lapse. "
-        + (f"Buyers take {percent(spot)} of them to other sellers." if spot else "There is no spot market."),
+        "Shortages": f"{served}. "
+        + (f"Buyers take {percent(spot)} of unfilled orders to other sellers." if spot else "There is no spot market.")
+        + (f" Firms that wait for each other restart on inputs that cost {percent(premium)} more." if premium else ""),
         "Detours": "Goods take the best open route, and buyers pay the extra freight"
         + ("." if behaviour.give_up is None else f", up to {percent(behaviour.give_up)} of the goods' value."),
     }

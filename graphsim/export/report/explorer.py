@@ -16,6 +16,7 @@ from graphsim.export.report import shapes
 from graphsim.export.whereabouts import ends_of
 from graphsim.export.words import Measure, names_of
 from graphsim.model.built import BuiltModel
+from graphsim.network.firm_names import firm_names, sector_names
 from graphsim.network.transport import TransportNetwork
 from graphsim.units import rounded
 
@@ -34,6 +35,8 @@ class Column:
     missing: str = "\N{EN DASH}"
     ascending: bool = False
     """Whether the low values are the notable ones."""
+    listed: bool = True
+    """Whether it is in the table, and not only on the card."""
 
 
 @dataclass(frozen=True)
@@ -57,14 +60,27 @@ def by_size(values: Floats, measure: Measure) -> tuple[Ints, Classes]:
     return np.where(np.isnan(values), len(classes) - 1, sized), classes
 
 
+def with_firms_named(table: gpd.GeoDataFrame, built: BuiltModel | None) -> gpd.GeoDataFrame:
+    """A firm that has only its town's name gets that of its industry too."""
+    if built is None or "name" not in table:
+        return table
+    agents = built.suppliers.agents
+    firms = agents[(agents["kind"] == "firm") & agents["id"].isin(table["id"])]
+    names = dict(
+        zip(zip(firms["id"], firms["name"], strict=True), firm_names(firms, built.suppliers.products), strict=True)
+    )
+    return table.assign(name=[names.get(pair, pair[1]) for pair in zip(table["id"], table["name"], strict=True)])
+
+
 def _column_data(column: Column, values: pd.Series) -> dict[str, Any]:
-    about = {"label": column.label, "missing": column.missing, "ascending": column.ascending}
+    about = {"label": column.label, "missing": column.missing, "ascending": column.ascending, "listed": column.listed}
     if column.measure is None:
         return about | {"values": shapes.texts(values), "unit": None}
     numbers = values.to_numpy(np.float64, na_value=np.nan)
     # The table has one unit for a column, in which its largest value keeps some digits before the point.
     factor, unit = column.measure.scale(np.abs(numbers[np.isfinite(numbers)]).max(initial=0) / 100)
-    return about | {"values": shapes.numbers(numbers * factor, 6), "unit": unit}
+    units = {"unit": unit, "plainUnit": column.measure.name, "size": column.measure.size / factor}
+    return about | units | {"values": shapes.numbers(numbers * factor, 6)}
 
 
 def _overlay_data(overlay: Overlay, shape: list[Any], views: Mapping[Any, str]) -> dict[str, Any]:
@@ -87,13 +103,19 @@ def _plain_tables(data: Mapping[str, Any], views: Mapping[Any, str]) -> list[dic
             return "failed" if row in failed else str(column["missing"])
         if isinstance(value, str):
             return value
-        return f"{value:,.0f}" if value >= 100 else "<0.001" if 0 < value < 0.001 else rounded(value)
+        return (
+            "<0.001"
+            if 0 < value < 0.001
+            else f"{value:,.0f}"
+            if value >= 100 and not column["unit"]
+            else rounded(value)
+        )
 
     tables = []
     for number, view in enumerate(views.values()):
         listed = np.flatnonzero(np.equal(rows["view"], number)).tolist()
         first = [
-            (names[rows["element"][row]], [text(column, row) for column in data["columns"]])
+            (names[rows["element"][row]], [text(column, row) for column in data["columns"] if column["listed"]])
             for row in listed[:_PLAIN_ROWS]
         ]
         tables.append({"view": view, "size": len(listed), "rows": first})
@@ -121,7 +143,7 @@ def explorer(
     A column `ends` of pairs stands in for the ends of the rows' own shapes. A second explorer on a page needs a `key`,
     and its data is joined to the first's.
     """
-    size, table = len(table), table.assign(_class=classes[0]).reset_index(drop=True)
+    size, table = len(table), with_firms_named(table, built).assign(_class=classes[0]).reset_index(drop=True)
     table = table[table.groupby(view).cumcount() < shapes.MOST_EDGES // max(1, len(views) // 2)]
     kind = next((table[name] for name in ("mode", "sector") if name in table), pd.Series("", table.index))
     likeness = table.assign(_kind=kind.astype(object).fillna(""), _shape=shapely.to_wkb(table.geometry.to_numpy()))
@@ -133,6 +155,7 @@ def explorer(
     backdrop = edges[~pd.Index(shapely.to_wkb(edges.geometry.to_numpy())).isin(always_drawn)]
     backdrop = backdrop.iloc[shapes.foremost(backdrop["km"])]
     inland = ~np.isin(modes, palette.OPEN_MODES)
+    sectors = sector_names(built.suppliers.products) if built and "mode" not in table else {}
     packed_overlays = shapes.packed([overlay.shape for overlay in overlays])
     data = {
         "overlays": [_overlay_data(*pair, views) for pair in zip(overlays, packed_overlays, strict=True)],
@@ -141,7 +164,7 @@ def explorer(
         "elements": {
             "id": shapes.texts(elements["id"]),
             "name": names_of(elements),
-            "kind": shapes.texts(kind[firsts]),
+            "kind": [sectors.get(each, each) for each in shapes.texts(kind[firsts])],
             "mode": modes,
             "km": shapes.numbers(elements.get("km", np.full(len(elements), np.nan)), 3),
             "ends": elements["ends"].tolist() if "ends" in table else ends_of(elements.geometry.to_numpy(), built),
@@ -168,7 +191,7 @@ def explorer(
         "rows_left_out": size - len(table),
         "overlays": data["overlays"],
         "overlay_legend": overlay_legend,
-        "headings": data["columns"],
+        "headings": [column for column in data["columns"] if column["listed"]],
         "plain_tables": _plain_tables(data, views),
         "key": key,
     }

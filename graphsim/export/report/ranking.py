@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from graphsim.analysis.sweep.ranking import Ranking
 from graphsim.analysis.tiers import Tiers
 from graphsim.export.report.assumptions import NOUNS, assumptions
-from graphsim.export.report.explorer import Column, by_size, explorer
+from graphsim.export.report.explorer import Column, by_size, explorer, with_firms_named
 from graphsim.export.report.page import write_page
 from graphsim.export.report.tiers import is_observed, late_to_recover, pictures_of_ranking
 from graphsim.export.words import TONS, Measure, lasting, measure_of, money, names_of
@@ -42,7 +43,9 @@ def ranking_explorer(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
         Column("cut_off_tons", "Cut off", TONS),
         Column("days_to_survive", "May be out for", Measure("days"), "any time", ascending=True),
         Column("days_to_shortage", "Shortage after", Measure("days"), "never", ascending=True),
+        Column("caveat", "Note", listed=False),
     ]
+    absent = {column.key for column in columns} - set(table) | set(() if built.settings.located else _OF_FREIGHT)
     present = set(table["duration"])  # A notebook may show only some of the rows.
     return explorer(
         table,
@@ -50,10 +53,18 @@ def ranking_explorer(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
         built,
         view="duration",
         views={duration: lasting(duration, step) for duration in sweep.durations if duration in present},
-        columns=[column for column in columns if built.settings.located or column.key not in _OF_FREIGHT],
+        columns=[column for column in columns if column.key not in absent],
         classes=by_size(table[rank_by].to_numpy(np.float64), measure),
         legend=f"{figure_name(rank_by)} if it fails",
     )
+
+
+def _outcome(rows: pd.DataFrame, rank_by: str, valued: bool) -> dict[str, Any]:
+    """Of the failures of one duration: the losses above zero, and how many ran and left final buyers short."""
+    # Goods that come late are undelivered for a while, but nobody goes without them.
+    missed = rows["household_shortfall"] + rows["export_shortfall"] if valued else rows["undelivered_tons"]
+    losses = rows.loc[rows[rank_by] > 0, rank_by].tolist()
+    return {"losses": losses, "ran": rows[rank_by].count(), "short": (missed > 1e-9).sum()}
 
 
 def write_ranking_report(ranking: Ranking, folder: Path) -> None:
@@ -62,6 +73,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
     money_unit = built.suppliers.money_unit
     measure = measure_of(rank_by, money_unit)
     data, context = ranking_explorer(ranking)
+    table = with_firms_named(table, built)
     leaders = table.drop_duplicates("duration")
     shortest = table[table["duration"] == sweep.durations[0]]
     write_page(
@@ -76,8 +88,7 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         measure=measure,
         figure=figure_name(rank_by).lower(),
         leaders=list(zip(leaders["duration"], names_of(leaders), leaders[rank_by].fillna(0), strict=True)),
-        losses=shortest[rank_by].dropna().tolist(),
-        short=int((shortest[["undelivered_tons", "household_shortfall", "export_shortfall"]] > 1e-9).any(axis=1).sum()),
+        outcomes=[_outcome(rows, rank_by, built.suppliers.valued) for _, rows in table.groupby("duration", sort=False)],
         ranked=len(shortest),
         only_ways=int((shortest["cut_off_tons"].head(10) > 0).sum()) if sweep.fails == "edges" else 0,
         failed=int(table["error"].notna().sum()),

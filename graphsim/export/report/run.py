@@ -85,7 +85,9 @@ def map_data(history: History, frames: Frames, places: pd.DataFrame) -> dict[str
     }
 
 
-def write_run_report(history: History, frames: Frames, explanation: Mapping[str, Any], wave: Wave | None, folder: Path) -> None:
+def write_run_report(
+    history: History, frames: Frames, explanation: Mapping[str, Any], wave: Wave | None, folder: Path
+) -> None:
     built, scenario, timeseries = history.setup.built, history.setup.scenario, frames.timeseries
     places, sectors = results.places(history), results.sectors(history)
     money, losses, column = timeseries.money, timeseries.losses, timeseries.loss_column

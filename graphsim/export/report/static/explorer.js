@@ -7,14 +7,16 @@ function openExplorer(root, setting, { elements, rows, columns, classes, network
   const viewChoice = root.querySelector(".view");
   const of = (name) => (row) => elements[name][rows.element[row]];
   const [nameOf, endsOf, idOf, modeOf] = ["name", "ends", "id", "mode"].map(of);
-  const subtitle = (row) => dotted(of("kind")(row), of("km")(row) && amount(of("km")(row), "km"), idOf(row) !== nameOf(row) && idOf(row));
+  const subtitle = (row) => dotted(!nameOf(row).includes(of("kind")(row) + " in ") && of("kind")(row), of("km")(row) && amount(of("km")(row), "km"), idOf(row) !== nameOf(row) && idOf(row));
 
   const figures = columns.map((column) => ({ ...column, missingOf: (row) => (failed.has(row) ? "failed" : null) }));
   const names = { label: "Name", names: true, values: rows.element.map((_, row) => nameOf(row)) };
+  const listed = figures.filter((column) => column.listed);
   const namesAt = Number(figures[0]?.label === "Rank");
 
   function card(row) {
-    const withUnit = (column) => `${cellText(column, row)} ${column.unit && column.values[row] !== null ? column.unit : ""}`.trim();
+    const withUnit = (column) =>
+      column.unit && column.values[row] !== null ? amount(column.values[row] * column.size, column.plainUnit) : cellText(column, row);
     const facts = figures.filter((column) => column.values[row] !== "").map((column) => [column.label, withUnit(column)]);
     const view = viewChoice.length > 1 ? [[viewChoice.dataset.name, viewChoice.value]] : [];
     return { title: nameOf(row), subtitle: subtitle(row), facts: [...endFacts(endsOf(row)), ...view, ...facts] };
@@ -42,7 +44,7 @@ function openExplorer(root, setting, { elements, rows, columns, classes, network
     onPick: (row) => (atlas ? atlas.pick(layer, row, { zoom: true }) : announce(row)),
   });
   const colour = (row) => classes[rows.class[row]][1];
-  listing.show({ columns: figures.toSpliced(namesAt, 0, names), rows: [], subtitle, colour, keywords: (row) => endsOf(row).join(" ") });
+  listing.show({ columns: [...listed.slice(0, namesAt), names, ...listed.slice(namesAt)], rows: [], subtitle, colour, keywords: (row) => endsOf(row).join(" ") });
 
   function showView() {
     const view = viewChoice.selectedIndex;

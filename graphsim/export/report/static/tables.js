@@ -51,7 +51,8 @@ function cellText(column, row) {
   if (value === null || value === "") return column.missingOf?.(row) ?? column.missing ?? "–";
   if (typeof value === "string") return value;
   if (column.format) return column.format(value);
-  return value > 0 && value < 0.001 ? "<0.001" : wholeOrShort.format(value).replace("-", "−");
+  // Counts and ranks, which have no unit, keep every digit.
+  return value > 0 && value < 0.001 ? "<0.001" : (column.unit ? threeDigits : wholeOrShort).format(value).replace("-", "−");
 }
 
 const isText = (column) => column.unit === null || column.unit === undefined;

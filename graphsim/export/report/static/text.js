@@ -7,7 +7,7 @@ const inWords = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, notat
 function amount(value, unit = "") {
   if (value === null || value === undefined) return "–";
   const format = Math.abs(value) < 999500 ? threeDigits : inWords;
-  return `${format.format(Math.abs(value) < 1e-9 ? 0 : value).replace("-", "−")} ${unit}`.trim();
+  return `${format.format(Math.abs(value) < 1e-9 ? 0 : value).replace("-", "−")} ${unit}`.trim().replace(/ %$/, "%");
 }
 
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
