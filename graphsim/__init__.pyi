@@ -15,6 +15,7 @@ from .api.studies import exposure as exposure
 from .api.study_results import ComparisonResult as ComparisonResult
 from .api.study_results import EnsembleResult as EnsembleResult
 from .api.study_results import HazardResult as HazardResult
+from .api.study_results import ProtectionResult as ProtectionResult
 from .api.suppliers import SupplierNetwork as SupplierNetwork
 from .api.validate import Validation as Validation
 from .api.validate import validate as validate

@@ -19,6 +19,7 @@ from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import Comparison
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.observed import Observed
+from graphsim.settings.protection import Protection
 from graphsim.settings.scenario import Scenario
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "settings.md"
@@ -27,6 +28,7 @@ FILES = {
     "Scenario file": Scenario,
     "Hazard file": Hazard,
     "File of interventions": Comparison,
+    "File of works": Protection,
     "File of observations": Observed,
     "Ranges of assumptions": Assumptions,
     "Facilities": FacilitiesSettings,

@@ -24,7 +24,7 @@ from graphsim.api.routes import Closure, Point, RouteFinder
 from graphsim.api.scenarios import ScenarioLike, as_scenario
 from graphsim.api.simulation import Simulation
 from graphsim.api.stores import StoreHandle
-from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult
+from graphsim.api.study_results import ComparisonResult, EnsembleResult, HazardResult, ProtectionResult
 from graphsim.api.suppliers import SupplierNetwork
 from graphsim.export.graph_files import export_graph
 from graphsim.findings import Finding
@@ -596,6 +596,63 @@ class Model:
         peril = None if hazard is None else studies.as_hazard(hazard)
         study = partial(studies.compare_interventions, self._built, comparison, as_scenario(scenario), peril, plan)
         return resumed("compare", out, parallelism, study)
+
+    def protect(
+        self,
+        hazard: studies.HazardLike,
+        budget: float,
+        scenario: ScenarioLike = None,
+        *,
+        candidates: decisions.CandidatesLike | None = None,
+        cost_per_km: float | None = None,
+        return_period: float | None = None,
+        depth: float | None = None,
+        effort: float | None = None,
+        assumptions: studies.AssumptionsLike = False,
+        draws: int | None = None,
+        vary: studies.Grid | None = None,
+        out: str | PathLike[str] | None = None,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> ProtectionResult:
+        """The works that avoid most of a hazard's expected annual loss and damage, within a budget.
+
+        Parameters
+        ----------
+        hazard, scenario, jobs, scheduler, progress
+            As for `Model.hazard`.
+        budget
+            In the model's money.
+        candidates
+            A table of works, a file of works, its keys, or a list. By default every exposed section is one.
+        cost_per_km
+            For each wet km of a work that states no cost, in the model's money.
+        return_period, depth
+            The years of the rarest event, or the metres of water, that a work withstands if it states neither.
+        effort
+            A factor on the number of simulations of the search.
+        assumptions, draws, vary
+            Choose again on samples of the assumptions (20 or `draws`), on draws of the suppliers, or over a grid.
+        out
+            A folder for the files of `graphsim protect`. The same call resumes a search that was interrupted there.
+
+        Returns
+        -------
+        ProtectionResult
+            The chosen works, those that pay only together, and what other budgets would buy.
+
+        Examples
+        --------
+        >>> roads = {"name": "All roads", "where": {"mode": "road"}, "cost": 40}
+        >>> model.protect({"maps": flood, "duration_days": 7}, 50, candidates=[roads], jobs=1).summary["budget"]
+        50.0
+        """
+        options = {"cost_per_km": cost_per_km, "return_period": return_period, "depth": depth, "effort": effort}
+        protection = decisions.as_protection(candidates, {"budget": budget, **options})
+        peril, plan = studies.as_hazard(hazard), studies.as_ensemble(draws, 1, vary, assumptions)
+        study = partial(decisions.choose_works, self._built, peril, protection, as_scenario(scenario), plan)
+        return resumed("protect", out, Parallelism(jobs, scheduler, progress), study)
 
     def ensemble(
         self,

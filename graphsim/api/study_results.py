@@ -1,8 +1,9 @@
-"""What `Model.hazard`, `Model.compare` and `Model.ensemble` return."""
+"""What `Model.hazard`, `Model.compare`, `Model.protect` and `Model.ensemble` return."""
 
 from os import PathLike
 from pathlib import Path
 
+from graphsim.analysis.protect.study import ProtectionTables
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.export.study_files import save_study
 
@@ -89,6 +90,36 @@ class ComparisonResult(ComparisonTables, _Result):
     >>> study = model.compare({"name": "Stocks", "extra_stock_days": 14}, slump, draws=1, jobs=1)
     >>> study.interventions["intervention"].tolist()
     ['baseline', 'Stocks']
+    """
+
+
+class ProtectionResult(ProtectionTables, _Result):
+    """The works that make the best use of a budget. `Model.protect` returns it.
+
+    Attributes
+    ----------
+    summary : dict
+        The headline figures, such as `cost`, `avoided` and `net_benefit`, as in `summary.json`.
+    works, candidates : GeoDataFrame
+        The chosen works, and all of them, with what each avoids alone and in the set.
+    packages : DataFrame
+        The groups of chosen works that avoid more together than apart.
+    curve : DataFrame
+        The best set for each of several budgets.
+    runs : DataFrame
+        The whole runs that check the choice.
+    findings : tuple of Finding
+        The warnings and repairs of the inputs and of the runs.
+
+    Examples
+    --------
+    >>> import graphsim as gs
+    >>> model = gs.load(gs.demo_folder(), {"economy.places.merge_to": 6})
+    >>> flood = {"path": gs.demo_folder() / "flood.geojson", "column": "depth_m", "return_period": "return_period"}
+    >>> roads = {"name": "All roads", "where": {"mode": "road"}, "cost": 40}
+    >>> study = model.protect({"maps": flood, "duration_days": 7}, 50, candidates=[roads], jobs=1)
+    >>> study.candidates["id"].tolist()
+    ['All roads']
     """
 
 

@@ -16,7 +16,7 @@ from graphsim.errors import GraphsimError, InputError
 # Each command is the function of its name in the module of its name.
 COMMANDS = [
     *("demo", "init", "new", "network", "route", "validate", "build", "run", "serve"),
-    *("criticality", "worst", "ensemble", "hazard", "compare", "calibrate"),
+    *("criticality", "worst", "ensemble", "hazard", "compare", "protect", "calibrate"),
     *("query", "depends", "explain", "export", "facilities"),
 ]
 

@@ -1,12 +1,14 @@
-"""The files of a hazard study, a comparison and an ensemble."""
+"""The files of each kind of study."""
 
 from pathlib import Path
 from typing import Any
 
+from graphsim.analysis.protect.study import ProtectionTables
 from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, HazardTables, Study
 from graphsim.analysis.worst.study import WorstTables
 from graphsim.export.folder import Destination
 from graphsim.export.report.ensembles import write_ensemble_report
+from graphsim.export.report.protection import write_protection_report
 from graphsim.export.report.studies import write_comparison_report, write_hazard_report
 from graphsim.export.report.worst import write_worst_report
 from graphsim.export.run_files import provenance
@@ -26,6 +28,11 @@ _TABLES = {
         **{f"{table}.csv": table for table in ("interventions", "interactions", "draws")},
         "interventions.geojson": "edges",
     },
+    "protect": {
+        **_REPEATS,
+        **{f"{table}.csv": table for table in ("works", "candidates", "packages", "curve")},
+        **{f"{table}.geojson": table for table in ("works", "candidates")},
+    },
     "worst": {f"{table}.{suffix}": table for table in ("worst", "interacting") for suffix in ("csv", "geojson")},
     "ensemble": {
         **{f"{table}.csv": table for table in ("quantiles", "timeseries", "ranking", "drivers")},
@@ -36,6 +43,7 @@ _TABLES = {
 _KINDS: dict[type[Study], tuple[str, Any]] = {
     HazardTables: ("hazard", write_hazard_report),
     ComparisonTables: ("compare", write_comparison_report),
+    ProtectionTables: ("protect", write_protection_report),
     WorstTables: ("worst", write_worst_report),
     EnsembleTables: ("ensemble", write_ensemble_report),
 }

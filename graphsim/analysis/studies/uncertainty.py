@@ -19,6 +19,7 @@ from graphsim.analysis.studies.samples import Sample, SamplePlan, plan_samples
 from graphsim.analysis.studies.tables import ComparisonTables, HazardTables, Repeatable
 from graphsim.arrays import Floats
 from graphsim.errors import InputError
+from graphsim.evaluate.workers import Failure
 from graphsim.findings import Findings
 from graphsim.jsonable import jsonable
 from graphsim.model.built import BuiltModel
@@ -34,6 +35,8 @@ _APPRAISAL = ["loss", "loss_avoided", "undelivered_tons_avoided", "benefit", "ne
 _LABELS = {
     "loss": "Loss with no intervention",
     "total_loss": "Loss",
+    "benefit": "Benefit of the chosen works",
+    "benefit_of_its_own_best": "Benefit of the works that each repeat would choose",
     "undelivered_tons": "Tons not delivered",
     "expected_annual_undelivered_tons": "Tons not delivered in an average year",
     "expected_annual_value_added_loss": "Value added lost in an average year",
@@ -106,10 +109,34 @@ def _with_repeats(
     return replace(study, _basis=basis, summary=jsonable(summary), findings=met, **tables)  # type: ignore[arg-type]
 
 
-def _repeated(plan: SamplePlan, study: Repeatable, work: Any, parallelism: Parallelism) -> Any:
+def repeated(plan: SamplePlan, study: Repeatable, work: Any, parallelism: Parallelism) -> Any:
     basis = study._basis
     about = [{name: given.model_dump(mode="json") for name, given in basis.settings.items()}, basis.hashes]
     return repeat(plan, work, about, parallelism)
+
+
+def with_spreads(
+    study: _Study,
+    plan: SamplePlan,
+    ensemble: Ensemble,
+    answers: Sequence[Answer | Failure],
+    given: dict[str, float],
+    figures: Floats,
+    findings: Findings,
+    started: float,
+) -> _Study:
+    """`given` holds the study's own answers, the headline first. `figures` holds the same for each sample."""
+    names = list(given)
+    samples = table_of_samples(plan, answers, pd.DataFrame(figures, columns=names), findings, study.findings)
+    drivers = [drivers_of(plan, name, values) for name, values in zip(names, figures.T, strict=True)]
+    spreads = spread(figures).assign(figure=names, given=given.values(), driver=list(map(main_driver, drivers)))
+    about = about_samples(plan, drivers[0]) | {"figures": spreads}
+    tables = {
+        "samples": samples,
+        "quantiles": _by_case(plan, names, figures),
+        "drivers": pd.concat(drivers, ignore_index=True),
+    }
+    return _with_repeats(study, plan, ensemble, about, findings, started, **tables)
 
 
 def _yearly(study: HazardTables) -> dict[str, float]:
@@ -158,20 +185,9 @@ def repeated_hazard(
         return study
     if not (names := list(_yearly(study))):
         raise no_loss
-    answers = _repeated(plan, study, partial(_hazard_again, names), parallelism)
+    answers = repeated(plan, study, partial(_hazard_again, names), parallelism)
     figures = stacked(answers, (len(names),))
-    samples = table_of_samples(plan, answers, pd.DataFrame(figures, columns=names), findings, study.findings)
-    drivers = [drivers_of(plan, name, values) for name, values in zip(names, figures.T, strict=True)]
-    spreads = spread(figures).assign(
-        figure=names, given=_yearly(study).values(), driver=list(map(main_driver, drivers))
-    )
-    about = about_samples(plan, drivers[0]) | {"figures": spreads}
-    tables = {
-        "samples": samples,
-        "quantiles": _by_case(plan, names, figures),
-        "drivers": pd.concat(drivers, ignore_index=True),
-    }
-    return _with_repeats(study, plan, ensemble, about, findings, started, **tables)
+    return with_spreads(study, plan, ensemble, answers, _yearly(study), figures, findings, started)
 
 
 def _comparison_again(built: BuiltModel, sample: Sample, parallelism: Parallelism) -> Answer:
@@ -223,7 +239,7 @@ def repeated_comparison(
     if study.summary["failed_runs"]:
         return study
     names = study.interventions["intervention"].tolist()
-    answers = _repeated(plan, study, _comparison_again, parallelism)
+    answers = repeated(plan, study, _comparison_again, parallelism)
     figures = stacked(answers, (len(names), len(_APPRAISAL)))
     runs = table_of_samples(plan, answers, pd.DataFrame(index=range(len(answers))), findings, study.findings)
     samples = runs.loc[runs.index.repeat(len(names))].reset_index(drop=True)

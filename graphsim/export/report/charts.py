@@ -1,7 +1,7 @@
 """Charts as shapes in a square of 100 by 100, which the page stretches to any width."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -83,6 +83,22 @@ def over_time(panel: Panel, step_name: str, shaded: Iterable[tuple[int, int]] = 
     bands = [(first * width, (last - first + 1) * width) for first, last in shaded]
     shapes = [(label, colour, path, stacked) for label, colour, path in zip(series, cycle(SERIES), paths, strict=False)]
     return Chart(panel.title, unit, step_name, x, y, shapes, bands, readings)
+
+
+def over_amounts(title: str, unit: str, x_title: str, amounts: Floats, lines: Mapping[str, Floats]) -> Chart:
+    """Lines through points at rising `amounts`, which are in the same unit."""
+    values = np.array(list(lines.values()))
+    x, y = Axis.over(amounts), Axis.over(values)
+    places = x.place(amounts)
+    bounds = np.r_[0, (places[1:] + places[:-1]) / 2, 100].tolist()
+    readings = [
+        (left, right - left, _reading(f"{x_title} {rounded(amount)} {unit}", list(lines), column))
+        for left, right, amount, column in zip(bounds, bounds[1:], amounts, values.T, strict=False)
+    ]
+    shapes = [
+        (label, colour, _path(places, y.place(lines[label])), False) for label, colour in zip(lines, cycle(SERIES))
+    ]
+    return Chart(title, unit, f"{x_title}, {unit}", x, y, shapes, [], readings)
 
 
 def _reading(heading: str, labels: Sequence[str], values: Floats) -> str:
