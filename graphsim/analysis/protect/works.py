@@ -92,7 +92,7 @@ class _Designer:
         standard = self._standard(work)
         event = min(int(np.searchsorted(self._periods, standard.return_period or np.inf)), len(self._periods) - 1)
         found = self._harm.by_edge[event]
-        reached = edges[np.isfinite(found.depth[edges]) | (found.wet_km[edges] > 0)]
+        reached = edges[found.depth[edges] > -np.inf]
         bridges = reached[self._is_bridge[reached]]
         wet_km = float(found.wet_km[np.setdiff1d(reached, bridges)].sum())
         if (cost := work.cost) is None:
@@ -162,7 +162,8 @@ def works_of(built: BuiltModel, harm: Harm, protection: Protection, findings: Fi
     }
     shapes = [shapely.multilinestrings(edges.geometry.to_numpy()[piece.edges]) for piece in pieces]
     table = gpd.GeoDataFrame(columns, geometry=shapes, crs=edges.crs)
-    reached = [bool((harm.section_of_edge[piece.edges] >= 0).any()) for piece in pieces]
+    wet = np.any([found.depth > -np.inf for found in harm.by_edge], axis=0)
+    reached = [bool(wet[piece.edges].any()) for piece in pieces]
     _report(table, reached, designer.assumed, findings)
     work = np.repeat(np.arange(len(pieces)), [len(piece.edges) for piece in pieces])
     return Works(table, Groups.of(work, np.concatenate([piece.edges for piece in pieces]), len(pieces)))
