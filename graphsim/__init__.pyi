@@ -1,5 +1,6 @@
 from . import facilities as facilities
 from .api.calibration import CalibrationResult as CalibrationResult
+from .api.calibration import OutputCalibrationResult as OutputCalibrationResult
 from .api.evaluator import Evaluator as Evaluator
 from .api.loading import demo_folder as demo_folder
 from .api.loading import load as load

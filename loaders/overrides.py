@@ -58,6 +58,29 @@ def apply_overrides(values: Mapping[str, object], overrides: Mapping[str, object
     return cast(dict[str, object], result)
 
 
+def value_at(values: object, key: str) -> object:
+    """The setting with this dotted key; None if there is none."""
+    for part in key.split("."):
+        listed = dict(enumerate(values)) if isinstance(values, list | tuple) else {}
+        values = values.get(part) if isinstance(values, Mapping) else listed.get(int(part) if part.isdecimal() else -1)
+    return values
+
+
+def parse_ranges(items: Sequence[str], option: str) -> dict[str, tuple[float, float]]:
+    """Each `key=low..high`."""
+    ranges = {}
+    for item in items:
+        key, _, span = (part.strip() for part in item.partition("="))
+        ends = [parse_value(end.strip(), f"{option} {key}") for end in span.split("..") if end.strip()]
+        numbers = [float(end) for end in ends if isinstance(end, int | float) and not isinstance(end, bool)]
+        if not len(ends) == len(numbers) == 2 or "..." in span or not all(key.split(".")):
+            raise InputError(f"{option} {item}: write it as KEY=LOW..HIGH, such as behaviour.stock_days=5..90.")
+        if key in ranges:
+            raise InputError(f"{option} {key} is given twice. Keep one range.")
+        ranges[key] = numbers[0], numbers[1]
+    return ranges
+
+
 def _replaced(old: object, path: Sequence[str], value: object, key: str) -> object:
     # Containers are copied on the way down, because a YAML alias shares one between several keys.
     if not path:

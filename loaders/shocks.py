@@ -11,26 +11,30 @@ from graphsim.arrays import Floats, Ints
 from graphsim.errors import listing, suggest
 from graphsim.findings import refusal
 from graphsim.loaders.columns import find_column
-from graphsim.loaders.dates import column_dates
-from graphsim.loaders.formats.tables import read_table
-from graphsim.loaders.tables import column_numbers
+from graphsim.loaders.dated_tables import (
+    column_shares,
+    dated_at_end,
+    filled_times,
+    moment,
+    period_on,
+    read_dated,
+    steps_or_days,
+)
 from graphsim.settings.disruptions import FINAL_BUYERS
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.shocks import ShockTable, ShockType
-from graphsim.text import column_text
 
 # The types that each column of values can be of, the likeliest first.
 _TYPES = {
     "output": ("firms",),
-    "capacity": ("firms", "edges", "nodes", "links"),
-    "speed": ("edges", "nodes"),
-    "cost": ("edges", "nodes"),
+    "capacity": ("firms", "edges", "gateways", "nodes", "links"),
+    "speed": ("edges", "gateways", "nodes"),
+    "cost": ("edges", "gateways", "nodes"),
     **dict.fromkeys(["factor", *FINAL_BUYERS], ("demand",)),
     "value": get_args(ShockType),
 }
 _VALUE_IS = {"firms": "output", "demand": "factor"}
 _TIMES = ("date", "step", "start", "end")
-_REMARKS = ("note", "notes", "comment", "source")
 _FIRM_COLUMNS = {"sector", "product", "place", "region"}
 # Beyond these, a column is in another unit. Up to them, more output than the baseline is no shock.
 _HIGHEST = {"output": 2.0, "capacity": 1.0, "speed": 1.0, "cost": 1e6}
@@ -64,16 +68,18 @@ def read_shocks(source: ShockTable) -> list[Course]:
     table = _renamed(source)
     effects = [name for name in _TYPES if name in table]
     if not effects:
-        near = next(filter(None, (suggest(name, _TYPES) for name in table)), "")
+        near = next(filter(None, (suggest(name, _TYPES) for name in table if name not in _FIRM_COLUMNS)), "")
         remedy = f"Call it {listing(_TYPES, 10)}, or give its name as in `columns: {{output: ...}}`.{near}"
         raise refusal("There is no column of values.", file=source.path, remedy=remedy)
     # `type` is also a column of firms and goods, with values such as manufacturing.
     typed = "type" in table and table["type"].str.casefold().isin(get_args(ShockType)).any()
     keys = [name for name in table if name not in (*effects, *_TIMES, *["type"] * bool(typed))]
     begins, ends = _times(table, source)
+    if "date" in table and "end" not in table and not source.end and dated_at_end(table, begins, source):
+        source = source.model_copy(update={"dated": "end"})
     courses = []
     for effect in effects:
-        values = _values(table, effect, source)
+        values = column_shares(table, effect, source)
         given = np.flatnonzero(~np.isnan(values))
         types = _types(table.iloc[given], effect, keys, bool(typed), source)
         cells = table[keys].iloc[given].to_numpy(object)
@@ -95,23 +101,9 @@ def read_shocks(source: ShockTable) -> list[Course]:
 
 def _renamed(source: ShockTable) -> pd.DataFrame:
     """The columns that count, under our names."""
-    expect = [*source.columns.values(), *_TIMES, *_TYPES, "sector", "id"]
-    table = read_table(source, expect)
-    mapped = {ours: find_column(table.columns, theirs, file=source.path) for ours, theirs in source.columns.items()}
-    taken = {*mapped.values(), *(find_column(table.columns, name, file=source.path) for name in source.ignore)}
-    own = {str(name).casefold(): name for name in table if name not in taken and str(name).casefold() not in _REMARKS}
-    names = own | {ours.casefold(): theirs for ours, theirs in mapped.items()}
-    renamed = pd.DataFrame({ours: column_text(table[theirs]) for ours, theirs in names.items()})
-    renamed.attrs = table.attrs
-    return renamed
-
-
-def _values(table: pd.DataFrame, effect: str, source: ShockTable) -> Floats:
-    """As shares of the baseline; NaN where a row says nothing of this effect."""
-    percent = table[effect].str.endswith("%").to_numpy(bool)
-    plain = table.assign(**{effect: table[effect].str.removesuffix("%")})
-    values = column_numbers(plain, effect, file=source.path, empty=np.nan)
-    return values / np.where(percent, 100.0, source.baseline) + source.change
+    table = read_dated(source, [*_TIMES, *_TYPES, "sector", "id", "type"])
+    ignored = [find_column(table.columns, name, file=source.path) for name in source.ignore]
+    return table.drop(columns=ignored).rename(columns=str.casefold)
 
 
 def _check_range(values: Floats, effect: str, table: pd.DataFrame, rows: Ints, source: ShockTable) -> None:
@@ -146,37 +138,17 @@ def _times(table: pd.DataFrame, source: ShockTable) -> tuple[Any, Any]:
         near = next(filter(None, (suggest(name, _TIMES[:2]) for name in table if name not in _TYPES)), "")
         remedy = f"Give it one column `date` or `step`, or else give the table a `start`.{near * (not columns)}"
         raise refusal("The table must say once when its rows hold.", file=source.path, remedy=remedy)
-    begins = _steps_or_days(table, columns[0], source) if columns else np.full(len(table), _moment(source.start))
-    if (empty := pd.isna(begins)).any():
-        raise refusal(
-            f"Column '{columns[0]}' is empty.", file=source.path, rows=table.index[empty], remedy="Fill it in."
-        )
+    begins = filled_times(table, columns[0], source) if columns else np.full(len(table), moment(source.start))
     ends = np.full_like(begins, "NaT" if begins.dtype.kind == "M" else np.nan)
     if "end" in table and (table["end"] != "").any():
-        ends = _steps_or_days(table, "end", source) + 1
-    if {ends.dtype, _moment(source.end).dtype if source.end else ends.dtype} != {begins.dtype}:
+        ends = steps_or_days(table, "end", source) + 1
+    if {ends.dtype, moment(source.end).dtype if source.end else ends.dtype} != {begins.dtype}:
         raise refusal(
             "Steps and dates are mixed.", file=source.path, remedy="Give the start and the end in one of them."
         )
     if source.dated == "end" and (begins.dtype.kind != "M" or not columns or source.end or "end" in table):
         raise refusal("`dated: end` is for a column of dates, with no other end.", file=source.path)
     return begins, ends
-
-
-def _moment(value: date | int | None) -> Any:
-    return np.datetime64(value, "D") if isinstance(value, date) else np.float64(value)
-
-
-def _steps_or_days(table: pd.DataFrame, column: str, source: ShockTable) -> Any:
-    if column == "date" or (column != "step" and not table[column].str.fullmatch(r"\d*").all()):
-        return column_dates(table, column, file=source.path)
-    steps = column_numbers(table, column, file=source.path, empty=np.nan, minimum=0)
-    if (wrong := steps % 1 > 0).any():
-        remedy = "Give whole steps, or dates."
-        raise refusal(
-            f"Column '{column}' holds part of a step.", file=source.path, rows=table.index[wrong], remedy=remedy
-        )
-    return steps
 
 
 def _in_order(rows: Ints, begins: Any, values: Floats, table: pd.DataFrame, source: ShockTable) -> Ints:
@@ -190,19 +162,11 @@ def _in_order(rows: Ints, begins: Any, values: Floats, table: pd.DataFrame, sour
     return rows[np.append(True, ~again)]
 
 
-def _period_on(days: Any, day: Any, sign: int) -> Any:
-    """One period after a day, or before it: the shortest gap between `days`, in months if they all begin one."""
-    months = days.astype("datetime64[M]")
-    if (months == days).all():
-        return (day.astype("datetime64[M]") + sign * np.diff(months).min()).astype("datetime64[D]")
-    return day + sign * np.diff(days).min()
-
-
 def _spans(begins: Any, stated: Any, table: pd.DataFrame, rows: Ints, source: ShockTable) -> tuple[Any, Any]:
     """A row holds until its own end, or else the next row. The last holds until the table's end, or for one period."""
     dated = begins.dtype.kind == "M"
     if source.end:
-        last = _moment(source.end) + 1
+        last = moment(source.end) + 1
     elif source.start:
         last = FOR_GOOD if dated else np.inf
     elif not dated:
@@ -211,9 +175,9 @@ def _spans(begins: Any, stated: Any, table: pd.DataFrame, rows: Ints, source: Sh
         return begins, stated
     elif source.dated == "end":
         ends = begins + 1
-        return np.append(_period_on(ends, ends[0], -1), ends[:-1]), ends
+        return np.append(period_on(ends, ends[0], -1), ends[:-1]), ends
     else:
-        last = _period_on(begins, begins[-1], 1) if pd.isna(stated[-1]) else stated[-1]
+        last = period_on(begins, begins[-1], 1) if pd.isna(stated[-1]) else stated[-1]
     following = np.append(begins[1:], last)
     ends = np.where(pd.isna(stated), following, stated)
     if (wrong := (ends <= begins) | np.append(ends[:-1] > begins[1:], False)).any():

@@ -20,6 +20,7 @@ from graphsim.settings.interventions import Comparison
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.observed import Observed
 from graphsim.settings.protection import Protection
+from graphsim.settings.observed_output import ObservedOutput
 from graphsim.settings.scenario import Scenario
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "settings.md"
@@ -31,6 +32,7 @@ FILES = {
     "File of works": Protection,
     "File of observations": Observed,
     "Ranges of assumptions": Assumptions,
+    "Observed output": ObservedOutput,
     "Facilities": FacilitiesSettings,
 }
 OPENING = """# Settings

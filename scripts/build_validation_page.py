@@ -13,12 +13,11 @@ from importlib import import_module
 from pathlib import Path
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "validation.md"
-TOPICS = ("freight", "losses")
+TOPICS = ("events", "freight", "losses")
 OPENING = """# Validation
 
-`python scripts/build_validation_page.py` runs these checks and writes this page. They hold the model's freight against
-observed freight, and show that losses are computed correctly and behave as expected. **No result has been compared with
-the observed losses of a real event.**
+`python scripts/build_validation_page.py` runs these checks and writes this page. They hold runs against real events
+and freight against observed freight, and show that losses are computed correctly and behave as expected.
 """
 
 

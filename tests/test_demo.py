@@ -6,9 +6,13 @@ import graphsim as gs
 
 
 @pytest.fixture(scope="module")
-def result():
-    model, scenario = gs.load_case(gs.demo_folder() / "model.yaml", gs.demo_folder() / "scenario.yaml")
-    return model.run(scenario)
+def model():
+    return gs.load(gs.demo_folder())
+
+
+@pytest.fixture(scope="module")
+def result(model):
+    return model.run(gs.demo_folder() / "scenario.yaml")
 
 
 def test_it_needs_no_repair_and_settles(result):
@@ -41,3 +45,13 @@ def test_its_report_can_be_mailed(result, tmp_path):
 def test_the_notice_covers_every_file():
     notice = (gs.demo_folder() / "NOTICE.md").read_text(encoding="utf-8")
     assert {path.stem for path in gs.demo_folder().iterdir() if f"`{path.stem}." not in notice} == {"NOTICE"}
+
+
+def test_no_small_firm_of_a_pooled_sector_costs_three_times_its_output(model):
+    """Of each sector the smallest firm and one more. The validation page halts them all."""
+    firms = model.suppliers.firms.query("type in ['service', 'trade', 'transport', 'construction']").set_index("id")
+    sectors = firms.groupby("sector")["output"]
+    halted = sorted({*sectors.idxmin(), *sectors.sample(1, random_state=0).index})
+    losses = model.criticality(of="firms", where={"id": halted}, duration=4, jobs=1).set_index("id")["total_loss"]
+    assert len(losses) > 80
+    assert 0 < (losses / (firms["output"] * 4 / 52)).max() < 3

@@ -14,8 +14,7 @@ from graphsim.analysis.depends import Choice, dependence
 from graphsim.analysis.results import counts
 from graphsim.analysis.studies.batch import Parallelism
 from graphsim.analysis.tiers import Tiers
-from graphsim.api import decisions, studies
-from graphsim.api.calibration import CalibrationResult, ObservedLike, as_observed, calibrate
+from graphsim.api import calibration, decisions, studies
 from graphsim.api.criticality import as_sweep, rank_and_save
 from graphsim.api.ranking_table import RankingTable
 from graphsim.api.result import Result
@@ -465,22 +464,31 @@ class Model:
         return export_graph(self._built, self._store.results(), format, Path(folder))
 
     def calibrate(
-        self, observed: ObservedLike, *, fit: bool = True, progress: Callable[[int, int], None] | None = None
-    ) -> CalibrationResult:
-        """Hold the freight of a normal year against observations, and fit a few settings to them.
+        self,
+        observed: calibration.ObservedLike,
+        scenario: ScenarioLike = None,
+        *,
+        fit: bool | Mapping[str, tuple[float, float]] | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> calibration.CalibrationResult | calibration.OutputCalibrationResult:
+        """Hold the freight of a normal year, or the output under a scenario, against observations.
 
         Parameters
         ----------
         observed
-            A file of `counts`, `mode_shares`, `hauls` and `flows`, or its keys.
+            Without a scenario, a file of `counts`, `mode_shares`, `hauls` and `flows`, or its keys. With one, a table
+            of output by period and sector, or the keys that say how to read it.
+        scenario
+            A `Scenario`, its keys or its file.
         fit
-            If false, the model is only scored.
+            With a scenario, the lowest and highest value of each dotted key to fit. Freight is fitted unless this is
+            false.
         progress
             It is called with the work done and the work in all.
 
         Returns
         -------
-        CalibrationResult
+        CalibrationResult or OutputCalibrationResult
             The scores, and the fitted settings as `overrides`. This model stays as it is.
 
         Examples
@@ -488,7 +496,11 @@ class Model:
         >>> model.calibrate({"hauls": {"mining": 400}}, fit=False).hauls.columns.tolist()
         ['sector', 'observed', 'before', 'modelled', 'tons']
         """
-        return calibrate(self._built, as_observed(observed), fit, progress)
+        bounds = calibration.bounds_of(fit, with_scenario=scenario is not None)
+        if scenario is None:
+            return calibration.calibrate(self._built, calibration.as_observed(observed), fit in (None, True), progress)
+        output = calibration.as_observed_output(observed)
+        return calibration.calibrate_run(self._built, as_scenario(scenario), output, bounds, progress)
 
     def hazard(
         self,

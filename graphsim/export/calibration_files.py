@@ -3,12 +3,15 @@
 import logging
 from pathlib import Path
 
+from graphsim.analysis.calibration.output import OutputTables
 from graphsim.analysis.calibration.study import CalibrationTables
 from graphsim.export.report.calibration import write_calibration_report
+from graphsim.export.report.output_calibration import write_output_report
 from graphsim.export.run_files import provenance
 from graphsim.export.writers import write_files
 from graphsim.export.yaml_text import yaml_text
 from graphsim.in_memory import InMemory
+from graphsim.loaders.overrides import split_overrides
 from graphsim.portable import way_to, with_files_named
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
@@ -19,6 +22,10 @@ CALIBRATION_FILES = (
     *(MODEL_FILE, "summary.json", "run.json", "report.html", "counts.geojson", "flows.geojson"),
     *(f"{name}.csv" for name in _TABLES),
 )
+SCENARIO_FILE = "scenario.yaml"
+_OUTPUT_TABLES = ("output", "periods", "sectors", "scores", "parameters", "trials")
+OUTPUT_FILES = ("summary.json", "run.json", "report.html", *(f"{name}.csv" for name in _OUTPUT_TABLES))
+_FILE_OF = {ModelSettings: MODEL_FILE, Scenario: SCENARIO_FILE}
 _OPENING = "# Fitted by `graphsim calibrate`: parameters.csv lists what changed. Paths are relative to this file.\n"
 
 
@@ -31,26 +38,45 @@ def write_calibration(study: CalibrationTables, staging: Path, folder: Path) -> 
     files = {f"{name}.csv": table for name, table in tables.items()}
     files |= {f"{name}.geojson": table for name, table in tables.items() if "geometry" in table}
     write_files(staging, {"run.json": run, "summary.json": study.summary, **files})
-    model = _model_file(built.settings, folder.resolve()) if study.summary["fitted"] else None
-    if model:
-        (staging / MODEL_FILE).write_text(model, encoding="utf-8")
-    write_calibration_report(study, staging, with_model=bool(model))
+    with_model = study.summary["fitted"] and _write_settings(built.settings, staging, folder)
+    write_calibration_report(study, staging, with_model=with_model)
 
 
-def _model_file(settings: ModelSettings, folder: Path) -> str | None:
-    """None for a model with tables in memory, which no file can name."""
+def write_output_calibration(study: OutputTables, staging: Path, folder: Path) -> None:
+    """Likewise. The model and the scenario are each written if a setting of theirs was fitted."""
+    run = provenance(study._built, study._scenario, study._hashes, observed=study._observed)
+    tables = {f"{name}.csv": table for name in _OUTPUT_TABLES if len(table := getattr(study, name))}
+    write_files(staging, {"run.json": run, "summary.json": study.summary, **tables})
+    fitted = zip(split_overrides(study._changes), (study._built.settings, study._scenario), strict=True)
+    written = [
+        _FILE_OF[type(settings)]
+        for changes, settings in fitted
+        if changes and _write_settings(settings, staging, folder)
+    ]
+    write_output_report(study, staging, written)
+
+
+def _write_settings(settings: ModelSettings | Scenario, staging: Path, folder: Path) -> bool:
+    """False for settings with tables in memory, which no file can name."""
+    name = _FILE_OF[type(settings)]
     if _in_memory(settings.model_dump()):
         logging.getLogger("graphsim").warning(
-            "warning: No model.yaml was written, since tables are in memory. Pass the result's `overrides` to `load`."
+            "warning: No %s was written, since tables are in memory. The result's `overrides` has the fit.", name
         )
-        return None
+        return False
 
     def way(path: str) -> str:
         """Links are resolved, since ".." leads out of the folder that a link points to."""
-        return way_to(Path(path).parent.resolve() / Path(path).name, folder)
+        return way_to(Path(path).parent.resolve() / Path(path).name, folder.resolve())
 
-    keys = with_files_named(settings, way, exclude_unset=True)
-    return _OPENING + yaml_text(keys)
+    if isinstance(settings, Scenario):
+        keys = with_files_named(settings, way, exclude_defaults=True)
+        for place, hit in enumerate(settings.disruptions):
+            keys["disruptions"][place] = {"type": hit.type} | keys["disruptions"][place]
+    else:
+        keys = with_files_named(settings, way, exclude_unset=True)
+    (staging / name).write_text(_OPENING + yaml_text(keys), encoding="utf-8")
+    return True
 
 
 def _in_memory(value: object) -> bool:

@@ -354,6 +354,7 @@ class DemandDisruption(TimedDisruption):
 
 DISRUPTION_CLASSES: dict[str, type["Disruption"]] = {
     "edges": EdgeDisruption,
+    "gateways": GatewayDisruption,
     "nodes": NodeDisruption,
     "firms": FirmDisruption,
     "links": LinkDisruption,

@@ -14,6 +14,7 @@ from validation.markdown import section, table
 CAMBODIA = SHARED_DATA / "cambodia"
 ROADS = [{"name": f"National Road {number}"} for number in (4, 5, 6)]
 NR5 = ROADS[1]
+SMALL_FIRM = 0.05
 OPENING = """## The arithmetic
 
 Cambodia is the data set of DisruptSC (ccolon/disrupt-sc on GitHub), with firms placed by the 2008 census.
@@ -21,8 +22,9 @@ It is used here for its size and untidiness, and the figures are no finding abou
 USD.
 
 The tests add smaller cases with known answers. Four runs of a four-firm economy match to 1e-6: two from DisruptSC
-1.1.0, and two from a separate implementation. The step equals a plain-Python twin, routes equal networkx's, and the
-[guarantees](model.md#what-always-holds) hold on random economies.
+1.1.0, and two from a separate implementation, with the rules that DisruptSC lacks switched off. With those on, three
+sectors that halt in turn match a separate implementation. The step equals a plain-Python twin, routes equal networkx's,
+and the [guarantees](model.md#what-always-holds) hold on random economies.
 """
 
 
@@ -81,8 +83,45 @@ def larger_stocks(model: gs.Model) -> str:
         "Larger stocks lower losses",
         "To pass, each doubling of all stocks must lower the loss by at least 1%.",
         ["Eight weeks closed", "Half the stocks", "Default", "Twice"],
-        {road["name"]: [loss(model, road, 8, behaviour=stocks(factor)) for factor in (0.5, 1, 2)] for road in ROADS},
+        {
+            road["name"]: [loss(model, road, 8, behaviour={"stock_factor": factor}) for factor in (0.5, 1, 2)]
+            for road in ROADS
+        },
         lambda rises: max(rises) < 0.99,
+    )
+
+
+def closed_port() -> str:
+    keys = {"economy.countries": None, "economy.gateways": "ports.csv", "routing.gateway_switch.allowed": False}
+    model, days = gs.load(SHARED_DATA / "dominican" / "economy", keys), (1, 7, 28, 70)
+    closures = [gs.GatewayDisruption(where={"name": "Haina"}, duration_days=count) for count in days]
+    runs = [model.run(gs.Scenario(step="day", tolerance=1e-4, disruptions=[closure])) for closure in closures]
+    a_day = runs[0].flows(0).query("name == 'Haina'")["baseline_value"].item()
+    losses = [run.summary["total_loss"] for run in runs]
+    rows = [["Trade held up", *(a_day * count for count in days)], ["Loss", *losses]]
+    return section(
+        "Trade waits for a closed port",
+        losses[0] < a_day / 5 and losses[3] > 10 * losses[1],
+        "The port of Haina closes in the stand-in Dominican economy, and its trade may use no other. To pass, a day "
+        "must cost under a fifth of that day's trade, and ten weeks more than ten times one week.",
+        table(["Days closed", *days], rows),
+    )
+
+
+def small_firms() -> str:
+    model, weeks = gs.load(gs.demo_folder()), 4
+    products, firms = model.suppliers.products, model.suppliers.firms.set_index("id")
+    pooled = products["sector"][products["usd_per_ton"].isna() & (products["type"] != "utility")]
+    share = firms["output"] / firms.groupby("sector")["output"].transform("sum")
+    small = firms[firms["sector"].isin(pooled) & (share < SMALL_FIRM)]
+    ranking = model.criticality(of="firms", where={"id": list(small.index)}, duration=weeks).set_index("id")
+    times = ranking["total_loss"] / (small["output"] * weeks / 52)
+    return section(
+        "A small service firm does not stop the economy",
+        times.max() <= 3,
+        f"Each of the demo's {len(small):,} firms of a pooled sector with under {SMALL_FIRM:.0%} of its output is "
+        f"halted for four weeks. The loss is at most {times.max():.2f} times the firm's own output in those weeks, and "
+        f"{times.median():.2f} times at the median. The limit is 3.",
     )
 
 
@@ -141,4 +180,4 @@ def sensitivity(model: gs.Model) -> str:
 def sections() -> list[str]:
     model = gs.load(CAMBODIA)
     checks = step_lengths, durations, larger_stocks, rankings, sensitivity
-    return [OPENING, leontief(), *(check(model) for check in checks)]
+    return [OPENING, leontief(), closed_port(), small_firms(), *(check(model) for check in checks)]

@@ -16,3 +16,7 @@ def section(title: str, passed: bool | str | None, *parts: str) -> str:
     verdict = {None: "", True: ": passed", False: ": FAILED"}.get(passed, f": {passed}")
     filled = (part if "\n" in part else fill(part, 120, break_on_hyphens=False) for part in parts)
     return "\n\n".join([f"## {title}{verdict}", *filled]) + "\n"
+
+
+def change(percent: float) -> str:
+    return f"{round(percent, 1) + 0:+.1f}%".replace("+0.0", "0.0")

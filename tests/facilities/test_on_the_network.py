@@ -153,7 +153,9 @@ def test_a_market_gives_what_the_nearest_households_got(model, place, during):
 def test_a_rationed_market_gives_its_share(model):
     # The bakery has room for 1 / 0.8 of its usual output, and keeps 0.4 of that.
     fire = gs.FirmDisruption(where={"sector": "BAK"}, capacity=0.4, start=2)
-    result = model.run(scenario(fire, changes={f"{OXYGEN}.connections": ["market:BAK", "west"]}))
+    changes = {f"{OXYGEN}.connections": ["market:BAK", "west"]}
+    assert taken(model.run(scenario(fire, changes=changes)), 25) == {"market:BAK": 10}  # From its finished goods.
+    result = model.run(scenario(fire, changes=changes, behaviour={"finished_days": 0}))
     assert taken(result, 25) == {"market:BAK": 5, "west": 5}
 
 
@@ -279,3 +281,17 @@ def test_the_hospital_example_on_the_demo_network():
     assert (both["storage"]["oxygen"][107:109], larger["storage"]["oxygen"][-1]) == ([20, 0], 600)
     figure = example["draw"]({case: records(result) for case, result in results.items()})
     assert figure.axes[5].lines[0].get_ydata()[110:112].tolist() == [1, 0]
+
+
+def test_deliveries_that_never_fit_are_refused_unless_capacities_may_be_raised(model, tmp_path):
+    shutil.copytree(ECONOMY, tmp_path / "model")
+    path = next((tmp_path / "model").rglob("roads*.geojson"))
+    layer = json.loads(path.read_text())
+    layer["features"][1]["properties"]["capacity"] = 1e6
+    path.write_text(json.dumps(layer))
+    keys = {"transport.layers.0.columns.capacity": "capacity"}
+    heavy = scenario(changes={"currencies.oxygen": {"unit": "kg", "tons_per_unit": 1e5}})
+    with pytest.raises(gs.InputError, match=r"roads:1: Facilities ask more .* raise_capacity"):
+        gs.load(tmp_path / "model", keys | {"routing.overloaded": "error"}).run(heavy)
+    result = gs.load(tmp_path / "model", keys | {"routing.overloaded": "raise_capacity"}).run(heavy)
+    assert any("which was raised" in finding.message for finding in result.findings)

@@ -53,7 +53,7 @@ def test_a_delivery_within_one_node_depends_on_the_edges_that_close_with_it(mode
 
 @pytest.mark.parametrize("of", KINDS)
 def test_the_sweep_agrees_with_single_runs(model, of):
-    scenario = SCENARIO.model_copy(update={"steps": 12, "step": "day"})
+    scenario = SCENARIO.model_copy(update={"step": "day", "behaviour": {"finished_days": 1}})
     table = model.criticality(scenario, of=of, duration=5, jobs=1)
     for name, hours in zip(table["id"], table["facility_hours_lost"], strict=True):
         single = scenario.model_copy(update={"disruptions": (KINDS[of](where={"id": name}, duration=5),)})

@@ -221,3 +221,9 @@ def test_a_stored_model_gives_the_same_runs_and_its_ranking_equals_them(tmp_path
     for row in model.criticality(scenario, duration=2, jobs=1).itertuples():
         result = week(stored, {"where": {"id": row.id}, "duration": 2}, **scenario)
         assert row.total_loss == approx(result.summary["total_loss"], rel=5e-3, abs=1e-9)
+
+
+def test_a_table_of_shocks_closes_a_gateway(tmp_path):
+    model, days = exporter(tmp_path), pd.DataFrame({"step": [1], "name": ["West"], "capacity": [0]})
+    result = model.run({"shocks": {"path": days, "type": "gateways"}})
+    assert [through(result, step) for step in (1, 2)] == [approx({"East": 1400}), approx({"West": 1400})]

@@ -23,6 +23,7 @@ from graphsim.findings import Finding, Findings, portable
 from graphsim.jsonable import jsonable
 from graphsim.loaders.geoparts import source_files
 from graphsim.loaders.hashes import file_hashes
+from graphsim.loaders.overrides import value_at
 from graphsim.model.built import BuiltModel
 from graphsim.model.links import with_hauls
 from graphsim.portable import named_files
@@ -133,12 +134,10 @@ def _parameters(changes: Changes, start: BaselineFreight) -> pd.DataFrame:
     given = start.built.settings.model_dump()
     rows = []
     for key, value in changes.items():
-        before: Any = given
-        for part in key.split("."):
-            before = before.get(part, {})
+        before: Any = value_at(given, key)
         if isinstance(value, dict):
             usual = 1.0 if key.endswith("mode_factors") else None
-            rows += [(f"{key}.{name}", before.get(name, usual), own) for name, own in value.items()]
+            rows += [(f"{key}.{name}", (before or {}).get(name, usual), own) for name, own in value.items()]
         else:
             rows.append((key, before, value))
     table = pd.DataFrame(rows, columns=["setting", "before", "fitted"]).astype({"before": float, "fitted": float})

@@ -88,6 +88,7 @@ class FacilityRoutes:
         self._stated = np.flatnonzero(np.isfinite(self._capacities.stated[: self.edge_count]))
         if len(self._stated) and self.legs:
             self._room = self._raised_capacities()
+            findings.raise_errors()
 
     def _refuse(self, message: str, remedy: str) -> None:
         self._findings.add(error_unless_stored(), message, file=self._model._file, remedy=remedy)
@@ -188,15 +189,19 @@ class FacilityRoutes:
         return tons[self._stated]
 
     def _raised_capacities(self) -> Floats:
-        """As for the economy, a stated capacity is at least what the undisrupted network is asked to carry."""
+        """As for the economy, what the undisrupted network is asked to carry must fit, or may raise a capacity."""
         stated, offered = self._capacities.stated[self._stated], self._offered(INTACT)
         if len(too_low := self._stated[stated < offered * (1 - 1e-9)]):
+            level = "warning" if self._built.settings.routing.overloaded == "raise_capacity" else error_unless_stored()
+            raised = level == "warning"
             self._findings.add(
-                "warning",
-                f"Facilities ask more of {len(too_low):,} edges than their capacity leaves, which was raised to that.",
+                level,
+                f"Facilities ask more of {len(too_low):,} edges than their capacity leaves"
+                + (", which was raised to that." if raised else "."),
                 file=self._model._file,
                 rows=self._built.transport.edges["id"].iloc[too_low],
-                remedy="To limit a delivery without a disruption, lower its flow's value.",
+                remedy="To limit a delivery without a disruption, lower its flow's value."
+                + " Or correct the capacity, or set routing.overloaded: raise_capacity." * (not raised),
             )
         return np.maximum(stated, offered)
 
