@@ -17,7 +17,7 @@ PENDING = (
 )
 NUMBER_OR_TEXT = {"return_period", "at_least", "weighted", "attributes", "Property.value"}
 NUMBER_OR_TEXT |= {"cost_per_km", "lanes", "cost_per_m", "design_return_period"}
-NUMBER_OR_TEXT |= {"BridgeDamage.threshold", "BridgeDamage.repair_days"}
+NUMBER_OR_TEXT |= {"BridgeDamage.threshold", "BridgeDamage.repair_days", "Sweep.durations"}
 
 
 def groups(group=Settings):
