@@ -17,6 +17,7 @@ from graphsim.settings.observed_output import GroupTable, ObservedOutput
 TOTAL = "total"
 _VALUES = ("value", "observed", "output", "value_added", "sales", "deliveries")
 _SERIES = ("sector", "industry", "series")
+_NOT_OBSERVED = ("NA", "N/A", "n/a", "n.a.", "NaN", "nan", "..", "...", ":")
 _HIGHEST_SHARE = 5.0
 """Beyond it, the table is in another unit."""
 _LAYOUTS = "Give it the columns date, sector and value; a date and a column per sector; or a column per date."
@@ -37,6 +38,9 @@ def read_observed_output(source: ObservedOutput) -> pd.DataFrame:
     """Indexed by the file's rows: the `sector`, its `share`, and the step or day `begins` until just before `ends`."""
     table = read_dated(source, ["date", "step", *_SERIES, *_VALUES])
     rows = _as_rows(table, source)
+    spellings = rows["sector"].drop_duplicates()
+    first = spellings.groupby(spellings.map(code_key).to_numpy()).transform("first")
+    rows["sector"] = rows["sector"].map(dict(zip(spellings, first, strict=True))).to_numpy()
     begins, ends = _periods(table, rows["time"].to_numpy(_unit(rows)), source)
     rows = rows.assign(begins=begins, ends=ends).dropna(subset="share")
     rows = rows[~rows.duplicated()]
@@ -87,6 +91,7 @@ def _as_rows(table: pd.DataFrame, source: ObservedOutput) -> pd.DataFrame:
     if not cells or table.empty:
         message = f"Its columns ({listing(table.columns)}) do not say what was observed when."
         raise refusal(message, file=source.path, remedy=f"{_LAYOUTS} `columns` takes the file's own names.")
+    table = table.mask(table.isin(_NOT_OBSERVED), "")
     rows = pd.concat(
         pd.DataFrame({"sector": name, "time": when, "share": column_shares(table, column, source)}, table.index)
         for name, when, column in cells

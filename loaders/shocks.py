@@ -35,6 +35,7 @@ _TYPES = {
 }
 _VALUE_IS = {"firms": "output", "demand": "factor"}
 _TIMES = ("date", "step", "start", "end")
+_ALL = "all"
 _FIRM_COLUMNS = {"sector", "product", "place", "region"}
 # Beyond these, a column is in another unit. Up to them, more output than the baseline is no shock.
 _HIGHEST = {"output": 2.0, "capacity": 1.0, "speed": 1.0, "cost": 1e6}
@@ -82,7 +83,7 @@ def read_shocks(source: ShockTable) -> list[Course]:
         values = column_shares(table, effect, source)
         given = np.flatnonzero(~np.isnan(values))
         types = _types(table.iloc[given], effect, keys, bool(typed), source)
-        cells = table[keys].iloc[given].to_numpy(object)
+        cells = _selectors(table[keys], given, types, source)
         groups: dict[tuple[str, ...], list[int]] = {}
         for position, kind, selector in zip(given.tolist(), types, cells.tolist(), strict=True):
             groups.setdefault((kind, *selector), []).append(position)
@@ -104,6 +105,17 @@ def _renamed(source: ShockTable) -> pd.DataFrame:
     table = read_dated(source, [*_TIMES, *_TYPES, "sector", "id", "type"])
     ignored = [find_column(table.columns, name, file=source.path) for name in source.ignore]
     return table.drop(columns=ignored).rename(columns=str.casefold)
+
+
+def _selectors(table: pd.DataFrame, rows: Ints, types: list[str], source: ShockTable) -> Any:
+    """Their cells, empty where they pick all. That must be said, since a merged or forgotten cell is empty too."""
+    cells = table.iloc[rows]
+    for name, column in cells.items():
+        of_other_types = (column == "").groupby(np.array(types)).transform("all") & (table[name] != "").any()
+        if (blank := (column == "") & ~of_other_types).any():
+            remedy = f"Fill it in, or write `{_ALL}` to pick every {name}."
+            raise refusal(f"Column '{name}' is empty.", file=source.path, rows=cells.index[blank], remedy=remedy)
+    return cells.mask(cells.isin([_ALL, _ALL.title(), _ALL.upper()]), "").to_numpy(object)
 
 
 def _check_range(values: Floats, effect: str, table: pd.DataFrame, rows: Ints, source: ShockTable) -> None:

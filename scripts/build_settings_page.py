@@ -19,8 +19,8 @@ from graphsim.settings.hazard import Hazard
 from graphsim.settings.interventions import Comparison
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.observed import Observed
-from graphsim.settings.protection import Protection
 from graphsim.settings.observed_output import ObservedOutput
+from graphsim.settings.protection import Protection
 from graphsim.settings.scenario import Scenario
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "settings.md"

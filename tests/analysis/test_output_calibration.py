@@ -112,6 +112,7 @@ def test_a_season_is_no_change(scored):
         ("Date;Farms;Food\n30.04.2020;0,9;0,8\n31.05.2020;1;0,6\n", {}),
         ("industry,2020M04,2020M05\nfarms,-10,0\nfood,-20,-40\n", {"baseline": 100, "change": True}),
         ("date,agriculture,manufacturing\nApr 2020,90,80\nMay 2020,100,60\nJun 2020,,\n", {"baseline": 100}),
+        (CLEAN.replace("food,0.6", "FOOD,0.6") + "2020-06-01,food,..\n", {}),
         (INDEX, {"against": ["2020-02-01", "2020-03-01"]}),
         (CLEAN.replace("value", "ip") + "2020-05-01,ore,7\n", {"columns": {"value": "ip"}, "ignore": "ore"}),
         (CLEAN.replace("food", "C") + "2020-06-01,C,1\n", {"groups": {"C": "food"}, "end": "2020-05-01"}),

@@ -125,6 +125,8 @@ def test_a_checkpoint_of_other_shocks_is_refused(model, shocks, tmp_path):
         ("0.7", "lots", "row 2: .*in place of a number"),
         ("2020-04-06", "2020-03-23", "rows 2, 3: One selector has two values"),
         ("2020-04-06", "soon", "row 3: .*no date"),
+        ("06,food", "06,", "row 3: Column 'sector' is empty. Fill it in, or write `all`"),
+        ("food", "", "rows 2, 3, 4: Column 'sector' is empty"),
         ("2020-04-06", "", "row 3: Column 'date' is empty"),
         (CLEAN, "date,output\n03/04/2020,0.5\n05/04/2020,1\n", "either way round"),
         (CLEAN, "date,output\n2020-03-23,0.5\n", "One date does not say how long"),
@@ -156,3 +158,12 @@ def test_the_shocks_of_the_uk_lockdown_as_published(shared_data, tmp_path):
     allowed = 1 + pd.read_csv(folder / "shock.csv", index_col="sector")["supply"][made.index]
     assert (made[allowed < 1] <= allowed[allowed < 1] + 1e-9).all()
     assert made["A02"] == approx(0.15)
+
+
+def test_all_picks_all_and_a_column_may_be_for_another_value(model, shocks):
+    table = shocks("step,sector,kind,output,factor\n1,all,,0.5,\n1,food,household,,0.9\n")
+    same = [
+        {"type": "firms", "output": 0.5, "duration": 1},
+        {"type": "demand", "where": {"sector": "food", "kind": "household"}, "factor": 0.9, "duration": 1},
+    ]
+    assert series(model, table) == approx(series(model, {"disruptions": same}))
