@@ -29,6 +29,7 @@ from graphsim.loaders.totals import drop_totals
 from graphsim.loaders.where import rows_where
 from graphsim.settings.economy import CountryTable, FirmTable, GatewayTable, PlaceTable
 from graphsim.settings.observed import Counts
+from graphsim.settings.transport import BridgeTable
 from graphsim.text import column_text
 from graphsim.units import EARTH_RADIUS_KM
 
@@ -44,7 +45,7 @@ _IDLE_KEYS = {
     _GEONAMES: ("layer", "sheet", "crs", "decimal", *_OF_RASTERS),
     _RASTER: ("layer", "sheet", "encoding", "decimal", "where"),
 }
-_Source = PlaceTable | FirmTable | CountryTable | GatewayTable | Counts
+_Source = PlaceTable | FirmTable | CountryTable | GatewayTable | Counts | BridgeTable
 
 
 def read_located(source: _Source, findings: Findings, located: bool = True) -> tuple[Records, pd.DataFrame]:
@@ -101,7 +102,7 @@ def _read_rows(source: _Source, findings: Findings) -> tuple[pd.DataFrame, str]:
 
 def _drop_totals(records: Records, findings: Findings) -> None:
     fields = type(records.columns).model_fields
-    amount: str = next(name for name in ("population", "output", "import_share", "count") if name in fields)
+    amount: str = next(name for name in ("population", "output", "import_share", "count", "length_m") if name in fields)
     if amount == "import_share" and not records.column(amount):
         amount = "export_share"
     labels, keys = ([records.column(name) for name in names if name in fields] for names in (_LABELS, _GROUPS))

@@ -9,6 +9,7 @@ import shapely
 from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
+from graphsim.network.bridges import with_bridges
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
 from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers
@@ -45,13 +46,15 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
 
     ours = edges[[column for column in EDGE_COLUMNS if column != "geometry"]]
     table = pd.concat([ours, inputs.attributes.iloc[paths.line].reset_index(drop=True)], axis=1)
-    return TransportNetwork(
+    network = TransportNetwork(
         gpd.GeoDataFrame(table, geometry=paths.shapes(), crs="EPSG:4326"),
         gpd.GeoDataFrame(nodes, geometry=shapely.points(nodes[["lon", "lat"]]), crs="EPSG:4326"),
         log.places(inputs),
         cost_of_time(settings),
         max_access_km=settings.max_access_km,
+        passengers=settings.passengers,
     )
+    return with_bridges(network, inputs, findings)
 
 
 def _edges_and_nodes(

@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 from graphsim.antimeridian import wrap
 from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.loaders.osm.tags import MINOR_ROADS
+from graphsim.network.bridges import bridge_names
 from graphsim.network.geodesy import crow_km, metres_per_degree, to_sphere
 from graphsim.network.paths import least_of_each
 from graphsim.network.splitting import opposite_copies
@@ -86,9 +87,9 @@ def _side_streets(network: TransportNetwork, rows: Ints, stops: Ints) -> Ints:
 
 
 def _chains(network: TransportNetwork, rows: Ints, stops: Ints) -> Iterator[_Chain]:
-    """The runs of these edges that pass no junction, stop or change of mode. Each starts at its western end."""
+    """The runs of these edges that pass no junction, stop, bridge or change of mode. Each starts at its western end."""
     ends = network.edges[["source", "target"]].to_numpy()
-    kind = pd.factorize(network.edges["mode"].to_numpy(object) + network.role)[0]
+    kind = pd.factorize(network.edges["mode"].to_numpy(object) + network.role + bridge_names(network))[0]
     node, edge = ends[rows].ravel(), np.repeat(rows, 2)
     order = np.argsort(node, kind="stable")
     pairs = order[np.bincount(node)[node[order]] == 2].reshape(-1, 2)
@@ -195,6 +196,8 @@ class Sections:
         lengths = named.groupby(["section", "name"], as_index=False)["km"].sum()
         longest = lengths.sort_values("km", ascending=False, kind="stable").drop_duplicates("section")
         road = longest.set_index("section")["name"].reindex(table.index).fillna(table["line"]).astype("str")
+        if "on_bridge" in table:
+            road = road.mask(table["on_bridge"].fillna("") != "", table["on_bridge"] + " on " + road)
         stops = self._stops.drop_duplicates("node")
         if stops.empty:
             return road

@@ -1,7 +1,7 @@
 """The transport network: its tables, its graph, and where places join it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from graphsim.arrays import Flags, Floats, Ints
 from graphsim.findings import Finding
 from graphsim.loaders.lines.inputs import EDGE_COLUMNS
 from graphsim.network.geodesy import crow_km, to_sphere
+from graphsim.settings.transport import Passengers
 
 _ARC_COLUMNS = ("id", "mode", "km", "hours", "cost", "reliability", "capacity")
 
@@ -64,6 +65,8 @@ class TransportNetwork:
     """The warnings and repairs met in reading it."""
     max_access_km: float | None = None
     """The setting of that name."""
+    passengers: Passengers = field(default_factory=Passengers)
+    """The same, for a network that has no model."""
 
     @classmethod
     def empty(cls) -> "TransportNetwork":

@@ -147,6 +147,15 @@ class GatewayColumns(PointColumns):
     """Its imports and exports together; unlimited if empty."""
 
 
+class BridgeColumns(PointColumns):
+    """The file's own names for these columns."""
+
+    id: Annotated[Name, Text()] = None
+    """What it is called if it has no name; by default its row number."""
+    length_m: Annotated[Name, Number(unit="metres", least=2, high=60_000, aliases=("length", "span_m"))] = None
+    """Its length. Where it is 0 or empty, the file's `length_m` holds."""
+
+
 class FirmColumns(SiteColumns):
     """The file's own names for these columns."""
 

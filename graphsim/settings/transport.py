@@ -7,7 +7,9 @@ from pydantic import Field, model_validator
 
 from graphsim.in_memory import was_in_memory
 from graphsim.settings.base import InputPath, Settings
+from graphsim.settings.columns import BridgeColumns
 from graphsim.settings.disruptions import Where
+from graphsim.settings.economy import LocatedFile
 
 Mode = Literal["road", "rail", "waterway", "sea", "pipeline", "air", "transfer"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -44,6 +46,10 @@ class LineColumns(Settings):
     """Handling or border hours for the whole line, on top of the mode's."""
     detour_only: str | Literal[False] | None = None
     """Yes for a line that is used only by freight whose usual route is closed or degraded."""
+    bridge: str | None = None
+    """Yes for a line that is a bridge, which makes it a section of its own."""
+    traffic: str | None = None
+    """Vehicles a day, both directions together, from which passengers' losses follow. Empty means not counted."""
 
 
 class LineClass(Settings):
@@ -144,6 +150,34 @@ class TerminalSettings(_Source):
     """Our name for a column, and the file's."""
 
 
+class BridgeTable(LocatedFile):
+    """A point for each bridge. That much of the nearest line becomes a section of its own."""
+
+    columns: BridgeColumns = BridgeColumns()
+    """Names of columns, where they differ from ours."""
+    mode: Mode = "road"
+    """The mode that they carry."""
+    length_m: float | None = Field(default=None, ge=2, le=60_000)
+    """The length of those that state none."""
+    within_m: float = Field(default=200.0, gt=0, le=50_000)
+    """One that is further from every line is left out, since it is on a road that the network lacks."""
+
+
+class Passengers(Settings):
+    """What the vehicles of a layer's `traffic` carry, and what a longer trip costs them."""
+
+    share: float = Field(default=1.0, gt=0, le=1)
+    """The part of the counted vehicles that carry people. Lower it where the counts include trucks."""
+    per_vehicle: float = Field(default=1.5, ge=0.1, le=2000)
+    """People in each."""
+    usd_per_hour: float = Field(default=5.0, ge=0.01, le=1000)
+    """The worth of an hour to each person."""
+    usd_per_km: float = Field(default=0.15, ge=0, le=1000)
+    """The cost of running each vehicle."""
+    usd_per_lost_trip: float = Field(default=25.0, ge=0.01, le=100_000)
+    """What each person loses whose trip is cut off. A way round that would cost more is not taken."""
+
+
 class Rates(Settings):
     """What travel by one mode takes. A key that is left out keeps its default."""
 
@@ -177,6 +211,10 @@ class TransportSettings(Settings):
     """The files of lines. Layers of one mode join each other."""
     terminals: TerminalSettings | None = None
     """Where modes meet, besides the layers of mode `transfer`."""
+    bridges: BridgeTable | None = None
+    """Bridges, besides those that a layer's column `bridge` marks."""
+    passengers: Passengers = Passengers()
+    """The people in the vehicles that a layer's column `traffic` counts."""
     minor_roads: MinorRoads | None = None
     """The roads that the files leave out."""
     snap_m: float = Field(default=10.0, ge=0, le=50_000)
@@ -220,6 +258,10 @@ class TransportSettings(Settings):
             raise ValueError(f"Several layers are called '{repeated[0]}'. Give each a `name` of its own.")
         if self.layers and all(layer.detour_only for layer in self.layers):
             raise ValueError("Every layer is detour_only, so freight would have no usual route.")
+        if self.passengers != Passengers() and not any(layer.columns.traffic for layer in self.layers):
+            raise ValueError(
+                "passengers needs traffic counts. Name their column with a layer's `columns: {traffic: }`."
+            )
         if self.minor_roads and "minor_roads" in labels:
             raise ValueError("With minor_roads, no layer may be called 'minor_roads'. Give that one another `name`.")
         if (self.borders or self.multimodes) and self.conventions != "disruptsc":

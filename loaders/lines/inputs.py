@@ -30,6 +30,10 @@ EDGE_COLUMNS = {
     "component": "the connected part that it is in, numbered from 0 by falling length",
     "geometry": "a line in WGS84",
 }
+OPTIONAL_EDGE_COLUMNS = {
+    "on_bridge": "where the model has bridges: the name of the one that it is part of, or empty",
+    "daily_traffic": "where a layer has `traffic`: vehicles a day in both directions together; NaN if not counted",
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class TransportInputs:
     """For each mode, the rows of `lines` that are terminals and serve it."""
     files: tuple[Path, ...]
     """Every file that was read."""
+    bridges: pd.DataFrame | None = None
+    """The points of `settings.bridges`, by row: `lon`, `lat`, `name`, `length_m`, and the file's other columns."""
 
     def file_of(self, layer: str) -> Path:
         sources = (*self.settings.layers, self.settings.terminals)

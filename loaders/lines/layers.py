@@ -16,9 +16,10 @@ from graphsim.loaders.columns import apart_from, find_column
 from graphsim.loaders.disruptsc.crossings import add_border_charges, set_transfer_charges
 from graphsim.loaders.geofiles import read_features
 from graphsim.loaders.geoparts import source_files
+from graphsim.loaders.lines.bridges import read_bridges
 from graphsim.loaders.lines.classes import apply_classes
 from graphsim.loaders.lines.features import Features, read_line_features
-from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
+from graphsim.loaders.lines.inputs import EDGE_COLUMNS, OPTIONAL_EDGE_COLUMNS, TransportInputs
 from graphsim.loaders.lines.values import Column
 from graphsim.loaders.where import rows_where
 from graphsim.loaders.words import words_of
@@ -27,6 +28,7 @@ from graphsim.text import column_text
 
 _MOST_FEE = 1e6
 _MOST_HOURS = 8760
+_MOST_VEHICLES = 1e6
 _SLOW_UNPAVED_KMH = 20
 _LARGEST_EXACT = 2**53
 _FOUND_BY_NAME = ("mode", "id", "name", "oneway", "surface", "speed_kmh", "detour_only")
@@ -153,6 +155,10 @@ class _Layer:
         for name, read in readers.items():
             if name in self.columns:
                 self.lines[name] = read(self.columns[name])
+        if bridge := self.columns.get("bridge"):
+            self.lines["on_bridge"] = np.where(bridge.bridges(), "Bridge", "")
+        if traffic := self.columns.get("traffic"):
+            self.lines["daily_traffic"] = traffic.amounts("vehicles a day", _MOST_VEHICLES)
         if "oneway" in self.columns:
             directions, shapes = self.columns["oneway"].directions(), self.lines["geometry"].to_numpy(copy=True)
             shapes[directions < 0] = shapely.reverse(shapes[directions < 0])
@@ -256,7 +262,9 @@ def _source_columns(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     parts: dict[str, list[pd.Series]] = {}
     start = 0
     for table in tables:
-        for name, (_, values) in zip(apart_from(EDGE_COLUMNS, table.columns), table.items(), strict=True):
+        for name, (_, values) in zip(
+            apart_from(EDGE_COLUMNS | OPTIONAL_EDGE_COLUMNS, table.columns), table.items(), strict=True
+        ):
             name = spelling.setdefault(name.casefold(), name)
             parts.setdefault(name, []).append(values.set_axis(pd.RangeIndex(start, start + len(table))))
         start += len(table)
@@ -282,6 +290,7 @@ def read_transport(settings: TransportSettings, findings: Findings) -> Transport
     if settings.terminals and len(layers) == len(settings.layers):
         with own.collecting():
             layers.append(_read_terminals(settings.terminals, modes, own))
+    bridges = own.attempt(read_bridges, settings.bridges, own) if settings.bridges else None
     for item in own.items:
         findings.add(item.level, item.message, file=item.file, rows=item.rows, remedy=item.remedy)
     if own.errors:
@@ -291,5 +300,8 @@ def read_transport(settings: TransportSettings, findings: Findings) -> Transport
     attributes = _source_columns([layer.attributes.iloc[order] for layer, order in zip(layers, orders, strict=True)])
     lines = pd.concat(tables, ignore_index=True)
     terminals = {mode: lines.index[lines.pop(f"serves_{mode}").eq(True)] for mode in modes if settings.terminals}
-    files: dict[Path, None] = dict.fromkeys(file for layer in layers for file in source_files(layer.path))
-    return TransportInputs(settings, lines, attributes, terminals, tuple(files))
+    for name in lines.columns.intersection(list(OPTIONAL_EDGE_COLUMNS)):
+        attributes[name] = lines.pop(name)
+    paths = [source.path for source in (*layers, settings.bridges) if source]
+    files: dict[Path, None] = dict.fromkeys(file for path in paths for file in source_files(path))
+    return TransportInputs(settings, lines, attributes, terminals, tuple(files), bridges)

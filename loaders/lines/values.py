@@ -37,6 +37,11 @@ _AS_MILES = (0.6, 0.7)
 _MOST_WINDING = 30.0
 _SCHEMATIC = 3.0
 _LINES_TO_MEASURE = 1000
+# What OpenStreetMap writes in place of yes.
+_BRIDGES = (
+    *("bridge", "viaduct", "aqueduct", "boardwalk", "cantilever", "covered", "movable", "trestle", "suspension"),
+    *("low_water_crossing", "swing", "pontoon"),
+)
 
 
 @dataclass(frozen=True)
@@ -156,6 +161,10 @@ class Column:
 
     def flags(self) -> Flags:
         return self._coded(YES | NO | {"t": 1.0, "f": 0.0}, "Use yes/no, true/false or 1/0.") > 0
+
+    def bridges(self) -> Flags:
+        kinds = dict.fromkeys(_BRIDGES, 1.0)
+        return self._coded(YES | NO | kinds | {"t": 1.0, "f": 0.0}, "Use yes/no, true/false or 1/0.") > 0
 
     def marks(self) -> pd.Series:
         """The values, with an empty text for each way to say no."""
