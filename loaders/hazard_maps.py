@@ -161,7 +161,19 @@ def raster_event(source: HazardMap, hazard: Hazard, findings: Findings) -> Event
 
 def raster_values(raster: Raster, cells: Ints, source: HazardMap, hazard: Hazard) -> Floats:
     """The depth or class at rows of column and row; NaN where it is not known."""
-    stored = raster.stored(cells)
+    return _meant(raster, raster.stored(cells), source, hazard)
+
+
+def drawn_values(raster: Raster, stored: Floats, source: HazardMap, hazard: Hazard) -> Floats:
+    """The same for a grid of stored numbers that is only drawn. A class that lies under nothing need not be known."""
+    stored = stored.round(5) if raster.dtype == np.float32 else stored
+    if hazard.classes:
+        known = parse_column(pd.Series(list(hazard.classes), dtype="str")).values
+        stored = np.where(np.isin(raster.scaled(stored), known), stored, np.nan)
+    return _meant(raster, stored.ravel(), source, hazard).reshape(stored.shape)
+
+
+def _meant(raster: Raster, stored: Floats, source: HazardMap, hazard: Hazard) -> Floats:
     fine_steps = _metres_per_unit(source, raster.unit, hazard) < 1 or raster.scaled(np.ones(1))[0] < 1
     fillers = _FILLERS if fine_steps else (*_FILLERS, 999, *[255] * (raster.dtype == np.uint8))
     return _recoded(raster.scaled(_without_fillers(stored, fillers, source, hazard)), source, raster.unit, hazard)

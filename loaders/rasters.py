@@ -154,6 +154,14 @@ class Raster:
                 values[group[known]] = as_typed(found.data[known])
         return values
 
+    def sampled(self, low: Ints, high: Ints, most: int) -> Floats:
+        """The stored numbers between two corners, thinned to at most so many across; NaN for no data."""
+        columns, rows = np.ceil((high - low) / max(1.0, (high - low).max() / most)).astype(np.int64).tolist()
+        window = (int(low[1]), int(high[1])), (int(low[0]), int(high[0]))
+        with _opened(self.path, self._variable) as dataset:
+            found = dataset.read(self._band, window=window, out_shape=(rows, columns), masked=True)
+        return np.where(self._known(found), found.data.astype(np.float64), np.nan)
+
     def filled_cells(self) -> Iterator[tuple[Ints, Floats]]:
         """The column, row and stored number of each cell that is above 0, a strip at a time."""
         width, height = self.size.tolist()

@@ -39,7 +39,7 @@ def _open(store: Path) -> float:
 
 def _explaining(result: gs.Result) -> tuple[float, float]:
     """The seconds of the engine's steps, and those of the explanation."""
-    explainer, started, own = Explainer(result._history), time.process_time(), 0.0
+    explainer, started, own = Explainer(), time.process_time(), 0.0
     for engine in result._history.replay():
         before = time.process_time()
         explainer.observe(engine)

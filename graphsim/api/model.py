@@ -509,13 +509,14 @@ class Model:
         *,
         draws: int | None = None,
         exposure_only: bool = False,
+        out: str | PathLike[str] | None = None,
         assumptions: studies.AssumptionsLike = False,
         vary: studies.Grid | None = None,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> HazardResult:
-        """What hazard maps expose, the loss of each event, and the expected annual loss.
+        """What hazard maps expose, damage and cost: in each event, in an average year, and where.
 
         Parameters
         ----------
@@ -526,7 +527,9 @@ class Model:
         draws
             Losses are means over so many draws of the suppliers; 1 by default.
         exposure_only
-            List what is exposed, and simulate nothing.
+            List what is exposed and damaged, and simulate nothing.
+        out
+            A folder for the files of `graphsim hazard`. The same call resumes a study that was interrupted there.
         assumptions
             Repeat it on samples of the assumptions, 50 or `draws`: true, or the ranges that differ from the usual.
         vary
@@ -541,7 +544,7 @@ class Model:
         Returns
         -------
         HazardResult
-            The events, and the edges and firms that each exposes.
+            The events, what each exposes, and the map of risk.
 
         Examples
         --------
@@ -551,7 +554,8 @@ class Model:
         """
         plan = studies.as_ensemble(draws, 1, vary, assumptions)
         peril, parallelism = studies.as_hazard(hazard), Parallelism(jobs, scheduler, progress)
-        return studies.assess_hazard(self._built, peril, as_scenario(scenario), exposure_only, plan, parallelism)
+        study = partial(studies.assess_hazard, self._built, peril, as_scenario(scenario), exposure_only, plan)
+        return resumed("hazard", out, parallelism, study)
 
     def compare(
         self,

@@ -46,6 +46,20 @@ class HazardResult(HazardTables, _Result):
         A row per event, with what it exposes and what it costs.
     edges, firms : GeoDataFrame
         What each event exposes.
+    risk : GeoDataFrame
+        The expected annual damage and loss of each section, and of the firms of each place.
+    sections : GeoDataFrame
+        The same for each event, on the wet part of each section.
+    places : GeoDataFrame
+        The expected annual loss that each place bears.
+    sectors, losses : DataFrame
+        The same by sector; and by event, place and sector.
+    causes : DataFrame
+        Each event's loss by what first happened, and to which product.
+    explanations : dict
+        The chains of cause and effect in each event.
+    cut_off : GeoDataFrame
+        The places that each event cuts off by road, with their population.
     runs : DataFrame
         A row per simulation.
     findings : tuple of Finding

@@ -19,10 +19,15 @@ from graphsim.cli.console import (
 from graphsim.cli.study_console import cell, run_study, take_section
 from graphsim.cli.uncertainty import AssumptionsOption, VaryOption, ensemble_of
 from graphsim.errors import InputError
+from graphsim.units import percent
 from graphsim.yardstick import yardstick_of
 
+_COSTS = {"total_loss": "loss", "damage": "damage", "passenger_loss": "passengers", "total_cost": "sum"}
+_DEAREST = 5
 
-def _show(console: Console, summary: dict[str, Any]) -> None:
+
+def _show(console: Console, result: Any) -> None:
+    summary = result.summary
     columns = {"event": "event", "exposed_lines": "lines exposed", "exposed_km": "km exposed"}
     columns["not_covered_km"] = "km not covered"
     beside_loss = yardstick_of(summary["valued"]).beside_loss
@@ -35,6 +40,12 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
             columns["value_added_loss"] = "value added lost"
         if "facility_hours_lost" in summary["events"][0]:
             columns["facility_hours_lost"] = "facility hours lost"
+    unit, first = summary["unit"] or "USD", summary["events"][0]
+    costs = {key: words for key, words in _COSTS.items() if key in first}
+    if set(costs) - {"total_loss", "total_cost"}:
+        columns |= {key: f"{words}, {unit}" for key, words in costs.items()}
+    if any(event.get("people_cut_off") for event in summary["events"]):
+        columns["people_cut_off"] = "people cut off"
     console.table(list(columns.values()), [[cell(event[key]) for key in columns] for event in summary["events"]])
     if (loss := summary["expected_annual_loss"]) is not None:
         draws = summary["expected_annual_loss_over_draws"]
@@ -45,8 +56,23 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
         for name in beside_loss:
             tons = cell(summary["expected_annual"][name])
             console.say(f"That is extra freight alone. In an average year, {tons} t are not delivered.")
+    if (cost := summary["expected_annual_cost"]) is not None and "total_cost" in columns:
+        parts = [
+            f"{words} {cell(summary['expected_annual'][key])}" for key, words in costs.items() if key != "total_cost"
+        ]
+        console.say(f"Expected annual cost: {cell(cost)} {unit} ({', '.join(parts)}).")
     if summary["integration"]:
         console.say(summary["integration"])
+    if cost:
+        beyond, dearest = summary["beyond_the_maps"], result.risk.head(_DEAREST)
+        console.say(
+            f"Of that cost, {percent(beyond['rarer'])} rests on events rarer than any map, "
+            f"and {percent(beyond['more_frequent'])} on more frequent ones."
+        )
+        rows = [
+            [name, cell(amount)] for name, amount in zip(dearest["name"], dearest["expected_annual_cost"], strict=True)
+        ]
+        console.table(["where the risk lies", f"{unit} a year"], rows)
 
 
 def hazard(
@@ -76,7 +102,7 @@ def hazard(
     as_json: JsonOption = False,
     quiet: QuietOption = False,
 ) -> None:
-    """Find what hazard maps expose, the loss of each event, and the expected annual loss.
+    """Find what hazard maps expose, damage and cost: in each event, in an average year, and where.
 
     Keys of the hazard are set with `--set hazard.KEY=VALUE`.
 
@@ -102,6 +128,6 @@ def hazard(
         (jobs, scheduler),
         load=lambda: load_subject(model, scenario, overrides, mode, crs),
         study=lambda subject, case, cores: assess_hazard(subject, peril, case, exposure_only, plan, cores),
-        show=lambda console, result: _show(console, result.summary),
+        show=_show,
         inputs=[model, maps],
     )

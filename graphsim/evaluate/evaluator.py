@@ -94,8 +94,8 @@ class Evaluator:
         self._economies = [*others[1 - _SETTINGS_KEPT :], (key, setup.economy)]
         return setup
 
-    def start(self, case: Case, *, quick: bool = False) -> Engine:
-        engine = Engine(self.setup(case.scenario), losses_only=quick)
+    def start(self, case: Case, *, quick: bool = False, why: bool = False) -> Engine:
+        engine = Engine(self.setup(case.scenario), why=why, losses_only=quick)
         for strike in case.strikes:
             engine.impose(*strike)
         if case.detours:

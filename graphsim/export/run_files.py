@@ -74,7 +74,7 @@ def write_records(history: History, folder: Path) -> None:
 
 def write_run(history: History, folder: Path, anonymous: bool = False) -> None:
     write_records(history, folder)
-    explainer, frames = Explainer(history), Frames(history)
+    explainer, frames = Explainer(), Frames(history)
     built = history.setup.built
     wave = Wave(Tiers(built.suppliers)) if anonymous or is_observed(built) else None
     for engine in history.replay(why=True):

@@ -9,7 +9,8 @@ from graphsim.analysis.worst.study import WorstTables
 from graphsim.export.folder import Destination
 from graphsim.export.report.ensembles import write_ensemble_report
 from graphsim.export.report.protection import write_protection_report
-from graphsim.export.report.studies import write_comparison_report, write_hazard_report
+from graphsim.export.report.hazard import write_hazard_report
+from graphsim.export.report.studies import write_comparison_report
 from graphsim.export.report.worst import write_worst_report
 from graphsim.export.run_files import provenance
 from graphsim.export.writers import write_files
@@ -17,11 +18,15 @@ from graphsim.portable import named_files
 
 _COMMON = {"summary.json": "summary", "runs.csv": "runs"}
 _REPEATS = {f"{table}.csv": table for table in ("samples", "quantiles", "drivers")}
+_MAPPED_RISK = ("risk", "sections", "places", "cut_off")
 _TABLES = {
     "hazard": {
         **_REPEATS,
         "events.csv": "events",
         **{f"exposed_{table}.{suffix}": table for table in ("edges", "firms") for suffix in ("csv", "geojson")},
+        **{f"{table}.{suffix}": table for table in _MAPPED_RISK for suffix in ("csv", "geojson")},
+        **{f"{table}.csv": table for table in ("sectors", "losses", "causes")},
+        "explanations.json": "explanations",
     },
     "compare": {
         **_REPEATS,

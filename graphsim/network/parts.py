@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from graphsim.antimeridian import Geometries, split_at_antimeridian
+from graphsim.antimeridian import Geometries, split_at_antimeridian, wrap
 from graphsim.arrays import Flags, Floats, Ints, ranges, ratio, sum_by
 from graphsim.network.geodesy import crow_km, in_short_segments
 from graphsim.network.paths import run_starts
@@ -80,6 +80,21 @@ class Segments(NamedTuple):
         first = np.maximum.accumulate(np.where(run_starts(self.owner), np.arange(len(share)), 0))
         before = (before - before[first])[segment]
         return Parts(self.owner[segment], before + start * share[segment], before + stop * share[segment])
+
+
+def lines_of(parts: Parts, shapes: Geometries) -> Geometries:
+    """Each part as a line."""
+    edges, owner = np.unique(parts.edge, return_inverse=True)
+    xy, of_edge = shapely.get_coordinates(in_short_segments(shapes[edges], _STRAIGHT_DEGREES), return_index=True)
+    first = np.searchsorted(of_edge, np.arange(len(edges) + 1))
+    lines = np.empty(len(owner), object)
+    for row, (edge, start, stop) in enumerate(zip(owner, parts.start, parts.stop, strict=True)):
+        corners = xy[first[edge] : first[edge + 1]]
+        km = np.r_[0.0, np.cumsum(crow_km(*corners[:-1].T, *corners[1:].T))]
+        at = np.r_[start * km[-1], km[(km > start * km[-1]) & (km < stop * km[-1])], stop * km[-1]]
+        lon = wrap(np.interp(at, km, np.unwrap(corners[:, 0], period=360)))
+        lines[row] = shapely.linestrings(lon, np.interp(at, km, corners[:, 1]))
+    return lines
 
 
 def parts_within(

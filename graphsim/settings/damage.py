@@ -103,7 +103,7 @@ class EdgeDamage(Selector):
     holds the published curve's classes."""
     cost_column: str | None = None
     """The column that holds each line's USD per km, in place of `cost_per_km`."""
-    lanes: Annotated[float | str, _number_or_name(1, MOST_LANES)] = 2
+    lanes: Annotated[float | str, _number_or_name(1, MOST_LANES)] = 2.0
     """For the published costs of roads: the lanes of a line as drawn, or the column of them. Empty means 2."""
     repair_usd_per_day: float | None = Field(None, ge=1, le=1e12)
     """The damage that is repaired in a day on each section. An exposed section stays closed until that is done."""

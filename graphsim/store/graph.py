@@ -40,6 +40,7 @@ IN_RANKING = {
     **dict.fromkeys(
         ("days_to_survive", "days_uncovered", "production_loss", "systemic_risk_share", "loss_to"), _NUMBER
     ),
+    **dict.fromkeys(("passenger_loss", "trips_detoured", "trips_cut_off", "passenger_hours", "combined_loss"), _NUMBER),
 }
 _NOT_PROPERTIES = ("_id", "_label", "_src", "_dst", "_nodes", "_rels", "_length", "_direction", "_row_offset")
 

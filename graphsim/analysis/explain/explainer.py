@@ -1,5 +1,6 @@
 """The causal chains behind a run's loss, taken from what happened in each of its steps."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from graphsim.analysis.explain.causes import NO_CAUSE, CauseLookup, Kind
 from graphsim.analysis.explain.freight import FreightTracer
 from graphsim.analysis.explain.shortages import ShortageTracer, Shortfalls, Stoppages
 from graphsim.analysis.explain.words import Words
-from graphsim.arrays import Floats, sum_by
+from graphsim.arrays import Floats, ratio, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.engine.history import History
 from graphsim.rules.now import AT_CAPACITY
@@ -37,10 +38,7 @@ Chain = dict[str, Any]
 
 
 class Explainer:
-    """Show it the engine of `history.replay(why=True)` after every step from 0, then ask for the `explanation`."""
-
-    def __init__(self, history: History) -> None:
-        self._history = history
+    """Show it an engine made with `why=True` after every step from 0, then ask for the `explanation`."""
 
     def observe(self, engine: Engine) -> None:
         if engine.step == 0:
@@ -52,26 +50,32 @@ class Explainer:
         self._shortages.observe()
         self._freight.observe(self._shortages.leading_cause() if len(engine.now.shipments) > 1 else NO_CAUSE)
 
+    @cached_property
+    def _writer(self) -> "_ChainWriter":
+        return _ChainWriter(self._engine, self._shortages, self._freight)
+
+    def roots(self) -> tuple[Floats, Floats]:
+        """What was lost by cause, `Kind` and product; and the extra freight that final buyers bore, by product."""
+        return self._writer.roots()
+
     def explanation(self) -> dict[str, Any]:
         """The contents of `explanation.json`."""
-        history, suppliers = self._history, self._engine.built.suppliers
-        total = float(history.records.series["total_loss"].sum())
-        writer = _ChainWriter(self._engine, self._shortages, self._freight)
-        chains, causes = writer.chains(total), writer.causes(total)
+        suppliers, total = self._engine.built.suppliers, float(self._engine.series("total_loss").sum())
+        chains, causes = self._writer.chains(total), self._writer.causes(total)
         for entry in *chains, *causes:
             entry["share"] = entry["loss"] / total if total else 0.0
         return {
             "format": EXPLANATION_FORMAT,
             "total_loss": total,
             "unit": money_name(suppliers.money_unit),
-            "step": history.setup.scenario.step,
+            "step": self._engine.scenario.step,
             "causes": causes,
             "chains": chains,
         }
 
 
 def explain(history: History) -> dict[str, Any]:
-    explainer = Explainer(history)
+    explainer = Explainer()
     for engine in history.replay(why=True):
         explainer.observe(engine)
     return explainer.explanation()
@@ -104,6 +108,10 @@ class _ChainWriter:
         # Tons without a value are traced like money, but are no part of the loss.
         self._worth = engine.built.suppliers.yardstick.worth
         self._product_ids = engine.built.suppliers.products["id"].tolist()
+
+    def roots(self) -> tuple[Floats, Floats]:
+        paid = self._freight.freight.paid
+        return self._missed, ratio(self._spent, paid.sum(axis=1), 0.0) @ paid
 
     def _cause_name(self, cause: int) -> str | None:
         return None if cause == NO_CAUSE else self._engine.schedule.entries[cause - 1].name

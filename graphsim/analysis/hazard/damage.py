@@ -42,7 +42,7 @@ _BRIDGE_RANGES = {
 }
 
 
-class EdgeHarm(NamedTuple):
+class EdgeRepairs(NamedTuple):
     """One event on every edge."""
 
     usd: Floats
@@ -196,7 +196,7 @@ class Assets:
             shares[own] = share_lost(row.curve, wet.values[own])
         return sum_by(edge, shares * (wet.parts.stop - wet.parts.start), len(self._usd))
 
-    def harm(self, wet: Wet, section_depth: Floats, return_period: float | None) -> EdgeHarm:
+    def harm(self, wet: Wet, section_depth: Floats, return_period: float | None) -> EdgeRepairs:
         """A bridge fails as a whole, so each of its edges is given the greatest depth on its section."""
         usd, bridges = self._usd * self._lost(wet), self._bridges
         work_days = usd / self._usd_a_day
@@ -206,7 +206,7 @@ class Assets:
             own = fails & (self.bridge_row == number)
             share = share_lost(row.curve, section_depth[own]) if row.curve else 1.0
             usd[own] = share * bridges["cost_per_m"][own] * 1000 * self._km[own]
-        return EdgeHarm(usd, work_days, np.where(fails, bridges["repair_days"], 0.0))
+        return EdgeRepairs(usd, work_days, np.where(fails, bridges["repair_days"], 0.0))
 
 
 def capital_lost(

@@ -1,7 +1,7 @@
 """What each event of a hazard does to each section and firm: the depth, the damage and the closure."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,9 +9,18 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from graphsim.analysis.hazard import impacts
+from graphsim.analysis.hazard.closures import (
+    capital_losses,
+    closures,
+    days_closed,
+    days_of,
+    long_enough,
+    with_duration_factor,
+    without,
+)
 from graphsim.analysis.hazard.coverage import check_maps_reach, report_gaps
 from graphsim.analysis.hazard.damage import Assets, built_km, capital_lost
 from graphsim.analysis.hazard.exposure import Wet, exposure, read_events, wet_by_event
@@ -26,12 +35,10 @@ from graphsim.model.built import BuiltModel
 from graphsim.network.bridges import is_bridge
 from graphsim.network.sections import Sections, is_ranked
 from graphsim.network.transport import TransportNetwork
-from graphsim.settings.base import MAX_DAYS
 from graphsim.settings.damage import DEEPEST_M
-from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption
+from graphsim.settings.disruptions import EdgeDisruption
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.scenario import Scenario
-from graphsim.units import STEP_DAYS
 
 FIRM_COLUMNS = ["id", "name", "place", "sector", "output"]
 _SECTION_COLUMNS = ["id", "name", "mode", "kind", "km", "geometry"]
@@ -57,8 +64,8 @@ class Harm:
     scenario: Scenario
     """The one in which they strike, with steps enough for the repairs."""
     sections: gpd.GeoDataFrame
-    """Those that some event reaches: `id`, `name`, `mode`, `km` and `kind`, which is `line`, `bridge`, or `access` for
-    the connectors that stand for a place's own streets."""
+    """Those that some event reaches: `id`, `name`, `mode`, `km` and `kind`, which is `line`, `bridge`, `gateway`, or
+    `access` for the connectors that stand for a place's own streets."""
     section_of_edge: Ints
     """-1 for an edge of no such section."""
     depth: Floats
@@ -85,16 +92,17 @@ class Harm:
             return self.all_strikes[event]
         return self.strikes_without(event, np.append(spared, False)[self.section_of_edge])
 
+    def effects(self, event: int) -> NDArray[np.object_]:
+        """What an event does to each edge, in words."""
+        impact, words = self.on_edges[event], np.full(len(self.section_of_edge), "", object)
+        words[impact.rows] = np.array([*map(impacts.in_words, impact.effects), ""])[impact.effect]
+        for hit, rows, _ in self.all_strikes[event]:
+            if type(hit) is EdgeDisruption:
+                words[rows] = impacts.in_words(hit)
+        return words
+
     def strikes_without(self, event: int, edges: Flags) -> tuple[Strike, ...]:
-        return tuple(_without(self.all_strikes[event], edges))
-
-
-def _without(strikes: Sequence[Strike], edges: Flags) -> Iterator[Strike]:
-    for strike in strikes:
-        if strike.disruption.type != "edges":
-            yield strike
-        elif len(rows := strike.rows[~edges[strike.rows]]):
-            yield Strike(strike.disruption, rows, strike.parts and strike.parts.take(~edges[strike.parts.edge]))
+        return tuple(without(self.all_strikes[event], edges))
 
 
 def _highest(groups: Ints, values: Floats, count: int, otherwise: float) -> Floats:
@@ -106,73 +114,26 @@ def _highest(groups: Ints, values: Floats, count: int, otherwise: float) -> Floa
 def _all_sections(network: TransportNetwork, built: BuiltModel | None) -> tuple[gpd.GeoDataFrame, Ints]:
     """The sections and the places' connectors, and each edge's row. The ways round by minor roads have the next one."""
     edges = network.edges
-    nobody = pd.DataFrame({"node": np.zeros(0, np.int64), "kind": "", "name": ""})
-    sections = Sections(network, built.suppliers.agents if built else nobody)
+    nobody = pd.DataFrame({"node": np.zeros(0, np.int64), "kind": "", "name": "", "place": ""})
+    agents = built.suppliers.agents if built else nobody
+    sections = Sections(network, agents)
     table, row = sections.table(), sections.of_edge.copy()
-    table["kind"] = np.where(np.isin(np.arange(len(table)), row[is_bridge(network)]), "bridge", "line")
+    kinds = [np.isin(np.arange(len(table)), row[own]) for own in (is_bridge(network), network.role == "gate")]
+    table["kind"] = np.select(kinds, ["bridge", "gateway"], "line")
     local = (row < 0) & (network.role != "bypass")
     if local.any():
         group, lines = pd.factorize(edges["line"][local], sort=True)
         order = np.argsort(group, kind="stable")
         own = edges[local].groupby(group).agg({"mode": "first", "km": "sum"})
-        names = "Local streets of " + lines.str.replace(r"^\w+:(gateways:)?", "", regex=True)
+        places = lines.str.replace(r"^\w+:(gateways:)?", "", regex=True)
+        homes = agents[agents["kind"] != "firm"].query("name != ''")
+        called = dict(zip(homes["place"], homes["name"], strict=True))
+        names = [f"Local streets of {called.get(place, place)}" for place in places]
         shapes = shapely.multilinestrings(edges.geometry.to_numpy()[local][order], indices=group[order])
         streets = gpd.GeoDataFrame(own.assign(id=lines, name=names, kind="access"), geometry=shapes, crs=edges.crs)
         row[local] = len(table) + group
         table = pd.concat([table[_SECTION_COLUMNS], streets], ignore_index=True)
     return table[_SECTION_COLUMNS], np.where(row < 0, len(table), row)
-
-
-def days_of(disruption: TimedDisruption, scenario: Scenario) -> float:
-    return disruption.duration_days or (disruption.duration or 0) * STEP_DAYS[scenario.step]
-
-
-def _stretched(hazard: Hazard, scenario: Scenario) -> Hazard:
-    """The hazard with its `duration_factor` on the durations of its effects."""
-    if hazard.duration_factor == 1:
-        return hazard
-
-    def stretched(effect: TimedDisruption) -> TimedDisruption:
-        days = days_of(effect, scenario) * hazard.duration_factor
-        return effect.model_copy(update={"duration": None, "duration_days": days}) if days else effect
-
-    edges, firms = (tuple(map(stretched, effects)) for effects in (hazard.edge_effects, hazard.firms))
-    return hazard.model_copy(update={"duration_days": None, "edges": edges, "firms": firms})
-
-
-def _closed_days(strikes: Sequence[Strike], scenario: Scenario, edge_count: int) -> Floats:
-    days = np.zeros(edge_count)
-    for hit, rows, _ in strikes:
-        if isinstance(hit, EdgeDisruption) and hit._capacity_left == 0:
-            days[rows] = np.maximum(days[rows], days_of(hit, scenario))
-    return days
-
-
-def _in_days(days: float) -> str:
-    return f"{days:g} day{'s' * (days != 1)}"
-
-
-def _closures(days: Floats, what: str) -> Iterator[Strike]:
-    for length in np.unique(days[days > 0]).tolist():
-        if length > MAX_DAYS:
-            raise InputError(f"A repair would take {length:,.0f} days. Check that repair_usd_per_day is in USD.")
-        closure = EdgeDisruption(name=f"{what} closed for {_in_days(length)}", duration_days=length)
-        yield Strike(closure, np.flatnonzero(days == length))
-
-
-def _capital_losses(share: Floats, days: Floats) -> Iterator[Strike]:
-    """Firms that lose the same whole percentage are struck together."""
-    percent = np.rint(100 * np.minimum(share, 1.0))
-    for lost, length in np.unique(np.column_stack([percent, days])[(percent > 0) & (days > 0)], axis=0).tolist():
-        keys = {"name": f"firms without {lost:g}% of their capital for {_in_days(length)}", "duration_days": length}
-        hit = FirmDisruption.parse(keys | {"capital_destroyed": lost / 100})
-        yield Strike(hit, np.flatnonzero((percent == lost) & (days == length)))
-
-
-def _long_enough(scenario: Scenario, strikes: Sequence[Sequence[Strike]]) -> Scenario:
-    hits = tuple(strike.disruption for own in strikes for strike in own)
-    needed = scenario.model_copy(update={"disruptions": hits}).last_step
-    return scenario if needed == scenario.last_step else scenario.model_copy(update={"steps": needed})
 
 
 def _check_depths(event: Event, depths: Floats) -> None:
@@ -240,13 +201,13 @@ class _Network:
         deepest = self._most(depth, -np.inf)
         harm = self.assets.harm(wet, deepest[self.section], event.return_period)
         usd, work_days, bridge_days = (np.where(self._protected, 0.0, values) for values in harm)
-        flooded = _closed_days(impact.strikes, self._scenario, count)
+        flooded = days_closed(impact.strikes, self._scenario, count)
         # Repairs begin when the water has gone, and take whole days.
         repair = np.ceil(self._sum(work_days) * self._hazard.duration_factor - _ROUNDING)
         bridge_days = bridge_days * self._hazard.duration_factor
         under_repair = (repair[self.section] > 0) & (work_days > 0) & (depth > self._hazard.threshold)
         repair_days = np.where(under_repair, (self._most(flooded, 0.0) + repair)[self.section], 0.0)
-        strikes = (*_closures(repair_days, "damaged sections"), *_closures(bridge_days, "bridges"))
+        strikes = (*closures(repair_days, "damaged sections"), *closures(bridge_days, "bridges"))
         # An effect that closes an edge for less than its repair takes adds nothing, unless it fades slowly.
         lasting = [one for one in impact.strikes if one.disruption.recovery_steps or one.parts]
         brief = [one for one in impact.strikes if not (one.disruption.recovery_steps or one.parts)]
@@ -255,7 +216,7 @@ class _Network:
         wet_share[impact.rows] = np.maximum(wet_share[impact.rows], impact.exposure.exposed)
         closed_days = self._most(np.maximum.reduce([flooded, repair_days, bridge_days]), 0.0)
         own = EdgeHarm(depth, wet_share * self._km, usd)
-        kept = (*_without(brief, longer), *lasting, *strikes)
+        kept = (*without(brief, longer), *lasting, *strikes)
         return _Struck(deepest, self._sum(own.wet_km), self._sum(usd), closed_days, kept, own)
 
     def report_unpriced(self, on_edges: Sequence[Impact]) -> None:
@@ -286,7 +247,7 @@ def harm_of(
     firms = built.suppliers.firms if built else gpd.GeoDataFrame(columns=FIRM_COLUMNS, geometry=[], crs="EPSG:4326")
     if built and hazard.damage.firms and firms.empty:
         raise InputError("The hazard has `damage.firms`, but this model has no firms. Leave it out.")
-    hazard = _stretched(hazard, scenario)
+    hazard = with_duration_factor(hazard, scenario)
     lines = _Network(network, built, hazard, scenario, findings)
     on_edges = impacts.edge_impacts(network, events, hazard, findings)
     on_firms = impacts.firm_impacts(
@@ -311,7 +272,7 @@ def harm_of(
         depths = _firm_depths(firms, events, any_water)
         for number, (share, days) in enumerate(capital_lost(firms, hazard.damage.firms, depths, findings)):
             firm_damage[number] = share * capital * hazard.damage.cost_factor
-            strikes[number] += tuple(_capital_losses(share, days * hazard.duration_factor))
+            strikes[number] += tuple(capital_losses(share, days * hazard.duration_factor))
 
     depth, wet_km, usd, closed_days = (
         np.array([getattr(own, name)[:-1] for own in struck]) for name in ("depth", "wet_km", "usd", "closed_days")
@@ -321,7 +282,7 @@ def harm_of(
     return Harm(
         events=events,
         weights=weights,
-        scenario=_long_enough(impacts.calm(scenario, findings), strikes) if for_losses else scenario,
+        scenario=long_enough(impacts.calm(scenario, findings) if for_losses else scenario, strikes),
         sections=lines.table.iloc[reached].reset_index(drop=True),
         section_of_edge=pd.Index(reached).get_indexer(lines.section),
         depth=depth[:, reached],

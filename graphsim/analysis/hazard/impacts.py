@@ -17,6 +17,7 @@ from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.network.parts import Parts
 from graphsim.network.sections import is_ranked
 from graphsim.network.transport import TransportNetwork
+from graphsim.settings.disruptions import EdgeDisruption
 from graphsim.settings.hazard import EdgeEffect, FirmEffect, Hazard
 from graphsim.settings.scenario import Scenario
 
@@ -145,7 +146,7 @@ def firm_impacts(firms: gpd.GeoDataFrame, events: Sequence[Event], hazard: Hazar
     return _impacts(firms, np.arange(len(firms)), hazard.firms, events, hazard, findings)
 
 
-def in_words(effect: Effect) -> str:
+def in_words(effect: EdgeDisruption | FirmEffect) -> str:
     keys = ("capacity", "output", "speed", "cost", "stock_destroyed")
     parts = [f"{key} {getattr(effect, key):g}" for key in keys if getattr(effect, key, None) is not None]
     if isinstance(effect, FirmEffect) and (lost := effect.capital_destroyed):
@@ -184,6 +185,21 @@ def event_weights(events: Sequence[Event], hazard: Hazard) -> tuple[Floats, Floa
         weights[0, : len(chance)] = np.r_[(harmless or chance[0]) - chance[0], gaps] / 2 + np.r_[gaps / 2, chance[-1]]
         weights[1, : len(chance)] = np.r_[gaps, chance[-1]]
     return weights[0], weights[1]
+
+
+def beyond_the_maps(events: Sequence[Event], hazard: Hazard, costs: Floats) -> dict[str, float | None]:
+    """How much of a yearly figure rests on events that no map shows, as shares of it.
+
+    `left_out` is what it would grow by if the cost fell to nothing only at the yearly event.
+    """
+    chance = [1 / event.return_period for event in events if event.return_period]
+    total = float(event_weights(events, hazard)[0][: len(chance)] @ costs[: len(chance)]) or np.inf
+    harmless = 1 / hazard.no_loss_return_period if hazard.no_loss_return_period else None
+    return {
+        "more_frequent": ((harmless or chance[0]) - chance[0]) * costs[0] / 2 / total,
+        "rarer": chance[-1] * costs[len(chance) - 1] / total,
+        "left_out": None if harmless else (1 - chance[0]) * costs[0] / 2 / total,
+    }
 
 
 def integration_rule(events: Sequence[Event], hazard: Hazard) -> str:

@@ -16,9 +16,10 @@ from graphsim.analysis.studies.variants import ModelVariants, is_drawn
 from graphsim.analysis.sweep.passes import Journal
 from graphsim.arrays import Floats
 from graphsim.engine.engine import Engine
+from graphsim.engine.history import History
 from graphsim.engine.setup import Setup
 from graphsim.errors import InputError, listing
-from graphsim.evaluate.evaluator import Case, Strike
+from graphsim.evaluate.evaluator import Case, Evaluator, Strike
 from graphsim.evaluate.workers import Failure, check_jobs, workers
 from graphsim.findings import Finding, Findings
 from graphsim.jsonable import jsonable
@@ -52,6 +53,8 @@ class Run:
     seed: int
     scenario: Scenario
     strikes: tuple[Strike, ...] = ()
+    tracer: Callable[[Evaluator, Case], tuple[History, dict[str, Any]]] | None = None
+    """It makes the run, and finds more in it than the totals."""
 
 
 class Totals(NamedTuple):
@@ -65,6 +68,8 @@ class Batch(NamedTuple):
     table: pd.DataFrame
     """The labels, the totals, `baseline_freight` a year, `warnings` and `error`."""
     losses: list[Floats | None]
+    traces: list[dict[str, Any] | None]
+    """What each run's `tracer` found, as plain data."""
 
 
 def is_random(scenario: Scenario) -> bool:
@@ -107,7 +112,8 @@ def new_findings(built: BuiltModel, base: BuiltModel) -> tuple[Finding, ...]:
 
 def _simulate(models: ModelVariants, run: Run) -> Totals:
     evaluator = models.evaluator(run.variant, run.seed, run.scenario)
-    built, history = evaluator.built, evaluator.run(Case(run.scenario, run.strikes))
+    built, case = evaluator.built, Case(run.scenario, run.strikes)
+    history, trace = run.tracer(evaluator, case) if run.tracer else (evaluator.run(case), None)
     losses = history.records.series["total_loss"]
     figures = {name: float(history.records.series[name].sum()) for name in FIGURES}
     if history.facilities:
@@ -117,7 +123,7 @@ def _simulate(models: ModelVariants, run: Run) -> Totals:
     freight = float((built.lane_tons * built.lanes.cost).sum() / built.suppliers.money_unit)
     ending = {"loss_per_step": float(losses[-1]), "steps": history.steps, "settled": history.settled}
     findings = (*new_findings(built, models.base), *history.findings)
-    return Totals(figures | ending | {"baseline_freight": freight}, losses, findings)
+    return Totals(figures | ending | {"baseline_freight": freight, "trace": jsonable(trace)}, losses, findings)
 
 
 def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism, findings: Findings) -> Batch:
@@ -126,7 +132,7 @@ def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism
     # The runs of one model follow each other, so that it is built once.
     order = sorted(range(len(runs)), key=lambda position: (runs[position].seed, runs[position].variant))
     kept = KeptRuns(parallelism.journal, models)
-    names = [kept.name(run.variant, run.seed, run.scenario, run.strikes) for run in runs]
+    names = [kept.name(run.variant, run.seed, run.scenario, run.strikes) + "+" * bool(run.tracer) for run in runs]
     answers: dict[int, Totals | Failure] = {row: Totals(*one) for row in order if (one := kept.get(names[row]))}
     order = [position for position in order if position not in answers]
     with workers(models, parallelism.jobs, parallelism.scheduler) as crew:
@@ -143,7 +149,8 @@ def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism
     totals = pd.DataFrame([{} if isinstance(one, Failure) else one.figures for one in ordered], columns=columns)
     totals = totals.astype(dict.fromkeys(columns, "float64") | {"steps": "Int64", "settled": "boolean"})
     table = table_of_runs([run.labels for run in runs], totals, met, findings)
-    return Batch(table, [None if isinstance(one, Failure) else one.losses for one in ordered])
+    traces = [None if isinstance(one, Failure) else one.figures.get("trace") for one in ordered]
+    return Batch(table, [None if isinstance(one, Failure) else one.losses for one in ordered], traces)
 
 
 def _name_of_run(labels: dict[str, Any]) -> str:

@@ -71,22 +71,45 @@ class Repeatable(Study):
 @dataclass(frozen=True, repr=False, eq=False)
 class HazardTables(Repeatable):
     """`summary` has `events` (the table), `simulated` (False for exposure alone), `expected_annual_loss`,
-    `expected_annual_loss_at_least`, `expected_annual` (each of a run's totals), `expected_annual_loss_over_draws`
-    (mean, quantiles and extremes) and `integration` (the rule, in words). `runs` has `event`.
+    `expected_annual_damage`, `expected_annual_passenger_loss`, `expected_annual_cost` (their sum),
+    `expected_annual_loss_at_least`, `expected_annual` (each figure of an event), `expected_annual_loss_over_draws`
+    (mean, quantiles and extremes), `beyond_the_maps`, `depth_unit`, and the rules in words: `integration` and
+    `sharing`. `runs` has `event`. A table has no column for a figure that the hazard does not give.
     """
 
     events: pd.DataFrame
     """A row per map, from frequent to rare: `event`, `return_period`, `exposed_edges`, `exposed_lines`, `exposed_km`,
     `not_covered_km`, `exposed_firms`, `exposed_output` and `not_covered_firms`. If simulated, also `disrupted_edges`,
     `disrupted_firms`, `total_loss` and the other totals (means over the draws), `weight` and `annual_loss`, which is
-    `weight` x `total_loss` and adds up to the expected annual loss."""
+    `weight` x `total_loss` and adds up to the expected annual loss. Then `damage` and its parts, the figures of
+    people, and `total_cost`."""
     edges: gpd.GeoDataFrame
     """A row per event and edge that is not known to be dry: `event`, `return_period`, `id`, `line`, `name`, `mode`,
     `km`, `status` (exposed, partly_covered or not_covered), `intensity` (the highest value that it touches),
-    `exposed_km`, `not_covered_km`, `effect` (in words; empty for none) and, with an economy, `baseline_tons` a year."""
+    `exposed_km`, `not_covered_km`, `effect` (in words; empty for none) and, with an economy, `baseline_tons` a step."""
     firms: gpd.GeoDataFrame
-    """The same for firms: `event`, `return_period`, `id`, `name`, `sector`, `output` (a year), `status`, `intensity`
-    and `effect`. It is empty without an economy."""
+    """The same for firms: `event`, `return_period`, `id`, `name`, `place`, `sector`, `output` (a year), `status`,
+    `intensity`, `effect`, `damage` and its share of `total_loss`. It is empty without an economy."""
+    sections: gpd.GeoDataFrame
+    """A row per event and wet section, drawn as its wet part: `event`, `return_period`, `id`, `name`, `mode`, `kind`,
+    `km`, `depth`, `wet_km`, `closed_days`, `effect`, `damage`, its shares of `total_loss` and `passenger_loss`, and
+    their sum, `total_cost`."""
+    risk: gpd.GeoDataFrame
+    """A row per section, and for the struck firms of each place, with the same as yearly figures. They add up."""
+    places: gpd.GeoDataFrame
+    """The yearly loss that each place and country bears."""
+    sectors: pd.DataFrame
+    """The same by sector."""
+    losses: pd.DataFrame
+    """The same by event, place and sector."""
+    causes: pd.DataFrame
+    """Each event's loss by what first happened, and to which product."""
+    cut_off: gpd.GeoDataFrame
+    """A row per event and place that it cuts off by road: `id`, `name`, `population` and `days`."""
+    explanations: dict[str, dict[str, Any]]
+    """For each event, the explanation of its first draw."""
+    _extents: list[Any]
+    """The outline of each event, for drawing."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -147,6 +147,8 @@ def _yearly(study: HazardTables) -> dict[str, float]:
     expected = summary.get("expected_annual") or {}
     figures = {"expected_annual_undelivered_tons": expected.get(headline)} if headline != "total_loss" else {}
     figures |= {name: summary.get(name) for name in ("expected_annual_loss", "expected_annual_damage")}
+    if summary["expected_annual_cost"] != summary["expected_annual_loss"]:
+        figures["expected_annual_cost"] = summary["expected_annual_cost"]
     figures["expected_annual_value_added_loss"] = expected.get("value_added_loss") or None
     for event in summary["events"]:
         figures |= {f"{name}, {event['event']}": event[name] for name in (headline, "damage") if name in event}
@@ -156,7 +158,7 @@ def _yearly(study: HazardTables) -> dict[str, float]:
 def _hazard_again(names: Sequence[str], built: BuiltModel, sample: Sample, parallelism: Parallelism) -> Answer:
     findings = Findings()
     assert sample.hazard
-    study = study_hazard(built, sample.hazard, sample.scenario, findings, False, None, parallelism)
+    study = study_hazard(built, sample.hazard, sample.scenario, findings, False, None, parallelism, traced=False)
     found = _yearly(study)
     absent = np.nan if study.summary["failed_runs"] else 0.0
     return Answer({}, np.array([found.get(name, absent) for name in names]), tuple(findings.items))

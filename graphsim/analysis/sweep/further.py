@@ -3,11 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from graphsim.analysis.people.passengers import PASSENGER_FIGURES, Traffic, has_traffic
+from graphsim.analysis.sweep.screening import closed_edges
 from graphsim.analysis.sweep.tasks import Job
 from graphsim.engine.engine import Engine
+from graphsim.routing.condition import INTACT
 from graphsim.settings.sweep import Sweep
+from graphsim.units import STEP_DAYS
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,25 @@ def _add_systemic_risk(job: Job, tables: Sequence[pd.DataFrame]) -> None:
         table["systemic_risk_share"] = table["production_loss"] / (output * (steps + (steps == 0)))
 
 
+def _add_passengers(job: Job, tables: Sequence[pd.DataFrame]) -> None:
+    built = job.evaluator.built
+    traffic, closed = Traffic.of(built), closed_edges(built, job.sweep.of, job.outages)
+    assert traffic
+    edges = np.split(closed.member, closed.first[1:-1])
+    daily = np.array([traffic.daily_loss(INTACT.closing(own)).figures for own in edges])
+    for duration, table in zip(job.sweep.durations, tables, strict=True):
+        days = job.steps_out(duration) * STEP_DAYS[job.evaluator.scenario.step]
+        table[list(PASSENGER_FIGURES)] = daily * days[:, None]
+        table["combined_loss"] = table["total_loss"] + table["passenger_loss"]
+
+
 FURTHER = (
+    FurtherColumns(
+        (*PASSENGER_FIGURES, "combined_loss"),
+        lambda sweep, baseline: sweep.fails in ("edges", "nodes") and has_traffic(baseline.built.transport),
+        "Rank roads or junctions, and name the column of traffic counts with a layer's `columns: {traffic: }`.",
+        _add_passengers,
+    ),
     FurtherColumns(
         ("facility_hours_lost",), lambda _, baseline: baseline.facilities, "The scenario has no facilities."
     ),

@@ -34,7 +34,9 @@ def ranking_explorer(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
     measure = measure_of(rank_by, money_unit)
     figures = [
         Column(key, figure_name(key), measure_of(key, money_unit))
-        for key in dict.fromkeys([rank_by, "total_loss", "extra_freight"])
+        for key in dict.fromkeys(
+            [rank_by, "total_loss", "extra_freight", *table.columns.intersection(["passenger_loss"])]
+        )
     ]
     columns = [
         Column("rank", "Rank", Measure(""), ascending=True),

@@ -4,20 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from graphsim.analysis.studies.tables import ComparisonTables, HazardTables, Study
-from graphsim.arrays import Ints
+from graphsim.analysis.studies.tables import ComparisonTables, Study
 from graphsim.engine.measures import LOSS_LABELS
 from graphsim.export import palette
 from graphsim.export.report.assumptions import assumptions
-from graphsim.export.report.explorer import Classes, Column, explorer
+from graphsim.export.report.explorer import Column, explorer
 from graphsim.export.report.page import write_page
 from graphsim.export.report.uncertainty import disruptions_in_words, repeats
 from graphsim.export.words import TONS, Measure, measure_of, money
 from graphsim.jsonable import jsonable
 from graphsim.loaders.hashes import joined_hashes
-from graphsim.units import rounded
 from graphsim.yardstick import yardstick_of
 
 _KM, _COUNT = Measure("km"), Measure("")
@@ -47,51 +44,6 @@ def write_study_page(
         "assumptions": rests_on,
     }
     write_page(folder, template, "explorer.js" if mapped else None, data, explorer=about_map, **shared, **context)
-
-
-def _by_intensity(table: pd.DataFrame) -> tuple[Ints, Classes]:
-    values, wet = table["intensity"].to_numpy(np.float64), (table["status"] == "exposed").to_numpy()
-    levels = np.unique(values[np.isfinite(values)])
-    if len(levels) > 5:
-        scale = palette.RankScale.of(values)
-        classes = scale.classes(rounded)
-    else:
-        scale = palette.RankScale(tuple(levels[1:]))
-        classes = list(zip(map(rounded, levels), scale.colours, scale.widths, strict=False))
-    unrated = [("not covered by the map", palette.SERIES[1], 1.2), ("exposed", palette.SERIES[2], 2.6)]
-    return np.where(np.isfinite(values), 2 + np.searchsorted(scale.breaks, values, "right"), wet), unrated + classes
-
-
-def write_hazard_report(study: HazardTables, folder: Path) -> None:
-    basis, events = study._basis, study.events
-    parts = [study.edges, study.firms.assign(mode="firm")] if len(study.firms) else [study.edges]
-    table = pd.concat(parts, ignore_index=True)
-    table = table.assign(dry=table["status"] != "exposed", status=table["status"].str.replace("_", " "))
-    keys = [key for key in ("dry", "baseline_tons", "output", "exposed_km") if key in table]
-    table = table.sort_values(keys, ascending=[key == "dry" for key in keys], kind="stable")
-    columns = [
-        Column("intensity", "Depth or class", _COUNT),
-        Column("exposed_km", "Exposed", _KM),
-        Column("not_covered_km", "Not covered", _KM),
-        Column("baseline_tons", f"Carries a {study.summary['step']}", TONS),
-        Column("output", "Output a year", money(study.summary["money_unit"] or 1)),
-        Column("effect", "Effect"),
-    ]
-    mapped = len(table) and explorer(
-        table,
-        basis.network,
-        basis.built,
-        view="event",
-        views={event: str(event) for event in events["event"]},
-        columns=[column for column in columns if column.key in table and table[column.key].dropna().any()],
-        classes=_by_intensity(table),
-        legend="Depth or class",
-        first=len(events) - 1,
-    )
-    rows = jsonable(events)
-    write_study_page(
-        study, folder, "hazard.html", mapped or None, events=rows, worst=rows[int(events["exposed_km"].argmax())]
-    )
 
 
 def write_comparison_report(study: ComparisonTables, folder: Path) -> None:
