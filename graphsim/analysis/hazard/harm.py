@@ -114,7 +114,7 @@ def _highest(groups: Ints, values: Floats, count: int, otherwise: float) -> Floa
 def _all_sections(network: TransportNetwork, built: BuiltModel | None) -> tuple[gpd.GeoDataFrame, Ints]:
     """The sections and the places' connectors, and each edge's row. The ways round by minor roads have the next one."""
     edges = network.edges
-    nobody = pd.DataFrame({"node": np.zeros(0, np.int64), "kind": "", "name": "", "place": ""})
+    nobody = pd.DataFrame({"node": np.zeros(0, np.int64), **dict.fromkeys(("id", "kind", "name", "place"), "")})
     agents = built.suppliers.agents if built else nobody
     sections = Sections(network, agents)
     table, row = sections.table(), sections.of_edge.copy()
