@@ -39,7 +39,7 @@ def network(lines, columns=None, **settings):
 
 
 def trading(lines, towns, sales, columns=None, **settings):
-    """Each town has a firm of its name that makes 100 t a week. A ton is 100 USD, the money unit. `sales` are weekly."""
+    """Each town's firm makes 100 t a week, and `sales` are weekly. A ton is 100 USD, the money unit."""
     lon, lat = zip(*(spot(*corner) for corner in towns.values()), strict=True)
     firms = pd.DataFrame({"id": list(towns), "sector": [f"S{town}" for town in towns], "lon": lon, "lat": lat})
     economy = {

@@ -8,8 +8,8 @@ from graphsim.analysis.studies.tables import ComparisonTables, EnsembleTables, H
 from graphsim.analysis.worst.study import WorstTables
 from graphsim.export.folder import Destination
 from graphsim.export.report.ensembles import write_ensemble_report
-from graphsim.export.report.protection import write_protection_report
 from graphsim.export.report.hazard import write_hazard_report
+from graphsim.export.report.protection import write_protection_report
 from graphsim.export.report.studies import write_comparison_report
 from graphsim.export.report.worst import write_worst_report
 from graphsim.export.run_files import provenance

@@ -12,7 +12,7 @@ from graphsim.loaders.lines.inputs import EDGE_COLUMNS, TransportInputs
 from graphsim.network.bridges import with_bridges
 from graphsim.network.costs import cost_of_time, edge_terms
 from graphsim.network.diagnosis import log_near_misses, warn_of_misfits, warn_of_one_way_traps
-from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers
+from graphsim.network.duplicates import merge_duplicates, no_aliases, shape_numbers, traffic_with_copies
 from graphsim.network.paths import Paths, joined, to_xy
 from graphsim.network.repairs import RepairLog
 from graphsim.network.topology import join_lines
@@ -46,6 +46,8 @@ def build_network(inputs: TransportInputs, findings: Findings) -> TransportNetwo
 
     ours = edges[[column for column in EDGE_COLUMNS if column != "geometry"]]
     table = pd.concat([ours, inputs.attributes.iloc[paths.line].reset_index(drop=True)], axis=1)
+    if "daily_traffic" in table:
+        table["daily_traffic"] = traffic_with_copies(table, inputs)
     network = TransportNetwork(
         gpd.GeoDataFrame(table, geometry=paths.shapes(), crs="EPSG:4326"),
         gpd.GeoDataFrame(nodes, geometry=shapely.points(nodes[["lon", "lat"]]), crs="EPSG:4326"),

@@ -150,3 +150,13 @@ def no_aliases(count: int) -> NDArray[np.object_]:
     aliases = np.empty(count, object)
     aliases.fill(np.empty(0, object))
     return aliases
+
+
+def traffic_with_copies(edges: pd.DataFrame, inputs: TransportInputs) -> pd.Series:
+    """The counts of two one-way lines add up on the edge that they became. Of other copies, the highest holds."""
+    lines = inputs.lines[["line", "oneway"]].assign(count=inputs.attributes["daily_traffic"]).drop_duplicates("line")
+    names = pd.concat([edges["line"], edges["aliases"].explode().dropna()]).astype("str").rename("line")
+    counts = names.rename_axis("edge").reset_index().drop_duplicates().merge(lines).sort_values("count")
+    halves = counts[counts["oneway"]].dropna().groupby("edge").tail(2).groupby("edge")["count"].sum()
+    highest = counts.groupby("edge")["count"].max().reindex(edges.index)
+    return edges["daily_traffic"].mask(~edges["oneway"], np.fmax(highest, halves.reindex(edges.index)))

@@ -91,7 +91,7 @@ def loss(result: Result, things: Things) -> dict[str, Any]:
 
 def why(result: Result, things: Things, job: Job) -> dict[str, Any]:
     history = result._history
-    explainer, frames = Explainer(history), Frames(history)
+    explainer, frames = Explainer(), Frames(history)
     for engine in history.replay(why=True):
         job.advance(engine.step, history.steps)
         explainer.observe(engine)

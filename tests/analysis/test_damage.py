@@ -106,7 +106,7 @@ def test_roads_without_a_price_are_named(two):
 
 
 def test_a_street_that_is_stored_once_for_each_direction_is_damaged_once():
-    both = roads({"east": [(0, 0), (10, 0)], "west": [(10, 0), (0, 0)]}, oneway="yes")
+    both = roads({"east": [(0, 0), (10, 0)], "west": [(10, 0), (0, 0)]}, oneway="yes", speed_kmh=[40, 60])
     assert gs.exposure(network(both), {"maps": flood([pond(5)]), "damage": {"edges": OWN}}).events["damage"][0] == near(
         500
     )
@@ -184,7 +184,7 @@ def test_a_point_makes_a_bridge_that_is_ranked_and_fails_on_its_own():
 
 
 def test_a_bridge_carries_both_directions_of_a_street():
-    both = roads({"east": [(0, 0), (10, 0)], "west": [(10, 0), (0, 0)]}, oneway="yes")
+    both = roads({"east": [(0, 0), (10, 0)], "west": [(10, 0), (0, 0)]}, oneway="yes", speed_kmh=[40, 60])
     edges = network(both, bridges=points(((3, 0), "Mill", 80, ""))).edges
     assert edges["km"][edges["on_bridge"] == "Mill"].tolist() == near([0.08, 0.08])
 

@@ -71,6 +71,12 @@ def test_a_ranking_takes_passengers_or_the_sum(tmp_path):
         trading(lines, {"A": (0, 0), "B": (10, 0)}, [("A", "B", 10)]).criticality(rank_by="passenger_loss")
 
 
+def test_the_counts_of_a_street_that_is_stored_once_for_each_direction_add_up():
+    lines = {"east": [(0, 0), (9, 0)], "west": [(9, 0), (0, 0)], "on": [(9, 0), (20, 0)], "copy": [(9, 0), (20, 0)]}
+    both = roads(lines, oneway=["yes", "yes", "no", "no"], cars=[30, 40, 5, None])
+    assert network(both, COUNTED).edges["daily_traffic"].tolist() == [70, 5]
+
+
 def test_counts_must_be_counts():
     with pytest.raises(gs.InputError, match=r"Column 'cars' holds '-5'\. Give vehicles a day"):
         network(roads(CHAIN, cars=[1, -5, None]), COUNTED)

@@ -11,7 +11,8 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from graphsim.agents.economy_arrays import EconomyArrays
-from graphsim.analysis.hazard.harm import Harm, days_of
+from graphsim.analysis.hazard.closures import days_of
+from graphsim.analysis.hazard.harm import Harm
 from graphsim.arrays import Flags, Floats, Ints, random_stream, sum_by
 from graphsim.routing.condition import Condition
 from graphsim.routing.routes import Routes

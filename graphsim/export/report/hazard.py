@@ -12,9 +12,10 @@ from graphsim.analysis.studies.tables import HazardTables
 from graphsim.arrays import Ints
 from graphsim.export import palette
 from graphsim.export.report.explorer import Classes, Column, Overlay, by_size, explorer
+from graphsim.export.report.losers import hardest_hit
 from graphsim.export.report.studies import write_study_page
 from graphsim.export.whereabouts import ends_of
-from graphsim.export.words import TONS, Measure, measure_of, money, names_of, place_labels
+from graphsim.export.words import TONS, Measure, measure_of, money, names_of
 from graphsim.jsonable import jsonable
 from graphsim.units import rounded
 from graphsim.yardstick import yardstick_of
@@ -22,7 +23,6 @@ from graphsim.yardstick import yardstick_of
 _KM, _DAYS, _YEARS = Measure("km"), Measure("days"), Measure("years")
 _COST_LABELS = {"damage": "Damage", "total_loss": "Economic loss", "passenger_loss": "Passengers", "total_cost": "Sum"}
 _WATER = "#4a90c9"
-_MOST_BARS = 8
 _MOST_PLACES = 200
 _LEADERS = 5
 _Mapped = tuple[dict[str, Any], dict[str, Any]]
@@ -45,18 +45,6 @@ def _by_depth(table: pd.DataFrame, unit: str | None) -> tuple[Ints, Classes]:
     classes = [(label, colour, width + 1.5) for label, colour, width in classes]
     unrated = [("not covered by the map", palette.MUTED, 1.2), ("exposed", palette.SERIES[2], 3.5)]
     return np.where(np.isfinite(values), 2 + np.searchsorted(scale.breaks, values, "right"), covered), unrated + classes
-
-
-def _firm_names(study: HazardTables) -> pd.Series:
-    """Firms that are called after their town are told apart by what they make, and failing that by their id."""
-    built = study._basis.built
-    assert built
-    firms, products = built.suppliers.firms, built.suppliers.products.drop_duplicates("sector")
-    names = pd.Series(names_of(firms), firms["id"].to_numpy())
-    makes = firms["sector"].map(dict(zip(products["sector"], names_of(products, "sector"), strict=True))).to_numpy()
-    of_a_town = names.duplicated(keep=False) | names.isin(built.suppliers.households["name"])
-    names = names.mask(of_a_town, makes + ", " + names)
-    return names.mask(names.duplicated(keep=False), names + " (" + names.index + ")")
 
 
 def _costs_in(table: pd.DataFrame, named: Any = str) -> list[str]:
@@ -83,8 +71,8 @@ def _exposure_map(study: HazardTables, in_usd: Measure, key: str) -> _Mapped | N
     if len(gaps := study.edges[study.edges["status"] != "exposed"]):
         parts.append(gaps[["event", "id", "name", "mode", "km", "not_covered_km", "geometry"]].assign(unknown=True))
     if len(firms := study.firms):
-        own = {"name": _firm_names(study)[firms["id"]].to_numpy(), "unknown": firms["status"].str.endswith("covered")}
-        firms = firms.rename(columns={"intensity": "depth"}).assign(mode="firm", **own)
+        unknown = firms["status"].str.endswith("covered")
+        firms = firms.rename(columns={"intensity": "depth"}).assign(mode="firm", unknown=unknown)
         costs = [name for name in COSTS if name in firms]
         parts.append(firms.assign(total_cost=firms[costs].sum(axis=1, skipna=False)) if costs else firms)
     table = pd.concat(parts, ignore_index=True)
@@ -148,11 +136,6 @@ def _risk_map(study: HazardTables, in_usd: Measure, ranked_by: str) -> _Mapped |
     )
 
 
-def _largest(labels: Any, values: pd.Series) -> list[tuple[str, float]]:
-    totals = values.groupby(np.asarray(labels)).sum().nlargest(_MOST_BARS)
-    return [(str(label), value) for label, value in totals.items() if value > 0]
-
-
 def _bearers(study: HazardTables, figure: str, told: str | None) -> dict[str, list[tuple[str, float]]]:
     """In an average year; or in the event `told`, if there is none."""
     if study.losses.empty:
@@ -162,15 +145,13 @@ def _bearers(study: HazardTables, figure: str, told: str | None) -> dict[str, li
     losses, causes = (
         table.assign(amount=table[figure] * table["event"].map(weights)) for table in (study.losses, study.causes)
     )
-    sectors = dict(zip(study.sectors["sector"], names_of(study.sectors, "sector"), strict=True))
+    places = losses.rename(columns={"place": "id"}).groupby(["kind", "id", "name"], as_index=False, dropna=False)
+    sectors = study.sectors.assign(amount=study.sectors["sector"].map(losses.groupby("sector")["amount"].sum()))
     goods = [f"{name}: {cause}" for name, cause in zip(names_of(causes, "product"), causes["cause"], strict=True)]
-    places = losses.groupby(["kind", "place"], as_index=False).agg({"name": "first", "amount": "sum"})
-    labels = pd.Series(place_labels(places, "place"))
-    labels = labels.mask(labels.duplicated(keep=False), labels + " (" + places["place"] + ")")
     return {
-        "places": _largest(labels, places["amount"]),
-        "sectors": _largest(losses["sector"].map(sectors), losses["amount"]),
-        "causes": _largest(goods, causes["amount"]),
+        "places": hardest_hit(places["amount"].sum(), "amount"),
+        "sectors": hardest_hit(sectors, "amount", "sector"),
+        "causes": hardest_hit(causes.assign(id=goods).groupby("id", as_index=False)["amount"].sum(), "amount"),
     }
 
 
@@ -179,7 +160,7 @@ def _cut_off(study: HazardTables) -> list[dict[str, Any]]:
     if study.cut_off.empty:
         return []
     places = study.cut_off.sort_values("population", ascending=False, kind="stable").drop_duplicates("id")
-    days = study.cut_off.pivot(index="id", columns="event", values="days").reindex(places["id"], columns=None)
+    days = study.cut_off.pivot(index="id", columns="event", values="days").reindex(places["id"])
     days = days.reindex(columns=study.events["event"]).to_numpy().tolist()
     rows: list[dict[str, Any]] = jsonable(places[["population"]].assign(name=names_of(places), days=days))
     return rows
