@@ -97,7 +97,7 @@ class MapLabels:
         if not ((at >= 0) & (at <= self._size)).all():
             return False
         text, font = lettered(name)
-        face = font_manager.FontProperties(font["fontfamily"], size=size, weight=style.get("fontweight"))
+        face = font_manager.FontProperties(family=font["fontfamily"], size=size, weight=style.get("fontweight"))
         half = np.array([text_to_path.get_text_width_height_descent(text, face, ismath=False)[0], size]) / 2
         for offset in _WAYS_OUT if may_move else [(0.0, size)]:
             if self._free(box := Bbox([at + offset - half, at + offset + half])):
