@@ -65,8 +65,10 @@ def kinds_of(plain: Profile, count: int, settings: ShipperSettings, seed: int, b
 def deal_kinds(group: Ints, tons: Floats, count: int) -> Ints:
     """A kind for each link. Those of a group are dealt to and fro from the heaviest, so that the kinds weigh alike."""
     weight = (tons / (tons.max(initial=0.0) or 1.0)).astype(np.float32)
-    order = np.lexsort((-weight, group))
-    turn = (np.arange(len(order)) - np.searchsorted(group[order], group[order])) % (2 * count)
+    # Positive floats sort as their bits do, and one key sorts much faster than two.
+    order = np.argsort((group.astype(np.int64) << 32) - weight.view(np.int32), kind="stable")
+    sizes = np.bincount(group)
+    turn = (np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)) % (2 * count)
     kind = np.empty(len(order), np.int32)
     kind[order] = np.minimum(turn, 2 * count - 1 - turn)
     return kind
