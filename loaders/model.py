@@ -1,14 +1,15 @@
 """A model's files, read and checked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from graphsim.errors import InputError
+from graphsim.errors import InputError, listing
 from graphsim.findings import Findings, refusal
 from graphsim.loaders.disruptsc.folder import folder_settings, is_disruptsc_folder
+from graphsim.loaders.disruptsc.transport import LAYER_MODES
 from graphsim.loaders.freight import read_freight_economy
 from graphsim.loaders.gateways import read_gateways
 from graphsim.loaders.geoparts import source_files
@@ -53,9 +54,7 @@ def _settings_file(path: Path, overrides: Mapping[str, object]) -> Path | None:
     return None
 
 
-def read_model_settings(
-    model: ModelLike, overrides: Mapping[str, object] | None = None, findings: Findings | None = None
-) -> ModelSettings:
+def read_model_settings(model: ModelLike, overrides: Mapping[str, object] | None = None) -> ModelSettings:
     """The settings of a dict, of a model.yaml, of a folder that holds one, or of a folder in DisruptSC's layout."""
     overrides = dict(overrides or {})
     if isinstance(model, Mapping):
@@ -72,14 +71,25 @@ def read_model_settings(
         raise refusal(message, file=file or path, remedy="A model.yaml names its own files.")
     if file:
         values = read_keys(file, "a model file")
-        if modes is not None and findings is not None:
-            message = f"{TRANSPORT_MODES} has no effect, since this is no folder in DisruptSC's layout."
-            findings.add("warning", message, file=file, remedy="List the layers to use under `transport.layers`.")
     else:
         values = folder_settings(path.absolute(), modes and list(map(str, modes)), paths)
-    return ModelSettings.parse(
+    settings = ModelSettings.parse(
         apply_overrides(values, overrides), file=file or path, folder=(file.parent if file else path).absolute()
     )
+    if file and modes is not None:
+        _refuse_unlisted_modes(settings, modes, file)
+    return settings
+
+
+def _refuse_unlisted_modes(settings: ModelSettings, modes: Sequence[object], file: Path) -> None:
+    """A model file lists its own layers, so the list may only repeat them."""
+    listed = {"transfer", *(LAYER_MODES.get(str(mode), mode) for mode in modes)}
+    if others := [layer.label for layer in settings.transport.layers if layer.mode not in listed]:
+        raise refusal(
+            f"{TRANSPORT_MODES} leaves out {listing(others)}, but it chooses layers only in DisruptSC's layout.",
+            file=file,
+            remedy=f"Take them out of `transport.layers`, or leave out {TRANSPORT_MODES}.",
+        )
 
 
 def _in_unit_of(economy: EconomyInputs, settings: EconomySettings) -> EconomySettings:
@@ -120,6 +130,6 @@ def load_inputs(
 ) -> ModelInputs:
     """Read a model's settings, with `overrides` by dotted key, and then all of its files."""
     findings = Findings() if findings is None else findings
-    inputs = inputs_from_settings(read_model_settings(model, overrides, findings), findings)
+    inputs = inputs_from_settings(read_model_settings(model, overrides), findings)
     file = None if isinstance(model, Mapping) else _settings_file(Path(model), overrides or {})
     return replace(inputs, files=(file.absolute(), *inputs.files)) if file else inputs

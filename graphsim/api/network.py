@@ -79,7 +79,7 @@ def read_network(
     ):
         if given := [name for name, value in {**per_file, "columns": columns}.items() if value]:
             raise InputError(f"`{given[0]}` is for line files. In {paths[0]}, set it under `transport.layers`.")
-        settings = None if is_store(paths[0]) else read_model_settings(paths[0], changes, collected).transport
+        settings = None if is_store(paths[0]) else read_model_settings(paths[0], changes).transport
     else:
         settings = _settings_of_files(paths, per_file, columns, changes)
     if settings is None:

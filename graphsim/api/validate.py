@@ -91,7 +91,7 @@ def validate(
             if not isinstance(model, Mapping) and is_store(Path(model)):
                 built: BuiltModel | None = _opened(Path(model), of_model, findings, counts)
             else:
-                built = _build(read_model_settings(model, of_model, findings), findings, counts)
+                built = _build(read_model_settings(model, of_model), findings, counts)
             if built:
                 gateways = built.plan.gateways
                 counts["links"] = len(built.suppliers.links)

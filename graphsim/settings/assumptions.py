@@ -61,6 +61,8 @@ class Assumptions(Settings):
     classes, half of the samples spare the lowest class."""
     harmless_return_period: bool = True
     """Whether `no_loss_return_period` goes from half to twice its own; without one, from 2 years to the first map."""
+    damage_costs: _Range = (0.5, 2.0)
+    """Factors on a hazard's direct damage."""
     settings: dict[str, Ends] = Field(default_factory=dict)
     """Other numbers to sample evenly between two ends, by their dotted key."""
 

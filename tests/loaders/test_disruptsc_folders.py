@@ -1,5 +1,6 @@
 """Folders and parameter files as DisruptSC 2 reads them."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -17,7 +18,9 @@ from graphsim.disruptions.targets import targets
 from graphsim.errors import InputError
 from graphsim.findings import Findings
 from graphsim.loaders.model import load_inputs
+from graphsim.loaders.overrides import parse_overrides
 from graphsim.loaders.scenario import read_scenario
+from graphsim.settings.scenario import DEFAULT_STOCK_DAYS
 
 MODEL = Path(__file__).parents[1] / "fixtures" / "economy" / "model"
 
@@ -43,8 +46,8 @@ def event(attribute, values, **keys):
 def closed(folder, *events, **keys):
     model, scenario = gs.load_case(folder, parameters(folder, disruptions=list(events), **keys))
     built = model._built
-    rows = [targets("edges", hit, built.network, built.suppliers, "", Findings()) for hit in scenario.disruptions]
-    return [name for picked in rows for name in sorted(built.network.edges["id"].iloc[picked])]
+    rows = [targets("edges", hit, built.transport, built.suppliers, "", Findings()) for hit in scenario.disruptions]
+    return [name for picked in rows for name in sorted(built.transport.edges["id"].iloc[picked])]
 
 
 def test_a_tag_of_disruption_is_matched_as_a_substring(folder):
@@ -195,3 +198,17 @@ def test_no_population_and_no_firms(folder):
     edit(folder / "Spatial/households.geojson", lambda homes: homes.drop(columns="population"))
     economy = load_inputs(folder).economy
     assert (list(weights(economy, "household").values()), len(weights(economy))) == ([1, 1], 8)
+
+
+def test_the_manuals_settings_give_disruptscs_own_losses(folder):
+    page = (Path(__file__).parents[2] / "docs" / "disruptsc.md").read_text(encoding="utf-8")
+    off = parse_overrides(
+        [*re.findall(r"--set (behaviour\.\S+|economy\.pool\S+)", page), "behaviour.transit_time=false"]
+    )
+    cut = event("id", ["roads:1"], duration=8)
+    stocks = {"values": dict.fromkeys(DEFAULT_STOCK_DAYS, 21)}
+    file = parameters(folder, t_final=30, epsilon_stop_condition=0, inventory_duration_targets=stocks, events=[cut])
+    model, scenario = gs.load_case(folder, file, off)
+    expected = pd.read_csv(MODEL.parent / "cutoff.csv")["household_shortfall"]
+    assert len(off) == 7
+    assert model.run(scenario).timeseries["household_shortfall"].tolist() == approx(expected.tolist(), abs=1e-6)

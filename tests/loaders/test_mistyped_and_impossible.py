@@ -7,7 +7,9 @@ import shapely
 from economies import PLACES, SECTORS, TABLE, load, load_table, weights
 
 from graphsim.errors import InputError, LimitError
-from graphsim.network.draw import draw_links
+from graphsim.network.draw import SupplierDraw
+from graphsim.network.transport import TransportNetwork
+from graphsim.settings.economy import EconomySettings
 
 FARMS = {"table": TABLE.replace("AGR", "farms"), "sectors": SECTORS.replace("AGR", "farms")}
 
@@ -77,7 +79,9 @@ def test_forty_thousand_villages(tmp_path):
 
     def draw(**files):
         economy, _ = load_table(tmp_path, places=places, **files)
-        return draw_links(economy, economy.table, seed=0, decay=1, parts=1)
+        settings = EconomySettings(io_table="table.csv", places="places.csv", suppliers_per_input=1)
+        drawn = SupplierDraw(economy, economy.table, settings, TransportNetwork.empty())
+        return drawn.links(np.ones(len(economy.products)), seed=0)
 
     with pytest.raises(LimitError, match=r"merge_to.*GRAPHSIM_MAX_PLACE_PAIRS"):
         draw()

@@ -181,3 +181,10 @@ def test_faulty_parameter_files_are_refused(tmp_path, old, new, message):
     (tmp_path / "p.yaml").write_text(PARAMETERS.replace(old, new))
     with pytest.raises(InputError, match=message):
         read_scenario(tmp_path / "p.yaml")
+
+
+def test_modes_beside_a_model_file_cannot_leave_out_its_layers(tmp_path):
+    (tmp_path / "model.yaml").write_text("transport: {layers: [{path: r.shp}, {path: rails.shp, mode: rail}]}")
+    assert len(read_model_settings(tmp_path, {"transport_modes": ["roads", "railways"]}).transport.layers) == 2
+    with pytest.raises(InputError, match="transport_modes leaves out rails"):
+        read_model_settings(tmp_path, {"transport_modes": ["roads"]})

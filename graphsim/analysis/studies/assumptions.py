@@ -157,25 +157,13 @@ def _of_network(ranges: Assumptions, built: BuiltModel) -> Iterator[Assumption]:
         yield Assumption("minor_roads", subject, span, none_or_km, overrides, (key,))
 
 
-def _durations(hazard: Hazard, scenario: Scenario, ends: tuple[float, float]) -> Iterator[Assumption]:
-    days: dict[str, float] = {"hazard.duration_days": hazard.duration_days} if hazard.duration_days else {}
-    in_steps: Overrides = {}
-    for table in "edges", "firms":
-        for row, effect in enumerate(getattr(hazard, table)):
-            if length := effect.duration_days or (effect.duration or 0) * STEP_DAYS[scenario.step]:
-                days[f"hazard.{table}.{row}.duration_days"] = length
-                in_steps |= {f"hazard.{table}.{row}.duration": None} if effect.duration else {}
-    if not days:
-        return
+def _duration(hazard: Hazard, scenario: Scenario, ends: tuple[float, float]) -> Assumption:
+    days = {effect.duration_days or (effect.duration or 0) * STEP_DAYS[scenario.step] for effect in hazard.effects}
     span = f"{_times(ends)} the days that are set"
-    if len(lengths := set(days.values())) == 1:
-        span = f"{rounded(min(lengths) * ends[0])} to {rounded(min(lengths) * ends[1])} days"
-
-    def overrides(factor: float) -> Overrides:
-        return in_steps | {key: length * factor for key, length in days.items()}
-
-    value = partial(_around, ends[0], 1.0, ends[1])
-    yield Assumption("hazard_duration", "How long the damage lasts", span, value, overrides, (*days, *in_steps))
+    if len(days := days - {0}) == 1 and not hazard.damage.takes_time:
+        span = "{} to {} days".format(*(rounded(min(days) * hazard.duration_factor * end) for end in ends))
+    own: Overrides = {"hazard.duration_factor": hazard.duration_factor}
+    return _factor("hazard_duration", "How long the damage lasts", ends, span, own, "hazard.duration_days")
 
 
 def _threshold(hazard: Hazard, exposed: Floats) -> Iterator[Assumption]:
@@ -208,8 +196,11 @@ def _harmless(hazard: Hazard, first: float) -> Iterator[Assumption]:
 def _of_hazard(ranges: Assumptions, built: BuiltModel, scenario: Scenario, hazard: Hazard) -> Iterator[Assumption]:
     told = Findings()  # The study itself reports on the maps.
     events = read_events(hazard, told)
-    if ranges.hazard_duration:
-        yield from _durations(hazard, scenario, ranges.hazard_duration)
+    if ranges.hazard_duration and hazard.disrupts:
+        yield _duration(hazard, scenario, ranges.hazard_duration)
+    if (ends := ranges.damage_costs) and hazard.damage.rows:
+        own: Overrides = {"hazard.damage.cost_factor": hazard.damage.cost_factor}
+        yield _factor("damage_costs", "The cost of repairs", ends, f"{_times(ends)} those that are set", own)
     if ranges.hazard_threshold:
         found = impacts.edge_impacts(built.transport, events, hazard, told)
         found += impacts.firm_impacts(built.suppliers.firms, events, hazard, told) if hazard.firms else []

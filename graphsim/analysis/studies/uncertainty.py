@@ -35,12 +35,14 @@ _APPRAISAL = ["loss", "loss_avoided", "undelivered_tons_avoided", "benefit", "ne
 _LABELS = {
     "loss": "Loss with no intervention",
     "total_loss": "Loss",
+    "expected_annual_cost": "Expected annual cost in all",
     "benefit": "Benefit of the chosen works",
     "benefit_of_its_own_best": "Benefit of the works that each repeat would choose",
     "undelivered_tons": "Tons not delivered",
     "expected_annual_undelivered_tons": "Tons not delivered in an average year",
     "expected_annual_value_added_loss": "Value added lost in an average year",
 }
+_OTHER_COSTS = ("expected_annual_damage", "expected_annual_passenger_loss")
 _TIE = 1e-9
 _Study = TypeVar("_Study", bound=Repeatable)
 
@@ -139,18 +141,18 @@ def with_spreads(
     return _with_repeats(study, plan, ensemble, about, findings, started, **tables)
 
 
-def _yearly(study: HazardTables) -> dict[str, float]:
-    """A hazard's answers, the headline first. Where no map has a return period, those of each event."""
+def _yearly(study: HazardTables, by_event: bool = True) -> dict[str, float]:
+    """A hazard's answers, the headline first. Without `by_event`, only events with no return period have theirs."""
     summary, built = study.summary, study._basis.built
     assert built
     headline = built.suppliers.yardstick.headline
     expected = summary.get("expected_annual") or {}
     figures = {"expected_annual_undelivered_tons": expected.get(headline)} if headline != "total_loss" else {}
-    figures |= {name: summary.get(name) for name in ("expected_annual_loss", "expected_annual_damage")}
-    if summary["expected_annual_cost"] != summary["expected_annual_loss"]:
-        figures["expected_annual_cost"] = summary["expected_annual_cost"]
-    figures["expected_annual_value_added_loss"] = expected.get("value_added_loss") or None
-    for event in summary["events"]:
+    figures["expected_annual_loss"] = summary["expected_annual_loss"]
+    if other_costs := [name for name in _OTHER_COSTS if summary[name] is not None]:
+        figures |= {name: summary[name] for name in (*other_costs, "expected_annual_cost")}
+    figures["expected_annual_value_added_loss"] = expected.get("value_added_loss")
+    for event in (event for event in summary["events"] if not event["return_period"] or by_event):
         figures |= {f"{name}, {event['event']}": event[name] for name in (headline, "damage") if name in event}
     return {name: value for name, value in figures.items() if value is not None}
 
@@ -160,8 +162,9 @@ def _hazard_again(names: Sequence[str], built: BuiltModel, sample: Sample, paral
     assert sample.hazard
     study = study_hazard(built, sample.hazard, sample.scenario, findings, False, None, parallelism, traced=False)
     found = _yearly(study)
-    absent = np.nan if study.summary["failed_runs"] else 0.0
-    return Answer({}, np.array([found.get(name, absent) for name in names]), tuple(findings.items))
+    if not study.summary["failed_runs"] and (lacking := [name for name in names if name not in found]):
+        raise InputError(f"The repeats have different events, so they have no common '{_label(lacking[0])}'.")
+    return Answer({}, np.array([found.get(name, np.nan) for name in names]), tuple(findings.items))
 
 
 def repeated_hazard(
@@ -185,11 +188,13 @@ def repeated_hazard(
     study = study_hazard(subject, hazard, scenario, findings, False, ensemble.own_draws, parallelism)
     if study.summary["failed_runs"]:
         return study
-    if not (names := list(_yearly(study))):
+    # An event is named after its return period, so other maps may give other names.
+    given = _yearly(study, by_event=not any(key.startswith("hazard.maps") for key in ensemble.varied_keys))
+    if not (names := list(given)):
         raise no_loss
     answers = repeated(plan, study, partial(_hazard_again, names), parallelism)
     figures = stacked(answers, (len(names),))
-    return with_spreads(study, plan, ensemble, answers, _yearly(study), figures, findings, started)
+    return with_spreads(study, plan, ensemble, answers, given, figures, findings, started)
 
 
 def _comparison_again(built: BuiltModel, sample: Sample, parallelism: Parallelism) -> Answer:

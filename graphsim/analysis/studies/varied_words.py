@@ -41,6 +41,8 @@ _SUBJECTS = {
     "transport.minor_roads.extra_km": "extra length of a way round by minor roads",
     "transport.snap_m": "widest gap closed between lines",
     "hazard.threshold": "depth or class above which harm is done",
+    "hazard.duration_factor": "duration of the damage",
+    "hazard.damage.cost_factor": "cost of repairs",
     "hazard.no_loss_return_period": "return period of the rarest harmless event",
     "compare.return_period": "time between events",
     "compare.years": "time over which benefits count",
@@ -74,7 +76,7 @@ _UNITS = {
     "kmh": "km/h",
     "km": "km",
     "m": "m",
-    "stock_factor": "times the usual",
+    **dict.fromkeys(("stock_factor", "duration_factor", "cost_factor"), "times the usual"),
 }
 _COUNTED = ("day", "week", "month", "quarter", "year", "hour", "ton")
 _IN_STEPS = ("duration", "recovery_steps", "every", "steps")
