@@ -291,7 +291,7 @@ class Model:
 
         Examples
         --------
-        >>> ports = {"name": ["Port of Houston", "Port of Los Angeles", "Port of Long Beach"]}
+        >>> ports = {"name": ["Port of Houston", "Port of Los Angeles", "Port of New Orleans"]}
         >>> model.worst(of="gateways", where=ports, top=1, jobs=1)["proved"].tolist()
         [True]
         """
