@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 
 from graphsim.export import palette
+from graphsim.export.backdrop import box_around
 from graphsim.export.report import shapes
 from graphsim.export.report.assumptions import assumptions, planned_in_words
 from graphsim.export.report.page import page_html
@@ -42,6 +43,15 @@ def _ways(bench: Bench) -> dict[str, Any]:
         "tons": shapes.numbers(bench.normal_tons),
         "usd": shapes.numbers(bench.normal_value * built.suppliers.money_unit),
     }
+
+
+def _setting(things: Things) -> dict[str, Any]:
+    """The first view also holds the ports, which are there to be clicked."""
+    setting = shapes.setting(things.built, things.built.transport)
+    if home := setting["home"]:
+        ports = things.ways.geometry[things.ways["kind"] == "port"].to_numpy()
+        setting["home"] = box_around(np.r_[shapely.points([home[:2], home[2:]]), ports]) if len(ports) else home
+    return setting
 
 
 def _agents(things: Things) -> dict[str, Any]:
@@ -85,7 +95,7 @@ def page_of(bench: Bench) -> str:
     built, settings = bench.things.built, bench.cases.settings
     suppliers, given = built.suppliers, _given(bench)
     started_with = [built.fingerprint, settings, *bench.cases.given.values()]
-    data = shapes.setting(built, built.transport) | {
+    data = _setting(bench.things) | {
         **shapes.FREIGHT_COLOURS,
         "changeLabels": list(palette.CHANGE_CLASSES),
         **_agents(bench.things),
