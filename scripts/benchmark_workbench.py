@@ -2,8 +2,8 @@
 
     python scripts/benchmark_workbench.py [CASES]
 
-It needs chromium and the `test` extra. The browser is open already, and draws in software on the same cores. A fifth of
-the cases are the busiest ports, a fifth the busiest roads, and the rest a seeded sample of the roads that carry freight.
+It needs chromium and the `test` extra. The browser is open already, and draws in software on the same cores. A fifth
+of the cases are the busiest ports, a fifth the busiest roads, and the rest a seeded sample of the roads in use.
 """
 
 import json
