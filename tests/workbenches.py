@@ -22,6 +22,7 @@ ON_HIGH_ROAD, ON_LOW_ROAD, AT_TOWN, AT_HARBOUR = (10.5, 0), (10.5, -0.4), (11, 0
 HIGH_ROAD, LOW_ROAD = ({"kind": "section", "id": f"roads:{name}"} for name in ("high", "low"))
 HARBOUR = {"kind": "port", "id": f"Harbour {MARKUP}"}
 TOWN = f"Town {MARKUP}"
+GRAIN = "Grain <img src=x onerror=document.title='ran'>"  # A longer name would be shortened.
 DETOUR_USD = 1000 * 200 * 0.05
 ROUND_THE_FARM = [[9.8, -0.2], [10.2, -0.2], [10.2, 0.2], [9.8, 0.2]]
 
@@ -44,7 +45,7 @@ def write_valley(folder):
         "table": ",farms,mills,households,exports\nfarms,0,52000000,0,0\nmills,0,0,52000000,52000000\n",
         "sectors": _csv(
             ["sector", "name", "type", "usd_per_ton"],
-            ["farms", f"Grain {MARKUP}", "agriculture", 1000],
+            ["farms", GRAIN, "agriculture", 1000],
             ["mills", "Flour", "manufacturing", 2000],
         ),
         "places": _csv(

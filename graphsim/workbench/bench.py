@@ -30,8 +30,8 @@ _RESULTS_KEPT = 4  # Each holds the arrays of its assumptions.
 class Bench:
     """`scenario` gives the settings of every case, and the disruptions of the first. `command` runs a saved case."""
 
-    def __init__(self, model: Model, scenario: Scenario, title: str, command: str) -> None:
-        self.title = title
+    def __init__(self, model: Model, scenario: Scenario, source: Path, command: str) -> None:
+        self.source = source.resolve()
         self.things = Things(model._built)
         self._model = model
         self._command = command
@@ -50,9 +50,7 @@ class Bench:
         given = overrides if scenario else {"tolerance": _TOLERANCE, **overrides}
         loaded, settings = load_case(model, scenario, given)
         _, of_model = read_scenario(scenario, overrides)
-        whole = model.resolve()
-        title = whole.parent.name if whole.stem == "model" else whole.stem
-        return cls(loaded, settings, title, command_for(model, of_model))
+        return cls(loaded, settings, model, command_for(model, of_model))
 
     def close(self) -> None:
         self._folder.cleanup()

@@ -96,6 +96,10 @@ class Cases:
         return given.model_copy(update=_timing(hit) | fading)
 
     def _entries(self, hit: Hit) -> list[Any]:
+        if self.settings.steps and hit.start > self.settings.steps:
+            raise InputError(
+                f"The scenario ends with {self.settings.step} {self.settings.steps}, so nothing can start later."
+            )
         if hit.kind == "given":
             return [self._as_given(hit)]
         if hit.kind == "area":

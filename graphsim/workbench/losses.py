@@ -17,7 +17,8 @@ from graphsim.export.report.charts import over_time
 from graphsim.export.report.frames import Frames
 from graphsim.export.report.page import part_html
 from graphsim.export.timeseries import Timeseries
-from graphsim.export.words import TONS, measure_of, names_of
+from graphsim.export.words import TONS, measure_of
+from graphsim.network.firm_names import sector_names
 from graphsim.workbench.jobs import Job
 from graphsim.workbench.things import Things
 
@@ -77,7 +78,7 @@ def loss(result: Result, things: Things) -> dict[str, Any]:
     by_place = np.zeros(len(things.places))
     by_place[things.place_rows(result.losses["id"], result.losses["kind"] == "country")] = result.losses[column]
     goods = result.sectors[_above_noise(result.sectors[column]) > 0].nlargest(_MOST_GOODS, column)
-    bars = list(zip(names_of(goods, "sector"), goods[column], strict=True))
+    bars = list(zip(goods["sector"].map(sector_names(things.built.suppliers.products)), goods[column], strict=True))
     chart = over_time(timeseries.panels()[0], scenario.step, timeseries.disrupted)
     return {
         "figures": _figures(result, things),

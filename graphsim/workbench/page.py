@@ -94,7 +94,7 @@ def _given(bench: Bench) -> list[dict[str, Any]]:
 def page_of(bench: Bench) -> str:
     built, settings = bench.things.built, bench.cases.settings
     suppliers, given = built.suppliers, _given(bench)
-    started_with = [built.fingerprint, settings, *bench.cases.given.values()]
+    started_with = [bench.source, *bench.cases.given.values()]
     data = _setting(bench.things) | {
         **shapes.FREIGHT_COLOURS,
         "changeLabels": list(palette.CHANGE_CLASSES),
@@ -105,7 +105,7 @@ def page_of(bench: Bench) -> str:
         "stepName": settings.step,
         "lossUnit": measure_of(suppliers.yardstick.headline, suppliers.money_unit).name,
         "limits": {"steps": questions.MOST_STEPS, "hits": questions.MOST_HITS, "corners": questions.MOST_CORNERS},
-        # The browser keeps the cases of each model and scenario apart.
+        # The browser keeps the cases of each model apart, and they outlast an edit of its files.
         "storageKey": f"graphsim-{hashlib.sha256(repr(started_with).encode()).hexdigest()[:16]}",
     }
     return page_html(
@@ -113,7 +113,7 @@ def page_of(bench: Bench) -> str:
         [_HERE / "static" / f"{name}.js" for name in _SCRIPTS],
         data,
         _HERE / "static" / "workbench.css",
-        title=bench.title,
+        title=bench.source.parent.name if bench.source.stem == "model" else bench.source.stem,
         step=settings.step,
         assumptions=assumptions(built, settings, built.findings),
     )

@@ -12,6 +12,7 @@ from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.errors import InputError, suggest
 from graphsim.export.words import names_of
 from graphsim.model.built import BuiltModel
+from graphsim.network.firm_names import firm_names
 from graphsim.network.sections import Sections
 from graphsim.workbench.questions import Kind
 
@@ -40,21 +41,12 @@ class Things:
     def __init__(self, built: BuiltModel) -> None:
         self.built = built
         self.places = _places(built.suppliers.nodes)
-        self.firms = built.suppliers.firms.assign(name=self._firm_names())
+        self.firms = built.suppliers.firms.assign(name=firm_names(built.suppliers.firms, built.suppliers.products))
         self.ways = gpd.GeoDataFrame(columns=[*_WAY_COLUMNS, "kind"], geometry="geometry")
         self.way_of_edge: Ints = np.zeros(0, np.int64)
         self._weights: Floats = np.zeros(0)
         if len(built.transport.edges):
             self._find_ways()
-
-    def _firm_names(self) -> list[str]:
-        """The firms of a table bear their place's name, and are told apart by what they make."""
-        firms, products = self.built.suppliers.firms, self.built.suppliers.products
-        sectors = dict(zip(products["sector"], names_of(products, "sector"), strict=True))
-        names = pd.Series(names_of(firms), firms.index, dtype="str")
-        of_place = names == firms["place"].map(self.places[~self.places["abroad"]].set_index("id")["name"])
-        shared = of_place & (firms["id"] != firms["place"])
-        return list(names.mask(shared, firms["sector"].map(sectors).astype("str") + ", " + names))
 
     def _find_ways(self) -> None:
         network = self.built.transport

@@ -138,6 +138,7 @@ def test_a_saved_case_keeps_the_settings_and_files_that_the_workbench_began_with
         assert timings == [None, {"start": 1, "duration": 2, "recovery": 2}, None]
         hits = [{"kind": "given", "id": str(number), "duration": 4} for number in range(3)]
         rerun(client, {"hits": hits}, valley, tmp_path / "case", cli, monkeypatch)
+        assert "ends with week 40" in client.finish("loss", case={"hits": [HIGH_ROAD | {"start": 41}]})["error"]
         assert client.figures(hits[1])["extra_freight"] == approx(4 * 2 * DETOUR_USD)
 
 

@@ -6,6 +6,7 @@ from reports import MARKUP
 from workbenches import (
     AT_HARBOUR,
     AT_TOWN,
+    GRAIN,
     HIGH_ROAD,
     ON_HIGH_ROAD,
     ON_LOW_ROAD,
@@ -55,7 +56,7 @@ def test_close_a_road_see_who_loses_compare_reload_and_save(browser, client, wid
         assert TOWN in tab.text("#who")
         assert "buyers abroad" in tab.text("#who")
         assert f"Low road {MARKUP}" in tab.text("#detours tbody th")
-        tab.wait_for("#why .chains", f"Grain {MARKUP}")
+        tab.wait_for("#why .chains", GRAIN)
 
         tab.click("#cases button", "Copy")
         tab.choose("select[aria-label='How badly']", "dearer by")
@@ -117,7 +118,7 @@ def test_draw_an_area_change_an_assumption_rank_cancel_and_ask_who_depends(brows
         assert tab.card()["Loss if out for 1 week"] == "10,000 USD"
 
         tab.click(".card button", "Who depends on it?")
-        tab.wait_for("#depends-list tbody tr", f"Flour, {TOWN}")
+        tab.wait_for("#depends-list tbody tr", f"Flour in {TOWN}")
         tab.click_map(AT_TOWN)
         assert tab.card()["Buys by way of it, a year"] == "52 million USD"
 
@@ -140,7 +141,7 @@ def test_ports_and_firms_by_pointer_and_keyboard_and_a_server_that_is_gone(brows
         tab.press("Enter")
         assert tab.card()["Sells a year"] == "52 million USD"
         tab.press("Tab", "Tab", "Enter")
-        tab.wait_for("#hits", f"Grain {MARKUP}, Farm")
+        tab.wait_for("#hits", f"{GRAIN} in Farm")
         tab.wait_for("#why .bars", "Harbour")
         tab.click_map(ON_LOW_ROAD)
         tab.card()

@@ -39,16 +39,20 @@ function showTimeline(outcomes) {
   byId("now").replaceChildren(element("b", {}, words), step ? ` loss ${losses}` : " normal times");
 }
 
+function whyNoLoss({ closed, degraded, firms: halted }) {
+  const struck = [...closed, ...degraded];
+  if (!struck.length && !halted.length) return "Nobody goes without, or pays more.";
+  return halted.length || struck.some((row) => ways.tons[row]) ? "Stocks and other routes absorb it." : "In normal times no freight passes there.";
+}
+
 function headline(answer) {
   const [total] = answer.figures;
   const parts = answer.figures.filter(({ part, value }) => part && value > 0.005 * total.value).sort((a, b) => b.value - a.value);
   const said = parts.slice(0, 3).map(({ label, value }) => element("p", { className: "note" }, element("b", {}, percentOf(value / total.value)), ` ${label.toLowerCase()}`));
-  const unused = !answer.frame.moved.length && !answer.frame.firms.length;
-  const none = unused ? "In normal times no freight passes there." : "Stocks and other routes absorb it.";
   return [
     element("p", { className: "label" }, total.label),
     element("p", { className: "total" }, amount(total.value, total.unit)),
-    ...(total.value ? said : [element("p", { className: "note" }, none)]),
+    ...(total.value ? said : [element("p", { className: "note" }, whyNoLoss(answer.frame))]),
     ...answer.warnings.map((words) => element("p", { className: "alert" }, words)),
   ];
 }

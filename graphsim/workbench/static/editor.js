@@ -49,7 +49,7 @@ function timingControls(hit) {
 }
 
 function hitItem(someCase, hit) {
-  const locate = () => (hit.ring ? mainMap.atlas.zoomTo(areaShapes(hit.ring)[1]) : mainMap.pick(familyOf(hit.kind), rowOf(hit)));
+  const locate = () => (hit.ring ? mainMap.atlas.zoomTo(areaShapes(hit.ring)[1]) : rowOf(hit) !== undefined && mainMap.pick(familyOf(hit.kind), rowOf(hit)));
   const given = hit.kind === "given" && data.given[hit.id];
   const title = given ? element("b", {}, hitName(hit)) : button(hitName(hit), locate, { className: "name", title: "Show it on the map" });
   const remove = () => {
