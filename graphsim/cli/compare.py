@@ -31,8 +31,7 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
     if summary["draws"] > 1:
         columns |= {"avoided_min": "worst draw", "avoided_max": "best draw"}
     columns |= {f"{name}_avoided": "t more delivered" for name in yardstick_of(summary["valued"]).beside_loss}
-    if "damage_avoided" in rows[0]:
-        columns["damage_avoided"] = "damage avoided"
+    columns |= {key: key.replace("_", " ") for key in ("damage_avoided", "passenger_loss_avoided") if key in rows[0]}
     if any(row["value_added_avoided"] for row in rows):
         columns["value_added_avoided"] = "value added saved"
     if "facility_hours_avoided" in rows[0]:

@@ -42,7 +42,7 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
     )
     if not all(row["alone_simulated"] and row["in_set_simulated"] for row in works):
         console.say("A figure with ~ is an estimate from the routes, and was not simulated.")
-    risk = summary["expected_annual_loss"] + summary["expected_annual_damage"]
+    risk = summary["expected_annual_cost"]
     console.say(
         f"Together they cost {cell(summary['cost'])} and avoid {cell(summary['avoided'])} of {cell(risk)} a year. "
         f"Their net benefit over {summary['years']} years is {cell(summary['net_benefit'])}."

@@ -84,6 +84,18 @@ def test_sections_cost_by_their_wet_length_and_damage_counts(detour):
     assert "placeholders: 1,000,000 USD as cost_per_km" in said(model.protect(hazard, 1e5, jobs=1))
 
 
+def test_passengers_count_where_traffic_is_counted(detour):
+    firms = {"mine": ("A", "M", 10), "mill": ("B", "F", 40)}
+    counts = {"transport.layers.0.columns.traffic": "cars"}
+    model = paper_model({"AB": {"cars": 100}, "AC": {}, "CB": {}}, firms, [("mine", "mill", 10)], counts)
+    summary = model.protect(detour[1], 1, candidates=[{"cost": 1, "depth": 2}], jobs=1).summary
+    # For 7 days, or 28, 100 cars go 100 km further at 0.15 USD, with 1.5 people for 2 hours at 5 USD: 30 units a day.
+    passengers = 30 * (0.045 * 7 + 0.055 * 28)
+    assert [summary["passenger_loss_avoided"], summary["avoided"]] == pytest.approx([passengers, passengers + 0.1325])
+    compared = model.compare({"name": "raise", "protect": {"where": {"id": "roads:AB"}}}, hazard=detour[1], jobs=1)
+    assert compared.interventions["benefit"].iloc[1] == pytest.approx(summary["benefit"])
+
+
 def test_it_equals_trying_every_affordable_set(valley, in_valley, monkeypatch):
     model, hazard, works = valley
     cost = dict(works.to_numpy())

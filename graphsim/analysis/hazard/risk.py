@@ -14,9 +14,11 @@ from graphsim.analysis.hazard.shares import CAUSES, place_numbers
 from graphsim.analysis.people.isolation import Settlements
 from graphsim.analysis.people.passengers import PASSENGER_FIGURES, Traffic
 from graphsim.arrays import Floats, sum_by
+from graphsim.evaluate.evaluator import Strike
 from graphsim.model.built import BuiltModel
 from graphsim.network.parts import lines_of
 from graphsim.network.transport import TransportNetwork
+from graphsim.settings.scenario import Scenario
 
 COSTS = ("damage", "total_loss", "passenger_loss")
 """The parts of `total_cost`."""
@@ -42,6 +44,23 @@ class People(NamedTuple):
     by_section: Floats | None
     """Events x sections: the passengers' loss, where traffic is counted."""
     cut_off: gpd.GeoDataFrame
+
+
+class PassengerLoss:
+    """What some strikes cost passengers, shared among the edges. It is nothing where no traffic is counted."""
+
+    def __init__(self, built: BuiltModel, scenario: Scenario) -> None:
+        self._network = built.transport
+        self._scenario = scenario
+        self._traffic = Traffic.of(built)
+        self.counted = self._traffic is not None
+
+    def by_edge(self, strikes: Sequence[Strike]) -> Floats:
+        loss = np.zeros(len(self._network.edges))
+        if self._traffic:
+            for condition, days in spans_of(self._network, strikes, self._scenario):
+                loss += days * self._traffic.daily_loss(condition).by_edge
+        return loss
 
 
 def people_in(subject: BuiltModel | TransportNetwork, harm: Harm) -> People:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.analysis.hazard.harm import Harm
+from graphsim.analysis.hazard.risk import PassengerLoss
 from graphsim.analysis.protect.standards import Term
 from graphsim.analysis.studies.kept_runs import kept_answers
 from graphsim.analysis.sweep.passes import Journal
@@ -38,6 +39,7 @@ class Appraiser:
         self,
         harm: Harm,
         terms: Sequence[Term],
+        passengers: PassengerLoss,
         crew: Workers[Evaluator],
         runs: int,
         journal: Journal | None,
@@ -49,6 +51,8 @@ class Appraiser:
         self.losses: dict[Flood, float] = {}
         self.tried: dict[Chosen, list[Flood]] = {}
         """The flood of each term."""
+        self.passengers = passengers
+        self._passenger_losses: dict[Flood, float] = {}
         self._harm = harm
         self._crew = crew
         self._journal = journal
@@ -102,5 +106,16 @@ class Appraiser:
         spared: list[tuple[int, Ints]] = [(flood.event, np.array(flood.spared, int)) for flood in self.floods(chosen)]
         return float(self._weights @ [self._harm.by_edge[event].damage[edges].sum() for event, edges in spared])
 
+    def passenger_loss(self, chosen: Chosen) -> float:
+        if not self.passengers.counted:
+            return 0.0
+        known, floods = self._passenger_losses, self.floods(chosen)
+        for flood in (flood for flood in floods if flood not in known):
+            known[flood] = float(self.passengers.by_edge(self.strikes(flood)).sum())
+        return float(self._weights @ [known[flood] for flood in floods])
+
+    def passenger_loss_avoided(self, chosen: Chosen) -> float:
+        return self.passenger_loss(NOTHING) - self.passenger_loss(chosen)
+
     def avoided(self, chosen: Chosen) -> float:
-        return self.loss_avoided(chosen) + self.damage_avoided(chosen)
+        return self.loss_avoided(chosen) + self.damage_avoided(chosen) + self.passenger_loss_avoided(chosen)

@@ -9,7 +9,7 @@ import scipy.sparse
 
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.analysis.hazard.harm import Harm
-from graphsim.analysis.protect.appraisal import Chosen
+from graphsim.analysis.protect.appraisal import Appraiser, Chosen
 from graphsim.analysis.protect.reopening import SAVINGS, Lanes, Reopening, Ways
 from graphsim.analysis.protect.standards import Term
 from graphsim.arrays import Floats, Ints, random_stream, sum_by
@@ -39,7 +39,8 @@ def _pieces(terms: Sequence[Term]) -> Ints:
 class Corridors:
     """A way saves its part of the loss only if all the pieces on it are open. So works can be worth more together."""
 
-    def __init__(self, economy: EconomyArrays, harm: Harm, terms: Sequence[Term], costs: Floats) -> None:
+    def __init__(self, economy: EconomyArrays, harm: Harm, appraiser: Appraiser, costs: Floats) -> None:
+        terms = appraiser.terms
         self._costs = costs
         self._lanes = Lanes(economy)
         self._events: dict[int, Reopening] = {}
@@ -51,7 +52,7 @@ class Corridors:
             own = [term for term in terms if term.event == event and term.holds.nnz]
             piece = _pieces(own)
             labels, first = np.unique(piece, return_index=True)
-            self._events[event] = Reopening(self._lanes, harm, event, piece)
+            self._events[event] = Reopening(self._lanes, harm, event, piece, appraiser.passengers)
             self._stakes += [_Stake(event, term.weight, term.holds[:, first[labels >= 0]].T.tocsr()) for term in own]
 
     def explore(self, made: Chosen, strengths: Sequence[float], scatter: float = 0.0) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.analysis.hazard.closures import days_of
 from graphsim.analysis.hazard.harm import Harm
+from graphsim.analysis.hazard.risk import PassengerLoss
 from graphsim.arrays import Flags, Floats, Ints, random_stream, sum_by
 from graphsim.routing.condition import Condition
 from graphsim.routing.routes import Routes
@@ -22,8 +23,8 @@ from graphsim.settings.disruptions import EdgeDisruption
 from graphsim.units import STEP_DAYS
 
 BUYERS = ("household", "firm", "country")
-SAVINGS = ("damage", "freight", *BUYERS)
-"""What a way saves: money for the first two, and then the goods that it lets through to each kind of buyer."""
+SAVINGS = ("direct", "freight", *BUYERS)
+"""What a way saves: damage and passengers' loss, extra freight, and the goods held up for each kind of buyer."""
 
 _NO_NODES = np.empty(0, np.int64)
 
@@ -138,7 +139,7 @@ class Spell:
 class Reopening:
     """One event. A piece is the edges that the same works keep dry."""
 
-    def __init__(self, lanes: Lanes, harm: Harm, event: int, piece: Ints) -> None:
+    def __init__(self, lanes: Lanes, harm: Harm, event: int, piece: Ints, passengers: PassengerLoss) -> None:
         closed_steps, slowed = np.zeros((2, len(piece)))
         loads = lanes.built.lanes.loads(lanes.freight, len(piece))
         for hit, rows, parts in harm.strikes(event):
@@ -151,7 +152,8 @@ class Reopening:
                 slowed[rows] += steps * share * dearer * (loads * lanes.edge_cost)[rows]
         count, helped = int(piece.max()) + 1, piece >= 0
         savings = np.zeros((count, len(SAVINGS)))
-        for name, values in ("damage", harm.by_edge[event].damage), ("freight", slowed):
+        direct = harm.by_edge[event].damage + passengers.by_edge(harm.strikes(event))
+        for name, values in ("direct", direct), ("freight", slowed):
             savings[:, SAVINGS.index(name)] = sum_by(piece[helped], values[helped], count)
         self._direct = Ways(np.arange(count), scipy.sparse.csr_array(scipy.sparse.identity(count)), savings)
         spells = (Spell(lanes, np.flatnonzero(edges), steps, piece) for edges, steps in _spells(closed_steps))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from graphsim.analysis.hazard import impacts
 from graphsim.analysis.hazard.harm import Harm, harm_of
+from graphsim.analysis.hazard.risk import PassengerLoss
 from graphsim.analysis.protect.appraisal import NOTHING, Appraiser, Chosen
 from graphsim.analysis.protect.corridors import Corridors
 from graphsim.analysis.protect.search import Search, runs_allowed
@@ -43,7 +44,7 @@ _WRONG_UNIT = 1000  # So many times the cost of all works is a budget in USD for
 @dataclass(frozen=True, repr=False, eq=False)
 class ProtectionTables(Repeatable):
     """`summary` has `budget`, the figures of `curve` for the chosen set, `works`, `packages`, `curve`, `candidates`
-    (their number), `expected_annual_loss` and `expected_annual_damage` with no works, `tried_all`, `sets_simulated`,
+    (their number), `expected_annual_cost` and its parts with no works, `tried_all`, `sets_simulated`,
     `years` and the rules in words. `runs` has the whole runs of each event without and with the works.
     """
 
@@ -56,8 +57,9 @@ class ProtectionTables(Repeatable):
     packages: pd.DataFrame
     """A row for each group of chosen works that avoid more together than apart."""
     curve: pd.DataFrame
-    """The best set for each of several budgets: `budget`, `works`, `cost`, `loss_avoided`, `damage_avoided` and
-    `avoided` (a year), `benefit`, `net_benefit`, `benefit_cost_ratio` and `ids`."""
+    """The best set for each of several budgets: `budget`, `works`, `cost`, `loss_avoided`, `damage_avoided`,
+    `passenger_loss_avoided` where traffic is counted, their sum `avoided` (a year), `benefit`, `net_benefit`,
+    `benefit_cost_ratio` and `ids`."""
 
 
 def harm_to_avoid(built: BuiltModel, hazard: Hazard, scenario: Scenario, findings: Findings) -> Harm:
@@ -86,8 +88,9 @@ def searching(
     journal.open({"events": [kept.name(0, seed, harm.scenario, strikes) for strikes in harm.all_strikes]})
     evaluator = Evaluator(built, harm.scenario)
     with workers(evaluator, parallelism.jobs, parallelism.scheduler) as crew:
-        appraiser = Appraiser(harm, terms, crew, runs_allowed(built, effort), journal, parallelism.progress)
-        yield Search(appraiser, Corridors(evaluator.setup().economy, harm, terms, costs), costs)
+        passengers = PassengerLoss(built, harm.scenario)
+        appraiser = Appraiser(harm, terms, passengers, crew, runs_allowed(built, effort), journal, parallelism.progress)
+        yield Search(appraiser, Corridors(evaluator.setup().economy, harm, appraiser, costs), costs)
 
 
 def _check_budget(budget: float, works: pd.DataFrame, money_unit: float) -> None:
@@ -129,18 +132,16 @@ def _whole_runs(
 
 def _curve(best: dict[float, Chosen], search: Search, ids: pd.Series, annuity: float) -> pd.DataFrame:
     appraiser, sets = search.appraiser, list(best.values())
-    cost, loss, damage = (
-        np.array(list(map(figure_of, sets)))
-        for figure_of in (search.cost, appraiser.loss_avoided, appraiser.damage_avoided)
-    )
-    benefit = (loss + damage) * annuity
+    parts = [appraiser.loss_avoided, appraiser.damage_avoided]
+    parts += [appraiser.passenger_loss_avoided] * appraiser.passengers.counted
+    cost, avoided = (np.array(list(map(figure_of, sets))) for figure_of in (search.cost, appraiser.avoided))
+    benefit = avoided * annuity
     columns = {
         "budget": list(best),
         "works": list(map(len, sets)),
         "cost": cost,
-        "loss_avoided": loss,
-        "damage_avoided": damage,
-        "avoided": loss + damage,
+        **{part.__name__: list(map(part, sets)) for part in parts},
+        "avoided": avoided,
         "benefit": benefit,
         "net_benefit": benefit - cost,
         "benefit_cost_ratio": ratio(benefit, cost, np.nan),
@@ -189,15 +190,21 @@ def study_protection(
     runs = _whole_runs(built, harm, search.appraiser, chosen, parallelism, findings)
     curve = _curve(best, search, works.table["id"], annuity)
     picked = candidates[candidates["chosen"]].drop(columns="chosen")
-    headline = {
-        **curve.drop(columns=["works", "ids"]).iloc[list(best).index(budget)],
+    risk = {
         "expected_annual_loss": search.appraiser.loss(NOTHING),
         "expected_annual_damage": harm.weights @ (harm.damage.sum(axis=1) + harm.firm_damage.sum(axis=1)),
+    }
+    if search.appraiser.passengers.counted:
+        risk["expected_annual_passenger_loss"] = search.appraiser.passenger_loss(NOTHING)
+    headline = {
+        **curve.drop(columns=["works", "ids"]).iloc[list(best).index(budget)],
+        **risk,
+        "expected_annual_cost": sum(risk.values()),
         "candidates": len(candidates),
         "tried_all": search.tried_all,
         "sets_simulated": len(search.appraiser.tried) - 1,
         "years": protection.years,
-        "valuation": f"The benefit is the expected annual loss and damage avoided, {protection.in_words}.",
+        "valuation": f"The benefit is the expected annual cost avoided, {protection.in_words}.",
         "integration": impacts.integration_rule(harm.events, hazard),
         "works": picked,
         "packages": packages,

@@ -71,6 +71,7 @@ class _Designer:
         self._findings = findings
         self._periods = np.array([event.return_period for event in harm.events], np.float64)
         self._is_bridge = is_bridge(built.transport)
+        self._has_length = (built.transport.role == "line") & (built.transport.edges["mode"] != "transfer").to_numpy()
         self._km = built_km(built.transport)
         self.assumed: dict[str, float] = {}
         """The placeholders that were used, in USD."""
@@ -96,6 +97,9 @@ class _Designer:
         bridges = reached[self._is_bridge[reached]]
         wet_km = float(found.wet_km[np.setdiff1d(reached, bridges)].sum())
         if (cost := work.cost) is None:
+            if len(sites := reached[(self._built.transport.role != "access")[reached] & ~self._has_length[reached]]):
+                ids = listing(self._built.transport.edges["id"].iloc[sites], 3)
+                raise InputError(f"'{name}' covers a port or terminal ({ids}), which has no length. Give its `cost`.")
             cost = 0.0
             if len(bridges):
                 cost += 1000 * self._km[bridges].sum() * self._rate(work, "cost_per_bridge_m", USD_PER_BRIDGE_M)
@@ -111,6 +115,7 @@ class _Designer:
             return
         # A place's connectors stand for streets that no layer holds, so nobody could build on them.
         rows = rows[np.append(sections["kind"] != "access", False)[self._harm.section_of_edge[rows]]]
+        rows = rows[self._has_length[rows] | (work.cost is not None)]
         for part in rows_by(self._harm.section_of_edge[rows]):
             section = sections.iloc[self._harm.section_of_edge[rows[part[0]]]]
             yield self._piece(work, section["id"], section["name"] or section["id"], rows[part])

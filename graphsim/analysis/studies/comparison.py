@@ -10,6 +10,8 @@ import pandas as pd
 from graphsim.analysis.hazard import impacts
 from graphsim.analysis.hazard.exposure import read_events
 from graphsim.analysis.hazard.harm import Harm, harm_of
+from graphsim.analysis.hazard.risk import PassengerLoss
+from graphsim.analysis.people.passengers import has_traffic
 from graphsim.analysis.studies import interactions
 from graphsim.analysis.studies.batch import (
     Parallelism,
@@ -47,6 +49,19 @@ def _harms(options: Sequence[Option], events: Sequence[Event], hazard: Hazard, f
         check_same_pieces(options[0].built.transport, option.built.transport, hazard.edges)
         harms.append(harm_of(option.built, hazard, option.scenario, findings, events=events))
     return harms
+
+
+def _besides(options: Sequence[Option], harms: Sequence[Harm], hazard: Hazard) -> dict[str, Floats]:
+    """What a hazard costs a year under each option besides the loss: its damage, and the passengers' loss."""
+    costs: dict[str, list[float]] = {}
+    for option, harm in zip(options, harms, strict=True):
+        by_event = {"damage": harm.damage.sum(axis=1) + harm.firm_damage.sum(axis=1)} if hazard.damage.rows else {}
+        if has_traffic(options[0].built.transport):
+            passengers = PassengerLoss(option.built, harm.scenario)
+            by_event["passenger_loss"] = np.array([passengers.by_edge(one).sum() for one in harm.all_strikes])
+        for name, values in by_event.items():
+            costs.setdefault(name, []).append(harm.weights @ values)
+    return {name: np.array(values) for name, values in costs.items()}
 
 
 def rated_events(hazard: Hazard, findings: Findings) -> list[Event]:
@@ -113,7 +128,7 @@ def _appraisal(
     mixes: Sequence[Sequence[Intervention]],
     by_draw: dict[str, Floats],
     avoided: Floats,
-    damage: Floats | None,
+    besides: dict[str, Floats],
     valuation: _Valuation,
     stocks: pd.DataFrame,
 ) -> pd.DataFrame:
@@ -125,10 +140,8 @@ def _appraisal(
     everyday = np.where([any(map(_changes_network, mix)) for mix in mixes], saved["baseline_freight"], 0.0)
     cost = np.array([sum(item.present_cost(valuation.annuity) for item in mix) if mix else np.nan for mix in mixes])
     cost += stocks["holding_cost"].fillna(0.0).to_numpy() * (valuation.annuity or 1.0)
-    repairs = {} if damage is None else {"damage": damage, "damage_avoided": damage[0] - damage}
-    benefit = (
-        saved["total_loss"] + repairs.get("damage_avoided", 0.0)
-    ) * valuation.worth + everyday * valuation.annuity
+    spared = {f"{name}_avoided": values[0] - values for name, values in besides.items()}
+    benefit = sum(spared.values(), saved["total_loss"]) * valuation.worth + everyday * valuation.annuity
     better = (avoided > 1e-9 * np.abs(loss[0])).sum(axis=1)
     columns = {
         "loss": loss.mean(axis=1),
@@ -138,7 +151,8 @@ def _appraisal(
         "avoided_median": np.median(avoided, axis=1),
         "avoided_max": avoided.max(axis=1),
         "draws_better": pd.array(np.where(np.isnan(benefit), np.nan, better), dtype="Int64"),
-        **repairs,
+        **besides,
+        **spared,
         "value_added_avoided": saved["value_added_loss"],
         "undelivered_tons_avoided": saved["undelivered_tons"],
         **({"facility_hours_avoided": saved[FACILITY_HOURS]} if FACILITY_HOURS in saved else {}),
@@ -200,10 +214,9 @@ def study_comparison(
     } | {"baseline_freight": runs["baseline_freight"].to_numpy().reshape(shape)[:, 0]}
     failed = runs["error"].notna().to_numpy().reshape(len(options), -1).sum(axis=1)
     avoided = _avoided(by_draw, built.suppliers.yardstick, findings)
-    damage = np.array([weights @ (harm.damage.sum(axis=1) + harm.firm_damage.sum(axis=1)) for harm in harms])
     chosen = [[items[number] for number in mix] for mix in mixes]
     stocks = stock_costs(chosen, [option.built for option in options])
-    table = _appraisal(chosen, by_draw, avoided, damage if hazard and hazard.damage.rows else None, valuation, stocks)
+    table = _appraisal(chosen, by_draw, avoided, _besides(options, harms, hazard) if hazard else {}, valuation, stocks)
     table.insert(0, "intervention", names)
     table["failed_runs"] = failed
     table, joint = interactions.apart(table, mixes)

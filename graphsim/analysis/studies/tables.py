@@ -121,7 +121,7 @@ class ComparisonTables(Repeatable):
     interventions: pd.DataFrame
     """The row `baseline`, then one per intervention: `intervention`, `loss` and `loss_avoided` (means over the draws),
     `avoided_share`, `avoided_min`, `avoided_median`, `avoided_max`, `draws_better`, `value_added_avoided`,
-    for a hazard with damage its yearly `damage` and `damage_avoided`,
+    a hazard's yearly `damage`, `passenger_loss`, `damage_avoided` and `passenger_loss_avoided` where it has them,
     `undelivered_tons_avoided`, `baseline_freight_saved` (a year, with nothing disrupted), `everyday_benefit` (its
     present value, for a change to the network), `benefit`, `cost`, `net_benefit`, `benefit_cost_ratio`, `failed_runs`
     and `benefit_with_others` (what it adds once the others are made)."""
