@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from itertools import pairwise
 
-import pandas as pd
 from measure import SHARED_DATA, synthetic_country
 from validation_checks import leontief_gaps, loss, ranking_gaps
 
 import graphsim as gs
-from graphsim.settings.scenario import DEFAULT_STOCK_DAYS
 from validation.markdown import section, table
 
 CAMBODIA = SHARED_DATA / "cambodia"
@@ -26,10 +24,6 @@ The tests add smaller cases with known answers. Four runs of a four-firm economy
 sectors that halt in turn match a separate implementation. The step equals a plain-Python twin, routes equal networkx's,
 and the [guarantees](model.md#what-always-holds) hold on random economies.
 """
-
-
-def stocks(factor: float) -> dict[str, object]:
-    return {"stock_days": {key: days * factor for key, days in DEFAULT_STOCK_DAYS.items()}}
 
 
 def by_road(
@@ -139,45 +133,7 @@ def rankings(cambodia: gs.Model) -> str:
     )
 
 
-def sensitivity(model: gs.Model) -> str:
-    def with_model(key: str, *values: object) -> dict[str, float]:
-        return {str(value): loss(gs.load(CAMBODIA, {key: value}), NR5, 8) for value in values}
-
-    def with_scenario(key: str, *values: object) -> dict[str, float]:
-        group, name = key.split(".")
-        return {str(value).lower(): loss(model, NR5, 8, **{group: {name: value}}) for value in values}
-
-    usual, seeds = loss(model, NR5, 8), pd.Series(with_model("seed", *range(10)))
-    cases = {
-        "`seed` (0)": {f"{word} of ten": seeds.agg(name) for word, name in (("lowest", "min"), ("highest", "max"))},
-        "`stock_days`": {word: loss(model, NR5, 8, behaviour=stocks(k)) for word, k in (("half", 0.5), ("twice", 2))},
-        "`critical_share` (0.01)": with_scenario("behaviour.critical_share", 0.001, 0.05),
-        "`give_up` (1)": with_scenario("behaviour.give_up", 0.1, 10),
-        "`utilization` (0.8)": with_scenario("behaviour.utilization", 0.6, 0.95),
-        "`restock_days` (28)": with_scenario("behaviour.restock_days", 14, 56),
-        "`transit_time` (true)": with_scenario("behaviour.transit_time", False),
-        "`rationing` (proportional)": with_scenario("behaviour.rationing", "households_first"),
-        "`adaptive_suppliers` (false)": with_scenario("behaviour.adaptive_suppliers", True),
-        "`spot_share` (0)": with_scenario("markets.spot_share", 0.5, 1),
-        "`suppliers_per_input` (1)": with_model("economy.suppliers_per_input", 2, 3),
-        "`distance_decay` (1)": with_model("economy.distance_decay", 0.5, 2),
-        "`cost_of_time` (0.49)": with_model("transport.cost_of_time", 0.05, 1),
-    }
-    widths = {name: max(usual, *found.values()) / min(usual, *found.values()) for name, found in cases.items()}
-    rows = (
-        [name, "; ".join(cases[name]), "; ".join(f"{value / usual:.2f}" for value in cases[name].values())]
-        for name in sorted(cases, key=lambda name: -widths[name])
-    )
-    return section(
-        "What moves the loss most",
-        None,
-        "National Road 5 is closed for eight weeks, and one assumption is changed at a time. Those at the top are\n"
-        "the ones to research first. `graphsim ensemble --vary` does the same for your own case.",
-        table(["Setting (default)", "Changed to", "Loss, over that with the defaults"], rows),
-    )
-
-
 def sections() -> list[str]:
     model = gs.load(CAMBODIA)
-    checks = step_lengths, durations, larger_stocks, rankings, sensitivity
+    checks = step_lengths, durations, larger_stocks, rankings
     return [OPENING, leontief(), closed_port(), small_firms(), *(check(model) for check in checks)]
