@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from graphsim.settings.observed import Observed
 from graphsim.settings.observed_output import ObservedOutput
 from graphsim.settings.scenario import Scenario
 
-ObservedLike = Mapping[str, Any] | str | PathLike[str] | pd.DataFrame
+ObservedLike: TypeAlias = Mapping[str, Any] | str | PathLike[str] | pd.DataFrame
 _KEYS_FILES = (".yaml", ".yml", ".json")
 
 

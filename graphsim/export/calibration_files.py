@@ -25,7 +25,6 @@ CALIBRATION_FILES = (
 SCENARIO_FILE = "scenario.yaml"
 _OUTPUT_TABLES = ("output", "periods", "sectors", "scores", "parameters", "trials")
 OUTPUT_FILES = ("summary.json", "run.json", "report.html", *(f"{name}.csv" for name in _OUTPUT_TABLES))
-_FILE_OF = {ModelSettings: MODEL_FILE, Scenario: SCENARIO_FILE}
 _OPENING = "# Fitted by `graphsim calibrate`: parameters.csv lists what changed. Paths are relative to this file.\n"
 
 
@@ -47,18 +46,18 @@ def write_output_calibration(study: OutputTables, staging: Path, folder: Path) -
     run = provenance(study._built, study._scenario, study._hashes, observed=study._observed)
     tables = {f"{name}.csv": table for name in _OUTPUT_TABLES if len(table := getattr(study, name))}
     write_files(staging, {"run.json": run, "summary.json": study.summary, **tables})
-    fitted = zip(split_overrides(study._changes), (study._built.settings, study._scenario), strict=True)
-    written = [
-        _FILE_OF[type(settings)]
-        for changes, settings in fitted
-        if changes and _write_settings(settings, staging, folder)
-    ]
+    of_model, of_scenario = split_overrides(study._changes)
+    written = []
+    if of_model and _write_settings(study._built.settings, staging, folder):
+        written.append(MODEL_FILE)
+    if of_scenario and _write_settings(study._scenario, staging, folder):
+        written.append(SCENARIO_FILE)
     write_output_report(study, staging, written)
 
 
 def _write_settings(settings: ModelSettings | Scenario, staging: Path, folder: Path) -> bool:
     """False for settings with tables in memory, which no file can name."""
-    name = _FILE_OF[type(settings)]
+    name = SCENARIO_FILE if isinstance(settings, Scenario) else MODEL_FILE
     if _in_memory(settings.model_dump()):
         logging.getLogger("graphsim").warning(
             "warning: No %s was written, since tables are in memory. The result's `overrides` has the fit.", name

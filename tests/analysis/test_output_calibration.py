@@ -255,3 +255,8 @@ def test_misses_that_persist_count_as_fewer():
     )
     assert apart == approx(10 * np.sqrt(1 + 2.086**2 / 20), rel=1e-4)  # Student's t at 20 degrees of freedom.
     assert lasting > 2 * apart
+
+
+def test_settings_stay_as_given_for_a_gain_that_no_statistic_shows():
+    fit = Fit([Range("a", 0, 10, whole=False, given=1)], lambda values: np.array([5 - values["a"] / 1000]), lambda _: 6)
+    assert fit.changes == {"a": 1}

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import direct, least_squares
 
-from graphsim.arrays import Floats
+from graphsim.analysis.calibration.misses import PRECISION
+from graphsim.arrays import Floats, Ints
 
 _GLOBAL_RUNS = 15
 """For each setting."""
@@ -38,6 +39,10 @@ class Range:
     whole: bool
     given: float | None
     """The value that it has without the fit, if that is one number."""
+
+    @property
+    def holds_given(self) -> bool:
+        return self.given is not None and self.low <= self.given <= self.high
 
     @property
     def _in_logs(self) -> bool:
@@ -75,8 +80,7 @@ class Fit:
         self._ranges, self._run, self._as_good = ranges, misses, as_good
         self._keys = [one.key for one in ranges]
         self._tried: dict[tuple[float, ...], Floats] = {}
-        given = [one.given if one.given is not None and one.low <= one.given <= one.high else None for one in ranges]
-        self._misses(np.array([0.5 if x is None else one.place_of(x) for one, x in zip(ranges, given, strict=True)]))
+        self._misses(np.array([one.place_of(one.given or 0) if one.holds_given else 0.5 for one in ranges]))
         # Thresholds such as critical_share make the error a staircase, on which slopes alone lead nowhere.
         direct(self._error, [(0, 1)] * len(ranges), maxfun=_GLOBAL_RUNS * len(ranges), locally_biased=False)
         self._polished(self._best_places(), np.arange(len(ranges)), _POLISHING_ROUNDS)
@@ -95,7 +99,7 @@ class Fit:
         return float(np.linalg.norm(self._misses(places)))
 
     def _best(self) -> tuple[float, ...]:
-        """Of equals the first, so that the settings stay as given unless others are better."""
+        """Of equals the first."""
         return min(self._tried, key=lambda values: round(float(np.linalg.norm(self._tried[values])) / _SAME))
 
     def _best_places(self) -> Floats:
@@ -105,7 +109,7 @@ class Fit:
     def limit(self) -> float:
         return self._as_good(self._tried[self._best()])
 
-    def _polished(self, places: Floats, free: np.typing.NDArray[np.intp], rounds: int) -> Floats:
+    def _polished(self, places: Floats, free: Ints, rounds: int) -> Floats:
         """With the `free` settings moved downhill."""
 
         def moved(shifted: Floats) -> Floats:
@@ -150,12 +154,13 @@ class Fit:
 
     @property
     def changes(self) -> dict[str, float]:
-        """A setting that has no effect stays as it was, unless that lies outside its range."""
-        return {
-            one.key: value
-            for one, value, idle in zip(self._ranges, self._best(), self._idle, strict=True)
-            if not (idle and one.given is not None and one.low <= one.given <= one.high)
-        }
+        """Within its range, a setting stays as it was if it has no effect, and all do if the fit gains nothing."""
+        given = {one.key: one.given for one in self._ranges if one.given is not None and one.holds_given}
+        errors = self.trials()["error"]
+        if len(given) == len(self._keys) and errors[0] <= errors.min() + PRECISION:
+            return given
+        best = zip(self._keys, self._best(), self._idle, strict=True)
+        return {key: given.get(key, value) if idle else value for key, value, idle in best}
 
     def trials(self) -> pd.DataFrame:
         errors = np.linalg.norm(list(self._tried.values()), axis=1)
@@ -168,6 +173,6 @@ class Fit:
             least, most = min(values), max(values)
             verdict = NO_EFFECT if idle else _VERDICTS[least <= one.value_at(0), most >= one.value_at(1)]
             figures = {"low": one.low, "high": one.high, "before": one.given}
-            figures |= {"fitted": self.changes.get(one.key, one.given), "as_good_from": least, "as_good_to": most}
+            figures |= {"fitted": self.changes[one.key], "as_good_from": least, "as_good_to": most}
             rows.append({"setting": one.key, **figures, "pinned": verdict == PINNED, "verdict": verdict})
         return pd.DataFrame(rows).astype(dict.fromkeys(figures, "float64"))

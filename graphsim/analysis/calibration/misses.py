@@ -9,7 +9,7 @@ from scipy.special import fdtri
 from graphsim.arrays import Floats
 
 _CONFIDENCE = 0.95
-_PRECISION = 0.05
+PRECISION = 0.05
 """In points. Statistics are published to one decimal."""
 
 
@@ -57,4 +57,4 @@ def error_as_good(table: pd.DataFrame, misses: Floats, fitted: int) -> float:
     persistence = max(0.0, float(misses[1:][follows] @ misses[:-1][follows])) / (error**2 or 1.0)
     count = (1 - persistence) / (1 + persistence) / float((table["weight"] ** 2).sum())
     spare = max(1.0, count - fitted)
-    return max(error + _PRECISION, error * float(np.sqrt(1 + fdtri(1, spare, _CONFIDENCE) / spare)))
+    return max(error + PRECISION, error * float(np.sqrt(1 + fdtri(1, spare, _CONFIDENCE) / spare)))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.analysis.calibration.output import OutputTables
+from graphsim.export import palette
 from graphsim.export.report.assumptions import assumptions
 from graphsim.export.report.charts import Axis, Chart, over_time
 from graphsim.export.report.page import write_page
@@ -15,6 +16,7 @@ from graphsim.export.timeseries import Panel
 from graphsim.jsonable import jsonable
 
 _LINES = {"observed": "Observed", "modelled": "This run", "direct": "Direct shock alone"}
+_COLOURS = (palette.INK, palette.SERIES[0], palette.SERIES[2])
 _MOST_CHARTS = 12
 _MOST_LABELS = 4
 
@@ -38,8 +40,13 @@ def _chart(title: str, rows: pd.DataFrame, time: str) -> Chart:
         (left, width, text.replace(f"{time.capitalize()} {at},", f"{names[at]},", 1))
         for at, (left, width, text) in enumerate(chart.readings)
     ]
+    shapes = [
+        (label, colour, path, filled) for (label, _, path, filled), colour in zip(chart.shapes, _COLOURS, strict=True)
+    ]
     x = _Periods(chart.x.low, chart.x.high, chart.x.ticks, names)
-    return replace(chart, x=x, x_title="first day of the period" if time == "date" else time, readings=readings)
+    return replace(
+        chart, x=x, shapes=shapes, x_title="first day of the period" if time == "date" else time, readings=readings
+    )
 
 
 def write_output_report(study: OutputTables, folder: Path, fitted_files: Sequence[str]) -> None:
