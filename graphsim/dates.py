@@ -40,7 +40,8 @@ class Calendar:
         """When each day begins, on a scale on which step k lasts from k to k + 1."""
         days = np.asarray(days, "datetime64[D]")
         if self.step not in _MONTHS:
-            return 1 + (days - np.datetime64(self.start, "D")).astype(np.float64) / STEP_DAYS[self.step]
+            passed = (days - np.datetime64(self.start, "D")).astype(np.float64)
+            return np.asarray(1 + passed / STEP_DAYS[self.step])
         months = (days.astype("datetime64[M]") - np.datetime64(self.start, "M")).astype(np.int64)
         step = 1 + months // _MONTHS[self.step]
         step = step - (days < self.first_days(step))

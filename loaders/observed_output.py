@@ -110,7 +110,7 @@ def _ignored(series: pd.Series, table: pd.DataFrame, source: ObservedOutput) -> 
     for name in source.ignore:
         if not (keys == code_key(name)).any():
             raise refusal(f"There is no '{name}' to ignore.{suggest(name, names)}", file=source.path)
-    return keys.isin([code_key(name) for name in source.ignore]).to_numpy(np.bool_)
+    return np.asarray(keys.isin([code_key(name) for name in source.ignore]), np.bool_)
 
 
 def _dates_of(headers: pd.Index, source: ObservedOutput) -> Any:

@@ -171,7 +171,7 @@ def _in_order(rows: Ints, begins: Any, values: Floats, table: pd.DataFrame, sour
         named = table.index[np.union1d(rows[1:][clash], rows[:-1][clash])]
         remedy = "Keep one row, or add the column that tells them apart."
         raise refusal("One selector has two values at one time.", file=source.path, rows=named, remedy=remedy)
-    return rows[np.append(True, ~again)]
+    return np.asarray(rows[np.append(True, ~again)])
 
 
 def _spans(begins: Any, stated: Any, table: pd.DataFrame, rows: Ints, source: ShockTable) -> tuple[Any, Any]:

@@ -49,4 +49,4 @@ def rated_by_table(products: pd.DataFrame, used: Ints, made: Ints, behaviour: Be
         raise InputError(f"{path}: the model has no sector {listing(unknown)}.{suggest(unknown[0], sectors)}")
     rated = np.full((len(sectors), len(sectors)), np.nan, np.float32)
     rated[sectors.get_indexer(table["input"]), sectors.get_indexer(table["buyer"])] = table["criticality"]
-    return rated[sector[used], sector[made]].astype(np.float64)
+    return np.asarray(rated[sector[used], sector[made]], np.float64)

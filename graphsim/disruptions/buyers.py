@@ -26,8 +26,8 @@ def buyer_shares(economy: EconomyArrays) -> Floats:
     return shares
 
 
-def buyer_rows(hit: DemandDisruption) -> list[int]:
-    return [row for row, buyer in enumerate(FINAL_BUYERS) if buyer in hit.buyers]
+def buyer_rows(hit: DemandDisruption) -> Ints:
+    return np.array([row for row, buyer in enumerate(FINAL_BUYERS) if buyer in hit.buyers], np.int64)
 
 
 def bought_by(hit: DemandDisruption, rows: Ints, economy: EconomyArrays, label: str) -> Ints:

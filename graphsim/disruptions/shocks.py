@@ -48,9 +48,8 @@ def _shocks(course: Course, rows: Ints, mark: str, calendar: Calendar | None, la
     if course.effect == "speed" and not course.values.all():
         # A speed of 0 closes, which is no point on the way from one speed to another.
         moving = course.values > 0
-        yield from _shocks(
-            replace(course, effect="capacity", values=moving * 1.0), rows, f" at speed 0{mark}", calendar, last_step
-        )
+        closing = replace(course, effect="capacity", values=moving.astype(np.float64))
+        yield from _shocks(closing, rows, f" at speed 0{mark}", calendar, last_step)
         course = replace(course, values=np.where(moving, course.values, 1.0))
     begins, ends = course.begins, course.ends
     if calendar and begins.dtype.kind == "M":

@@ -5,6 +5,7 @@ from typing import ClassVar
 from graphsim.errors import InputError
 from graphsim.facilities.agent import BaseAgent
 from graphsim.facilities.flows import HAIR, Link
+from graphsim.facilities.members import Member
 from graphsim.facilities.wiring import lifetime_hours
 from graphsim.settings.facilities import Scalar
 
@@ -14,7 +15,7 @@ _COMPENSATION_PPM = 55.2  # Below this a C3 plant at 25 degrees breathes out mor
 _AMBIENT_TRANSPIRATION = 1 / 1.37
 
 
-def _figure(agent: BaseAgent, name: str) -> float:
+def _figure(agent: Member, name: str) -> float:
     value = agent.properties.get(name, {}).get("value")
     if not (isinstance(value, int | float) and value > 0):
         raise InputError(f"'{agent.name}' needs a property '{name}' above 0.")
