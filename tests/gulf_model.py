@@ -30,7 +30,8 @@ _NEIGHBOURS = {
 }
 ROADS = [(start, end) for start, ends in _NEIGHBOURS.items() for end in ends]
 STORM = {
-    "steps": 10,
+    "steps": 12,
+    "tolerance": 0.01,
     "disruptions": [
         {"name": "Storm", "type": "edges", "where": {"name": ["R0", "R1"]}, "duration": 1},
         {"name": "Port closed", "type": "edges", "where": {"name": "R4"}, "duration": 6},
@@ -47,6 +48,7 @@ _SECTORS = """sector,name,type,usd_per_ton
 GSLG,Local government,service,0
 324,Fuels,manufacturing,600
 311FT,Food,manufacturing,1500
+imports,Imports,imports,2000
 """
 
 
@@ -58,6 +60,7 @@ def gulf_model(folder):
     """Road `R<n>` joins `ROADS[n]`. All fuel is made in Houston, and Europe buys most of it through Galveston."""
     lines = [shapely.LineString([SPOTS[end] for end in road]) for road in ROADS]
     roads = gpd.GeoDataFrame({"name": [f"R{number}" for number in range(len(lines))]}, geometry=lines, crs=4326)
+    roads["trucks"] = [2000 // (1 + number) for number in roads.index]
     places = pd.DataFrame(TOWNS.values(), columns=["lon", "lat", "population"]).assign(name=list(TOWNS))
     places = places.assign(id=[f"t{number}" for number in places.index], **{"324": (places["name"] == "Houston") * 1})
     (folder / "table.csv").write_text(_TABLE)

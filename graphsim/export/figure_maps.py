@@ -211,7 +211,7 @@ def _largest_first(places: gpd.GeoDataFrame | None) -> gpd.GeoDataFrame:
     if "name" not in places or not isinstance(places, gpd.GeoDataFrame):
         raise InputError("places must be a GeoDataFrame with a column `name`, such as `model.suppliers.nodes`.")
     if {"kind", "purchases"} <= set(places):
-        places = places[places["kind"] != "firm"].sort_values("purchases", ascending=False, kind="stable")
+        places = places[places["kind"] != "firm"].sort_values(["kind", "purchases"], ascending=False)
     places = places[places.geometry.notna()]
     return (places.to_crs(4326) if places.crs else places).assign(id=places.get("id", ""), kind=places.get("kind", ""))
 

@@ -16,12 +16,12 @@ _AT_KM = 1.0
 
 
 def named_places(built: BuiltModel | None) -> pd.DataFrame:
-    """The households and trading partners that have a position, largest first."""
+    """The households and trading partners that have a position, largest first, but the partners last."""
     if built is None:
         return pd.DataFrame({"name": [], "place": [], "kind": [], "lon": [], "lat": []})
     agents = built.suppliers.nodes
     places = agents[(agents["kind"] != "firm") & agents["lon"].notna()]
-    return places.sort_values("purchases", ascending=False, kind="stable")
+    return places.sort_values(["kind", "purchases"], ascending=False, kind="stable")
 
 
 def _spots_in_words(xy: Any, built: BuiltModel | None) -> list[str]:

@@ -1,13 +1,17 @@
 import io
+import itertools
 
 import numpy as np
 import pytest
+import shapely
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from reports import MARKUP, freight_model, marked_up_model, scenario
 
 import graphsim as gs
+from graphsim.export import lettering
 from graphsim.export.palette import CHANGE_CLASSES
 
 
@@ -70,8 +74,41 @@ def test_a_ranking_map_lists_the_highest_as_plain_text(model):
     assert figure.axes[0].get_title("left") == "Total loss if each fails alone for 8 weeks"
     assert ranking[ranking["duration"] == 8]["name"].iloc[0].startswith(MARKUP)  # A section adds its ends.
     assert legend(figure)[-2].startswith("1 </script>")
-    assert any(text.endswith("billion USD") for text in legend(figure))
+    assert any(text.endswith("million USD") for text in legend(figure))
     assert any(text.endswith("tons") for text in legend(gs.plot_ranking(ranking, column="baseline_tons")))
+
+
+def test_the_numbers_of_roads_in_one_spot_keep_clear_of_each_other(model):
+    ranking = model.criticality(duration=8, jobs=1)
+    lines = [shapely.LineString([(1 + row / 1e3, 0), (1, 0.01)]) for row in range(len(ranking))]
+    figure = gs.plot_ranking(ranking.set_geometry(lines), top=7, places=model.suppliers.nodes, bounds=(0, -1, 3, 1))
+    figure.draw_without_rendering()
+    labels = figure.axes[0].texts
+    assert {*"1234567", "2,0"} <= {label.get_text() for label in labels}
+    boxes = [Text.get_window_extent(label) for label in labels]
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+
+
+def test_any_ranking_is_drawn_with_its_units(model):
+    pooled = model.ensemble(sweep="firms", durations=[4], draws=2, jobs=1).ranking
+    figure = gs.plot_ranking(pooled, column="loss_mean")
+    assert figure.axes[0].get_title("left").endswith("for 4 weeks")
+    assert any(text.endswith("million USD") for text in legend(figure))
+    assert "1 SER in 2,0" in legend(figure)
+
+    pooled.attrs = {}  # As when it is read from a file.
+    assert "Loss mean, in the model's money" in legend(gs.plot_ranking(pooled, column="loss_mean"))
+    assert legend(gs.plot_ranking(pooled, column="loss_mean", money_unit=1e6, step="week")) == legend(figure)
+
+
+@pytest.mark.parametrize(("name", "in_latin"), [("ភ្នំពេញ", "phnmpenh"), ("北京", "BeiJing")])
+def test_names_in_other_scripts_get_a_font_or_else_latin_letters(model, monkeypatch, name, in_latin):
+    """matplotlib warns of each letter that it cannot draw, and a warning fails a test."""
+    ranking = model.criticality(jobs=1).assign(name=name)
+    if any(set(name) <= lettering._letters_of(font) for font in lettering._installed()):
+        assert f"1 {name}" in legend(gs.plot_ranking(ranking))
+    monkeypatch.setattr(lettering, "_installed", list)
+    assert f"1 {in_latin}" in legend(gs.plot_ranking(ranking))
 
 
 def test_firms_are_ranked_as_points(model):

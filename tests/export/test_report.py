@@ -1,8 +1,12 @@
 """What the reports say, read from their HTML."""
 
+import re
+
 import numpy as np
 import pytest
 import shapely
+from chain_models import halt, phone_maker
+from gulf_model import STORM, gulf_model
 from hypothesis import given
 from hypothesis import strategies as st
 from reports import MARKUP, Page, freight_model, marked_up_model, scenario
@@ -34,9 +38,29 @@ def test_a_run_leads_with_its_loss_and_says_what_happened(model, tmp_path):
     page = page_of(model.run(scenario("cutoff")), tmp_path)
     assert page.answer == "The disruption costs households and export buyers 3 billion USD."
     assert "BC: 1 segment closed in weeks 1\N{EN DASH}8." in page.text
-    assert "Households went without 2.58 billion USD Exports not delivered 0.415 billion USD" in page.text
+    assert "Households went without 2.58 billion USD Exports not delivered 415 million USD" in page.text
     assert "Firms hold 14 days of each input." in page.text
     assert "Why the loss comes about" in page.text
+
+
+def test_the_bearers_and_the_causes_each_add_up_to_the_loss(tmp_path):
+    result = gulf_model(tmp_path).run(STORM)
+    total, text, abroad = result.summary["total_loss"], page_of(result, tmp_path / "out").text, result.losses
+    share = abroad.loc[abroad["kind"] == "country", "total_loss"].sum() / total
+    assert f"Export buyers bear {share:.0%} of the loss" in text
+    assert f"{result.summary['delay_loss'] / total:.1%} is the cost of waiting for late goods" in text
+    causes = re.search(r"Port closed ([\d.]+) million USD [\d.]+% Storm ([\d.]+) million USD", text)
+    assert sum(map(float, causes.groups())) == pytest.approx(total, rel=2e-3)
+
+
+def test_a_chain_without_sectors_lists_its_firms(tmp_path):
+    assert "Firms production lost Phoneworks" in page_of(phone_maker().run(halt("Sandfab", 20)), tmp_path).text
+
+
+def test_goods_that_only_come_late_leave_nobody_short(model, tmp_path):
+    ranking = model.criticality(duration=[1, 8], out=tmp_path, jobs=1)
+    assert (ranking["undelivered_tons"] > 0).groupby(ranking["duration"]).sum().tolist() == [4, 4]
+    assert re.findall(r"Leave final buyers short (\d) of 7", Page(tmp_path).text) == ["0", "4"]
 
 
 def test_every_frame_holds_the_flows_of_its_step(model, tmp_path):
@@ -140,9 +164,9 @@ def test_long_lines_are_simplified_to_a_budget_and_keep_their_ends(monkeypatch):
 def test_a_ranking_leads_with_its_first(tmp_path):
     detour_model().criticality(duration=[1, 4], out=tmp_path, jobs=1)
     page = Page(tmp_path)
-    assert page.answer == "roads:AB matters most: its failure for 1 week costs 50 USD."
-    assert "Over 4 weeks, roads:AB costs most, with 200 USD." in page.text
-    assert "Cause a loss 1 of 3" in page.text
+    assert page.answer == "roads:AB: mine to 10.5,0.31 matters most: its failure for 1 week costs 50 USD."
+    assert "Over 4 weeks, roads:AB: mine to 10.5,0.31 costs most, with 200 USD." in page.text
+    assert "Cause a loss 1 of 3 by failing for 1 week" in page.text
     assert page.data["rows"]["view"] == [0, 0, 0, 1, 1, 1]
 
 

@@ -13,7 +13,7 @@ from graphsim.export.palette import SERIES
 from graphsim.export.timeseries import Panel
 from graphsim.units import rounded
 
-_MOST_READINGS = 400
+_MOST_READINGS = 1_000
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,10 @@ def over_time(panel: Panel, step_name: str, shaded: Iterable[tuple[int, int]] = 
         else _path(x.place(steps), y.place(row))
         for row, top in zip(values, tops, strict=True)
     ]
-    width = 100 / len(steps)
+    width, stride = 100 / len(steps), math.ceil(len(steps) / _MOST_READINGS)
     readings = [
-        (step * width, width, _reading(f"{step_name.capitalize()} {step}, {unit}", list(series), values[:, step]))
-        for step in range(len(steps) if len(steps) <= _MOST_READINGS else 0)
+        (at * width, width * stride, _reading(f"{step_name.capitalize()} {at}, {unit}", list(series), values[:, at]))
+        for at in range(0, len(steps), stride)
     ]
     bands = [(first * width, (last - first + 1) * width) for first, last in shaded]
     shapes = [(label, colour, path, stacked) for label, colour, path in zip(series, cycle(SERIES), paths, strict=False)]

@@ -92,6 +92,9 @@ def write_run_report(
     places, sectors = results.places(history), results.sectors(history)
     money, losses, column = timeseries.money, timeseries.losses, timeseries.loss_column
     data = map_data(history, frames, places)
+    # A company's chain often has no sectors, and then its firms say more.
+    by_sector = sectors["sector"].nunique() > 1 or not built.suppliers.count("firm")
+    key = "sector" if by_sector else "id"
     write_page(
         folder,
         "run.html",
@@ -111,8 +114,9 @@ def write_run_report(
         edges_drawn=len(data["edges"]["id"]),
         frames=data["frames"],
         charts=[over_time(panel, scenario.step, timeseries.disrupted) for panel in timeseries.panels()],
-        worst_goods=hardest_hit(sectors, column, "sector"),
-        worst_producers=hardest_hit(sectors, "production_loss", "sector"),
+        by_sector=by_sector,
+        worst_goods=hardest_hit(sectors, column, "sector") if by_sector else [],
+        worst_producers=hardest_hit(sectors if by_sector else results.firms(history), "production_loss", key),
         worst_places=hardest_hit(places, column),
         chains=explanation["chains"],
         causes=explanation["causes"],

@@ -10,7 +10,7 @@ function readChart(plot, position) {
   output.classList.toggle("left", plot.reading >= readings.length / 2);
 }
 
-const plotOf = (event) => event.target.closest?.(".plot");
+const plotOf = (event) => event.target.closest?.(".plot[tabindex]");
 
 addEventListener("pointerover", (event) => {
   if (event.target.matches?.(".reading")) readChart(plotOf(event), [...plotOf(event).querySelectorAll(".reading")].indexOf(event.target));

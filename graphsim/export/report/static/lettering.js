@@ -38,12 +38,14 @@ class Lettering {
       const { x, y } = this.pixel([lon, lat]);
       if (x < 0 || x > frame.width || y < 20 || y > frame.height) continue;
       const half = (kind === "place" ? 0.5 : 0.7) * this.pen.measureText(name).width;
-      // A name at the edge moves inwards, as long as it stays above its place.
+      // A name at the edge moves inwards, as long as it stays beside its place.
       const shift = Math.max(half + 2 - x, 0) - Math.max(x + half + 2 - frame.width, 0);
-      const box = { left: x + shift - half - 5, right: x + shift + half + 5, top: y - 23, bottom: y + 3 };
-      if (taken.some((other) => box.left < other.right && box.right > other.left && box.top < other.bottom && box.bottom > other.top)) continue;
-      taken.push(box);
-      this.shown.push({ at: [lon, lat], label: element("span", { className: kind, style: `--shift:${shift}px` }, name) });
+      const boxes = [y - 20, y + 1].map((top) => ({ left: x + shift - half - 5, right: x + shift + half + 5, top, bottom: top + 19 }));
+      const clear = (box) => taken.every((other) => box.left > other.right || box.right < other.left || box.top > other.bottom || box.bottom < other.top);
+      const side = boxes.findIndex((box) => clear(box) && box.bottom < frame.height);
+      if (side < 0) continue;
+      taken.push(boxes[side]);
+      this.shown.push({ at: [lon, lat], label: element("span", { className: kind + (side ? " below" : ""), style: `--shift:${shift}px` }, name) });
     }
     this.names.replaceChildren(...this.shown.map(({ label }) => label));
     this.place();
