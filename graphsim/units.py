@@ -9,6 +9,7 @@ STEP_DAYS: dict[StepName, int] = {"day": 1, "week": 7, "month": 30, "quarter": 9
 STEPS_PER_YEAR: dict[StepName, int] = {"day": 365, "week": 52, "month": 12, "quarter": 4, "year": 1}
 EARTH_RADIUS_KM = 6371.0088
 
+_SCALES = (1e12, "trillion "), (1e9, "billion "), (1e6, "million ")
 _MONEY_NAMES = {1.0: "USD", 1e3: "thousand USD", 1e6: "million USD", 1e9: "billion USD"}
 
 
@@ -28,6 +29,11 @@ def rounded(value: float) -> str:
     """Three significant digits, without trailing zeros."""
     text = figure(float(f"{value:.3g}"))
     return (text.rstrip("0").rstrip(".") if "." in text else text).replace("-", "\N{MINUS SIGN}")
+
+
+def scale_of(amount: float) -> tuple[float, str]:
+    """The size and the word, such as "million ", in which an amount reads best."""
+    return next((scale for scale in _SCALES if float(f"{abs(amount):.3g}") >= scale[0]), (1.0, ""))
 
 
 def percent(share: float) -> str:

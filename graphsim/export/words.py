@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from graphsim.units import rounded
+from graphsim.units import rounded, scale_of
 
 _WORTH_MENTIONING = 0.005
-_SCALES = (1e12, "trillion "), (1e9, "billion "), (1e6, "million ")
 
 
 def counted(count: int, noun: str) -> str:
@@ -48,8 +47,7 @@ class Measure:
 
     def scale(self, largest: float) -> tuple[float, str]:
         """The factor and the unit in which values up to `largest` read best."""
-        amount = float(f"{abs(largest) * self.size:.3g}")
-        size, prefix = next((scale for scale in _SCALES if amount >= scale[0]), (1.0, ""))
+        size, prefix = scale_of(largest * self.size)
         return self.size / size, prefix + self.name
 
     def __call__(self, value: float) -> str:

@@ -90,7 +90,7 @@ def test_the_numbers_of_roads_in_one_spot_keep_clear_of_each_other(model):
 
 
 def test_any_ranking_is_drawn_with_its_units(model):
-    pooled = model.ensemble(sweep="firms", durations=[4], draws=2, jobs=1).ranking
+    pooled = model.ensemble(sweep={"of": "firms", "durations": [4]}, draws=2, jobs=1).ranking
     figure = gs.plot_ranking(pooled, column="loss_mean")
     assert figure.axes[0].get_title("left").endswith("for 4 weeks")
     assert any(text.endswith("million USD") for text in legend(figure))
@@ -101,7 +101,7 @@ def test_any_ranking_is_drawn_with_its_units(model):
     assert legend(gs.plot_ranking(pooled, column="loss_mean", money_unit=1e6, step="week")) == legend(figure)
 
 
-@pytest.mark.parametrize(("name", "in_latin"), [("ភ្នំពេញ", "phnmpenh"), ("北京", "BeiJing")])
+@pytest.mark.parametrize(("name", "in_latin"), [("ភ្នំពេញ", "phnampenh"), ("北京", "BeiJing")])
 def test_names_in_other_scripts_get_a_font_or_else_latin_letters(model, monkeypatch, name, in_latin):
     """matplotlib warns of each letter that it cannot draw, and a warning fails a test."""
     ranking = model.criticality(jobs=1).assign(name=name)

@@ -166,7 +166,7 @@ def test_a_ranking_leads_with_its_first(tmp_path):
     page = Page(tmp_path)
     assert page.answer == "roads:AB: mine to 10.5,0.31 matters most: its failure for 1 week costs 50 USD."
     assert "Over 4 weeks, roads:AB: mine to 10.5,0.31 costs most, with 200 USD." in page.text
-    assert "Cause a loss 1 of 3 by failing for 1 week" in page.text
+    assert "Cause a loss 1 of 2 by failing for 1 week" in page.text
     assert page.data["rows"]["view"] == [0, 0, 0, 1, 1, 1]
 
 
@@ -189,13 +189,13 @@ def test_a_hazard_leads_with_its_yearly_loss_or_its_exposure(tmp_path):
     assert page_of(model.hazard(dry), tmp_path / "dry").answer == "The dry event reaches 0 km of the network."
 
 
-def test_a_comparison_leads_with_what_avoids_most(tmp_path):
+def test_a_comparison_leads_with_what_pays(tmp_path):
     options = [
         {"name": "Dyke", "protect": {"where": {"id": "roads:AB"}}, "cost": 1},
         {"name": "More stock", "extra_stock_days": 7},
     ]
     page = page_of(detour_model().compare(options, CLOSE_AB, jobs=1), tmp_path)
-    assert page.answer == "“Dyke” avoids most: 200 USD, or 100% of the loss."
+    assert page.answer == "“Dyke” pays: a net benefit of 100 USD in one event."
     assert "2 USD for each one spent" in page.text
     assert "segments closed for 4 weeks from week 1" in page.text
 
@@ -203,7 +203,8 @@ def test_a_comparison_leads_with_what_avoids_most(tmp_path):
 def test_an_ensemble_leads_with_its_range(tmp_path):
     page = page_of(detour_model().ensemble(CLOSE_AB, vary={"disruptions.0.duration": [1, 2, 6]}, jobs=1), tmp_path)
     assert page.answer == "The loss is about 100 USD, and between 50 USD and 300 USD in 3 runs."
-    assert "disruptions.0.duration = 6 median 300 USD" in page.text
+    assert "closed for 1, 2 or 6 weeks" in page.text
+    assert "The figure of each dot" in page.text
     page = page_of(detour_model().ensemble(sweep="edges", vary={"behaviour.stock_days": [7, 14]}, jobs=1), tmp_path)
     assert page.answer.startswith("roads:AB is in the top ten in 2 of 2 rankings.")
 

@@ -28,7 +28,9 @@ OUTPUT = pd.DataFrame({"step": [1, 2, 3], "324": [0.9, 0.7, 0.8], "311FT": [1, 0
 PAGES = {
     "run": lambda model, _: model.run(STORM),
     "hazard": lambda model, hazard: model.hazard(hazard, jobs=1),
-    "comparison": lambda model, _: model.compare({"interventions": OPTIONS, "return_period": 10}, STORM, draws=1, jobs=1),
+    "comparison": lambda model, _: model.compare(
+        {"interventions": OPTIONS, "return_period": 10}, STORM, draws=1, jobs=1
+    ),
     "ensemble": lambda model, _: model.ensemble(
         {"disruptions": [{"type": "edges", "where": {"name": "R0"}, "duration": 1}]},
         vary={"disruptions.0.duration": [1, 2]},
@@ -110,7 +112,8 @@ _SWIPED = """async (position, share) => {
     const frame = scroller.getBoundingClientRect();
     const row = scroller.querySelector("tbody tr");
     const name = (row.querySelector(".name") ?? row.cells[0]).getBoundingClientRect();
-    const inked = [...row.querySelectorAll(".number")].filter((cell) => getComputedStyle(cell).color !== "rgba(0, 0, 0, 0)");
+    const isInked = (cell) => getComputedStyle(cell).color !== "rgba(0, 0, 0, 0)";
+    const inked = [...row.querySelectorAll(".number")].filter(isInked);
     const isCut = (cell) => {
         const text = document.createRange();
         text.selectNodeContents(cell);

@@ -31,7 +31,7 @@ def test_runs_and_studies_give_it_beside_the_loss(model, tmp_path):
             (model.run(HALT), "Firms lose 33,000 USD of value added."),
             (model.ensemble(HALT, jobs=1), "Firms lose 33,000 USD of value added in the median run."),
             (model.hazard(hazard, HALT, jobs=1), "Firms lose 3,300 USD of value added a year."),
-            (model.compare(shorter, HALT, jobs=1), "USD less of value added."),
+            (model.compare(shorter, HALT, jobs=1), "USD less of value added in one event."),
         ]
     ):
         assert words in Page(result.save(tmp_path / str(number))).text

@@ -10,7 +10,7 @@ from graphsim.arrays import Floats, Ints, sum_by
 from graphsim.engine.engine import Engine
 from graphsim.network.firm_names import firm_names, sector_name
 from graphsim.settings.disruptions import NetworkDisruption
-from graphsim.units import figure, money_name, percent
+from graphsim.units import percent, rounded, scale_of
 
 _OPENINGS = {
     Kind.CUT_OFF: "{cause} left no route for {amount} of {product} {when}.",
@@ -44,14 +44,15 @@ class Words:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._economy, suppliers = engine, engine.now.economy, engine.built.suppliers
         self._agents, self._products = suppliers.agents, suppliers.products
-        self._unit, self._step = money_name(suppliers.money_unit), engine.scenario.step
+        self._step = engine.scenario.step
         self._yardstick, self._money_unit = suppliers.yardstick, suppliers.money_unit
 
     def money(self, amount: float) -> str:
-        return f"{figure(amount)} {self._unit}"
+        size, word = scale_of(amount * self._money_unit)
+        return f"{rounded(amount * self._money_unit / size)} {word}USD"
 
     def goods(self, amount: float) -> str:
-        return self._yardstick.amount(amount, self._money_unit)
+        return self.money(amount) if self._yardstick.worth else self._yardstick.amount(amount, self._money_unit)
 
     def when(self, first: int, last: int) -> str:
         return f"in {self._step} {first}" if first == last else f"in {self._step}s {first} to {last}"
