@@ -77,9 +77,8 @@ def with_ways_round(network: TransportNetwork, rows: Ints, over_an_area: bool) -
     if not is_minor.any() or not len(own):
         return rows
     roads = edges.iloc[own][lambda table: table["way_round"] != ""]
-    one_road = any(
-        (roads[column] != "").all() and roads[column].nunique() == 1 for column in ("way_round", "line", "name")
-    )
+    columns = roads.columns.intersection(["way_round", "section", "line", "name"])
+    one_road = any((roads[column] != "").all() and roads[column].nunique() == 1 for column in columns)
     if one_road and not over_an_area:
         return own
     return np.union1d(own, np.flatnonzero(edges["id"].isin(roads["way_round"])))

@@ -179,6 +179,20 @@ def test_minor_roads_lead_round_one_closed_road_however_it_is_cut(tmp_path, line
     assert model.route(A, B, close="roads:w").km == approx(130)
 
 
+def test_minor_roads_lead_round_a_section_that_a_citys_connector_joins_half_way(tmp_path):
+    roads = write_lines(tmp_path / "roads.geojson", *HALVES)
+    tables = {
+        "places": "name,lon,lat,radius_km\nA,10,0,20\nB,11,0,0\n",
+        "flows": "origin,destination,tons\nA,B,52000\n",
+    }
+    economy = {"flows": {"path": "flows.csv", "usd_per_ton": 1000}, "places": "places.csv"}
+    model = load(tmp_path, [roads], economy, transport={"minor_roads": {"extra_km": 30}}, **tables)
+    assert model.transport.edges["role"].eq("bypass").sum() > 1
+    (section,) = model.criticality(jobs=1).itertuples()
+    assert week(model, {"where": {"id": section.id}}).summary["total_loss"] == approx(section.total_loss)
+    assert section.cut_off_tons == 0
+
+
 @pytest.mark.parametrize("closure", [{"near": {"lon": 10.2, "lat": 0, "km": 1}}, {"where": {"mode": "road"}}, {}])
 def test_minor_roads_close_with_an_area_or_with_many_roads(tmp_path, closure):
     model = one_road(tmp_path, *HALVES, ("spur", [(10.5, 0), (10.5, 0.5)], 50))
