@@ -11,6 +11,7 @@ from graphsim.network.paths import Paths
 from graphsim.network.repairs import RepairLog
 
 _DETACHED_SHARE = 0.05
+_OVERSEAS = ("sea", "air")
 
 
 def log_near_misses(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, log: RepairLog) -> None:
@@ -59,6 +60,7 @@ def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
     ends = edges[["source", "target"]].to_numpy()
     dead_end = (np.bincount(ends.ravel())[ends] == 1).any(axis=1)
     km, component = edges["km"].to_numpy(), edges["component"].to_numpy()
+    on_land = ~edges["mode"].isin([*_OVERSEAS, "transfer"]).to_numpy()
     file_row = inputs.lines["row"].to_numpy()[paths.line]
     for (layer, mode), rows in edges.groupby(["layer", "mode"]).indices.items():
         file = inputs.file_of(layer)
@@ -69,8 +71,7 @@ def warn_of_misfits(edges: pd.DataFrame, paths: Paths, inputs: TransportInputs, 
                 findings.add("warning", message, file=file, rows=idle, remedy=remedy)
             continue
         # Sea lanes and air routes need not meet the land, since gateways may be what joins them.
-        largest = component[rows].min() if mode in ("sea", "air") else 0
-        apart = component > largest
+        apart = component != component[rows if mode in _OVERSEAS else on_land].min()
         detached = km[rows[apart[rows]]].sum() / km[rows].sum()
         if detached > _DETACHED_SHARE:
             joins = "Modes meet only at `terminals` or through a layer of mode transfer."

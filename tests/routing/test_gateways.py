@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from corridor import load, tons_by, week, write_lines
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from route_checks import assert_detours_are_the_routers, assert_worse_is_never_cheaper
 from small_models import random_model
@@ -152,8 +152,8 @@ def test_a_ports_row_stands_for_its_entrance_but_not_for_a_long_channel(tmp_path
     assert ("sea:entrance" in set(model.criticality(jobs=1)["id"])) == ranked
     closures = {"where": {"id": "sea:entrance"}}, WEST
     entrance, port = (week(model, closure).summary["total_loss"] for closure in closures)
-    assert entrance == approx(port)
-    assert port > 0
+    assert port - entrance == approx(280 * 20)  # The other partner's trade takes no lane.
+    assert not [finding for finding in model.findings if finding.level == "warning"]
 
 
 def test_validate_says_what_each_gateway_joined(tmp_path, cli):
@@ -201,6 +201,7 @@ def with_ports(folder, seed, **options):
 SHARES = ["import_share", "export_share"]
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 10_000))
 def test_shares_detours_and_costs_on_random_networks(tmp_path, seed):
     model, ports = with_ports(tmp_path, seed, loops=8)

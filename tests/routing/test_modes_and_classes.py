@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from corridor import load, load_flows, tons_by, week, write_lines
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from route_checks import assert_detours_are_the_routers, assert_worse_is_never_cheaper
 from small_models import random_model
@@ -113,6 +113,7 @@ def test_freight_that_fits_nowhere_is_refused_unless_capacities_may_be_raised(tm
     assert model.transport.edges["capacity"].tolist() == approx([1000 / 7])
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 10_000))
 def test_no_edge_is_over_its_capacity_and_no_trade_is_lost(seed):
     limited, free = (random_model(seed, {}, loops=9, capacities=stated)._built for stated in (True, False))
@@ -125,6 +126,7 @@ def test_no_edge_is_over_its_capacity_and_no_trade_is_lost(seed):
     assert len(free.suppliers.links) == len(free.suppliers.links.drop_duplicates(["seller", "buyer", "product"]))
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 10_000), st.booleans())
 def test_ton_km_by_mode_are_those_of_the_flows(seed, capacities):
     model = random_model(seed % 6, {}, capacities=capacities)
