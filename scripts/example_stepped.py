@@ -7,7 +7,7 @@ python scripts/example_stepped.py
 
 import graphsim as gs
 
-LIMIT = 3_000  # millions of USD
+LIMIT = 150  # millions of USD
 HALT = "Refineries and chemical plants halted"
 
 demo = gs.demo_folder()

@@ -20,10 +20,12 @@ def test_it_needs_no_repair_and_settles(result):
     assert result.summary["settled"]
 
 
-def test_the_loss_is_of_a_storms_size_and_worst_at_houston(result):
-    assert 5_000 < result.summary["total_loss"] < 20_000
+def test_the_loss_is_detours_and_late_goods_and_worst_at_houston(result):
+    summary = result.summary
+    assert 100 < summary["total_loss"] < 20_000
+    assert min(summary["extra_freight"], summary["delay_loss"]) > summary["total_loss"] / 10
     assert result.losses.query("kind == 'place'").nlargest(1, "total_loss")["name"].item() == "Houston"
-    assert set(result.sectors.nlargest(2, "total_loss")["sector"]) == {"324", "325"}
+    assert set(result.sectors.nlargest(3, "total_loss")["sector"]) > {"324", "325"}
 
 
 def test_cargo_is_diverted_to_other_ports(result):

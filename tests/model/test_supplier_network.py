@@ -51,13 +51,13 @@ def test_the_graphs_hold_the_same_trade():
     assert len(suppliers.firms) + len(suppliers.households) + len(suppliers.countries) == graph.vcount()
 
 
-def test_a_place_with_swapped_coordinates_is_named(tmp_path):
+def test_a_place_with_swapped_coordinates_is_refused_by_name(tmp_path):
     random_model(3, folder=tmp_path)
     places = pd.read_csv(tmp_path / "places.csv")
     places.loc[1, ["lon", "lat"]] = places.loc[1, ["lat", "lon"]].to_numpy()
     places.loc[2, "lon"] += 20
     places.to_csv(tmp_path / "places.csv", index=False)
-    far = {finding.rows[0][:2]: finding.remedy for finding in gs.load(tmp_path).findings if "100 km" in finding.message}
+    far = {finding.rows[0][:2]: finding.remedy for finding in gs.validate(tmp_path).errors}
     assert {place: "swapped" in remedy for place, remedy in far.items()} == {"T1": True, "T2": False}
 
 
