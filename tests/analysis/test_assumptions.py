@@ -153,6 +153,7 @@ def test_twenty_samples_bear_percentiles_and_name_the_driver(detour, tmp_path):
     assert sorted(result.runs["total_loss"]) == pytest.approx(np.repeat([0.5, 1, 1.5, 2], 5))
     text = Page(tmp_path).text
     assert all(words in text for words in ("95th percentile", "closed for 1 to 4 weeks", "disruption (100%)"))
+    assert "their usual days unclear" in text
     assert pd.read_csv(tmp_path / "drivers.csv")["clear"].tolist() == [True, False]
 
 

@@ -155,7 +155,8 @@ def run_all(models: ModelVariants, runs: Sequence[Run], parallelism: Parallelism
 
 def _name_of_run(labels: dict[str, Any]) -> str:
     """A case and a sample stand for all the settings that were varied in them."""
-    keys = [key for key in labels if "case" not in labels or key in ("case", "sample", "seed", "shock_seed")]
+    telling = ("case", "sample") if "sample" in labels else ("case", "seed", "shock_seed")
+    keys = [key for key in labels if "case" not in labels or key in telling]
     return f"[{', '.join(f'{key} {labels[key]}' for key in keys)}]"
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import f as f_distribution
+from scipy.special import betaincc
 
 from graphsim.analysis.studies.samples import Factor, SamplePlan
 from graphsim.arrays import Floats, Ints
@@ -14,6 +14,7 @@ from graphsim.units import percent
 COLUMNS = ["figure", "name", "subject", "values", "share", "clear", "lowest_median", "highest_median"]
 LEAST_SAMPLES = 20
 _FALSE_ALARMS = 0.05  # The chance that any assumption is called clear where none matters.
+_RISK_ON_TRENDS = 0.8  # Most effects only rise or fall, and a test for that needs fewer runs.
 _ALIKE = 1e-6  # Runs that differ by less, as a share of their size, differ by rounding.
 _WORTH_NAMING = 0.05
 
@@ -35,6 +36,11 @@ def _means(values: Floats, classes: Ints) -> Floats:
     return np.asarray(pd.Series(values).groupby(classes).transform("mean"))
 
 
+def _chance(share: float, used: int, freedom: int) -> float:
+    """That chance alone explains this share of the variance with `used` of the degrees of freedom: the F-test."""
+    return float(betaincc(used / 2, (freedom - used) / 2, min(share, 1.0)))
+
+
 def _estimated(values: Floats, factors: dict[int, Ints]) -> Iterator[tuple[int, _Part]]:
     """The clearest factor first. Its effect is taken out before the next is sought, so that weaker ones show too."""
     left = dict(factors)
@@ -48,10 +54,13 @@ def _estimated(values: Floats, factors: dict[int, Ints]) -> Iterator[tuple[int, 
             if weight < _ALIKE or not 0 < used < freedom:
                 chances[number], shares[number] = 1.0, 0.0
                 continue
-            unexplained = max(1 - _first_order(rest, classes), 1e-300) / (freedom - used)
-            chances[number] = f_distribution.sf((1 / unexplained - freedom + used) / used, used, freedom - used)
+            between = _first_order(rest, classes)
+            trend = float(np.corrcoef(rest, classes)[0, 1] ** 2)
+            chances[number] = min(
+                _chance(trend, 1, freedom) / _RISK_ON_TRENDS, _chance(between, used, freedom) / (1 - _RISK_ON_TRENDS)
+            )
             # Classes differ by chance too, which is taken off.
-            shares[number] = weight * max(0.0, 1 - unexplained * freedom)
+            shares[number] = weight * max(0.0, 1 - (1 - between) * freedom / (freedom - used))
         best = min(left, key=lambda number: (chances[number], -shares[number]))
         if chances[best] >= _FALSE_ALARMS / len(factors):
             yield from ((number, _Part(shares[number], False)) for number in left)
@@ -113,4 +122,4 @@ def drivers_in_words(drivers: pd.DataFrame) -> str:
     if not (named := _named(drivers)):
         return "No one assumption stands out from chance in these runs. More samples may show one."
     first, *others = (f"{row['subject'][0].lower()}{row['subject'][1:]} ({percent(row['share'])})" for row in named)
-    return f"The largest share of the spread comes from {first}" + "".join(f", then {one}" for one in others[:2]) + "."
+    return f"What drives the spread most: {first}" + "".join(f", then {one}" for one in others[:2]) + "."

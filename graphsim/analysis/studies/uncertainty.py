@@ -99,7 +99,9 @@ def _with_repeats(
     )
     met = (*study.findings, *(finding for finding in findings.items if finding not in study.findings))
     failed = tables["samples"].dropna(subset="error").drop_duplicates(list(plan.samples[0].labels))
-    about["figures"]["label"] = about["figures"]["figure"].map(_label)
+    about["figures"]["label"] = about["figures"]["figure"].map(_label) + " in an average year" * about.get(
+        "yearly", False
+    )
     quantiles = tables["quantiles"]
     medians = quantiles.loc[quantiles["figure"] == about["figures"]["figure"][0], "median"]
     by_case = [{"label": name, "median": median} for name, median in zip(plan.case_names, medians, strict=False)]
@@ -260,6 +262,7 @@ def repeated_comparison(
         "figures": spread(figures[:, 0, :1]).assign(
             figure="loss", given=study.summary["baseline_loss"], driver=main_driver(drivers[0])
         ),
+        "yearly": bool(hazard),
         "interventions": _choices(names, figures, gain).assign(driver=["", *map(main_driver, drivers[1:])]),
     }
     quantiles = [_by_case(plan, _APPRAISAL, figures[:, row], intervention=name) for row, name in enumerate(names)]
