@@ -148,9 +148,11 @@ class Evaluator:
             figures["facility_hours_lost"] = engine.facilities.summary()["facility_hours_lost"]
         return Cost(figures, not over and engine.losses_go_on, flows)
 
-    def survival(self, case: Case, cancel: threading.Event | None = None) -> Survival:
-        """For disruptions that start in step 1 and stay."""
-        return SurvivalSearch(lambda: self.start(case, quick=True), lambda engine: _advance(engine, cancel)).run()
+    def survival(self, case: Case, cancel: threading.Event | None = None, survived: int = 0) -> Survival:
+        """For disruptions that start in step 1 and stay. An outage of `survived` steps is known to do no harm."""
+        return SurvivalSearch(
+            lambda: self.start(case, quick=True), lambda engine: _advance(engine, cancel), survived
+        ).run()
 
     def costs(
         self,

@@ -50,13 +50,15 @@ def _goes_short(engine: Engine) -> bool:
 class SurvivalSearch:
     """`start` gives a run whose disruptions begin in step 1 and stay. Shorter outages branch off it."""
 
-    def __init__(self, start: Callable[[], Engine], advance: Callable[[Engine], None]) -> None:
-        self._start, self._advance = start, advance
+    def __init__(self, start: Callable[[], Engine], advance: Callable[[Engine], None], survived: int) -> None:
+        self._start = start
+        self._advance = advance
+        self._survived = survived
         self._forks: dict[int, Engine] = {}
 
     def _keep(self, engine: Engine) -> None:
         """The latest steps, since the answer lies a little before the shortage."""
-        if engine.step and not engine.facilities:
+        if engine.step > self._survived and not engine.facilities:
             self._forks[engine.step] = forked(engine)
             most = max(1, _FORK_BYTES / (8 * _ARRAYS_PER_LINK * (len(engine.now.economy.links.need) + 1)))
             while len(self._forks) > most:
@@ -80,7 +82,7 @@ class SurvivalSearch:
         return False
 
     def _survives(self, steps: int) -> bool:
-        if not steps:
+        if steps <= self._survived:
             return True
         engine = self._forks.pop(steps, None) or self._start()
         for entry in list(engine.schedule.entries):

@@ -48,7 +48,10 @@ def _draw_chain(ax: Axes, chain: layout.Diagram) -> None:
 def _draw_shared(ax: Axes, shared: layout.Shared) -> None:
     row, column = np.nonzero(shared.behind)
     ax.scatter(column, row, color=palette.SERIES[2], zorder=2)
-    rows = [f"{layout.shortened(name)} ({count:,}; {percent(share)})" for name, _, count, share in shared.rows]
+    rows = [
+        f"{layout.shortened(one.label)}{one.and_others} ({one.suppliers:,}; {percent(one.share)})"
+        for one in shared.rows
+    ]
     columns = list(map(layout.shortened, shared.columns))
     ax.set_yticks(range(len(rows)), rows, fontsize=8, parse_math=False)
     ax.set_xticks(range(len(columns)), columns, fontsize=8, rotation=90, parse_math=False)
@@ -96,7 +99,7 @@ def plot_wave(history: History, ours: Mapping[str, Any] | None, anonymous: bool)
     assert ax
     for (label, made), colour in zip(layout.made_by_tier(wave).items(), palette.SERIES, strict=False):
         ax.plot(made, color=colour, label=label)
-    ax.set(xlabel=step, ylabel="% of normal")
+    ax.set(xlabel=step, ylabel="% against normal")
     ax.set_title("Production by tier", **_TITLE)
     ax.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     ax.spines[["top", "right"]].set_visible(False)

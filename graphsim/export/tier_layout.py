@@ -73,11 +73,23 @@ class Diagram(NamedTuple):
     left_out: int
 
 
+class SharedRow(NamedTuple):
+    label: str
+    others: int
+    """The firms of its tier that stand behind the very same direct suppliers."""
+    tier: int
+    suppliers: int
+    share: float
+
+    @property
+    def and_others(self) -> str:
+        return f" and {self.others:,} more" * bool(self.others)
+
+
 class Shared(NamedTuple):
     """The suppliers behind several of our direct ones."""
 
-    rows: list[tuple[str, int, int, float]]
-    """Label, tier, the number of direct suppliers, and their share of our purchases."""
+    rows: list[SharedRow]
     columns: list[str]
     behind: Flags
     found: int
@@ -131,10 +143,11 @@ def by_survival(tiers: Tiers, ranking: pd.DataFrame) -> Colouring:
         )
     else:
         shades, shade = _in_classes(days, "{} days")
+    order = np.lexsort((-tiers.output, days, -rows[ranking.attrs.get("rank_by", "total_loss")].round(9)))
     others = " or ".join(
         ["never a shortfall"] * bool((np.isnan(days) & (rank > 0)).any()) + ["not ranked"] * bool(np.isnan(rank).any())
     )
-    return Colouring("How long each firm may be out", [*shades, Shade(others, _PLAIN)], shade, notes, np.argsort(rank))
+    return Colouring("How long each firm may be out", [*shades, Shade(others, _PLAIN)], shade, notes, order)
 
 
 def by_wave(tiers: Tiers, wave: Wave, step: str) -> Colouring:
@@ -231,17 +244,24 @@ def diagram(tiers: Tiers, colouring: Colouring, labels: Sequence[str]) -> Diagra
 def shared_suppliers(tiers: Tiers, labels: Sequence[str]) -> Shared:
     sharing = tiers.sharing
     found = np.flatnonzero(sharing.count > 1)
-    firms = found[np.lexsort((-tiers.output[found], tiers.tier[found], -sharing.share[found].round(9)))][:_SHARED_ROWS]
+    found = found[np.lexsort((-tiers.output[found], tiers.tier[found], -sharing.share[found].round(9)))]
+    alike = np.c_[sharing.bits[:, found].T, tiers.tier[found].astype(np.uint64)]
+    _, first, sizes = np.unique(alike, axis=0, return_index=True, return_counts=True)
+    shown = np.argsort(first)[:_SHARED_ROWS]
+    firms = found[first[shown]]
     behind = sharing.behind(firms)
     columns = np.flatnonzero(behind.any(axis=0))[:_SHARED_COLUMNS]
-    rows = [(labels[firm], int(tiers.tier[firm]), int(sharing.count[firm]), sharing.share[firm]) for firm in firms]
+    rows = [
+        SharedRow(labels[firm], int(size) - 1, int(tiers.tier[firm]), int(sharing.count[firm]), sharing.share[firm])
+        for firm, size in zip(firms, sizes[shown], strict=True)
+    ]
     names = [labels[firm] for firm in sharing.direct[columns]]
     return Shared(rows, names, behind[:, columns], len(found), len(sharing.direct), int((tiers.tier == 1).sum()))
 
 
 def made_by_tier(wave: Wave) -> dict[str, Floats]:
-    """In per cent of normal, for the nearest tiers, until little is left to see."""
-    made = 100 * np.array(wave.made)[:, : len(palette.SERIES)]
-    moved = np.abs(made - 100).max(axis=1)
+    """In per cent against normal, for the nearest tiers, until little is left to see."""
+    made = 100 * (np.array(wave.made)[:, : len(palette.SERIES)] - 1)
+    moved = np.abs(made).max(axis=1)
     last = np.flatnonzero(moved >= 0.02 * moved.max())[-1]
     return {f"Tier {number}": values for number, values in enumerate(made[: last + 3].T)}

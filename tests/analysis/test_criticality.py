@@ -104,7 +104,7 @@ def test_an_interrupted_sweep_resumes(monkeypatch, tmp_path):
     monkeypatch.setattr(Evaluator, "cost", lambda *given: calls.append(1) or losses(*given))
 
     def interrupt(done, total):
-        if done == len(whole) + 5:  # Each firm's days to shortage come first.
+        if done == 5:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

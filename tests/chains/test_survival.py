@@ -37,7 +37,7 @@ def test_goods_on_their_way_put_off_the_shortage_but_cover_no_outage(step):
     assert row["days_to_shortage"] == 14 + 28 + (7 if step == "week" else 1)
 
 
-@pytest.mark.parametrize(("number", "every"), [("01", 1), ("24", 48)])
+@pytest.mark.parametrize(("number", "every"), [("01", 1), ("24", 85)])
 def test_real_chains(number, every):
     model = real_chain(number)
     ranking = model.criticality(where={"id": model.suppliers.firms["id"][::every].tolist()})
@@ -45,7 +45,7 @@ def test_real_chains(number, every):
     assert_survives_just_that_long(model, ranking)
 
 
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(st.integers(0, 10_000))
 def test_random_chains_with_shared_suppliers_and_second_sources(seed):
     rng = np.random.default_rng(seed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
@@ -43,8 +44,7 @@ class Answers:
     """Durations x outages."""
     survival: Floats
     """Outages x the fields of `Survival`."""
-    errors: dict[tuple[int | None, int], str]
-    """By position of the duration (None for `survival`) and outage."""
+    errors: dict[int, str]
 
 
 class RankingPlan:
@@ -167,16 +167,18 @@ class RankingPlan:
         to_time = (never | (screened.outlast_stocks > 0)) & self._job.times_shortages
         chosen = np.flatnonzero(simulated.any(axis=0) | to_time)
         outages = self._outages(chosen, with_detours=self._job.sweep.of != "firms")
-        # The longest runs go first, so that no worker is left waiting at the end.
-        runs: list[tuple[int | None, int]] = [(None, outage) for outage in np.flatnonzero(to_time).tolist()]
-        runs += [(position, outage) for position, outage in np.argwhere(simulated).tolist()[::-1]]
-        todo = [outages[outage]._replace(duration=None if k is None else durations[k]) for k, outage in runs]
-        for row, answer in self._each(tasks.simulate, todo, [str(run) for run in runs]):
-            position, outage = runs[row]
+        todo = [
+            tasks.Questions(outages[outage], [*compress(durations, simulated[:, outage])], bool(to_time[outage]))
+            for outage in chosen.tolist()
+        ]
+        for row, answer in self._each(
+            tasks.answer, todo, [f"{k} {one[1:]}" for k, one in zip(chosen, todo, strict=True)]
+        ):
+            outage = int(chosen[row])
             if isinstance(answer, Failure):
-                answers.errors[position, outage], answer = answer.message, np.array([np.nan])
-            if position is None:
-                answers.survival[outage] = answer
+                answers.errors[outage] = answer.message
+                answers.figures[simulated[:, outage], outage] = np.nan
             else:
-                answers.figures[position, outage] = answer
+                answers.survival[outage], figures = np.split(answer, [len(Survival._fields)])
+                answers.figures[simulated[:, outage], outage] = figures.reshape(-1, len(FIGURES))
         return answers

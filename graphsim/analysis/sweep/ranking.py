@@ -104,13 +104,12 @@ def _figures(answers: Answers, position: int) -> pd.DataFrame:
     """By outage, for one duration."""
     table, screened = pd.DataFrame(answers.figures[position], columns=FIGURES), answers.screened
     table.insert(0, "total_loss", table[list(LOSS_PARTS)].sum(axis=1, skipna=False))
-    errors = {outage: message for (k, outage), message in answers.errors.items() if k in (position, None)}
     return table.assign(
         baseline_tons=screened.tons,
         cut_off_tons=screened.cut_off_tons,
         **dict(zip(Survival._fields, answers.survival.T, strict=True)),
         method=np.where(answers.simulated[position], "simulated", np.where(screened.tons > 0, "linear", "unused")),
-        error=pd.Series(errors, dtype="str"),
+        error=pd.Series(answers.errors, dtype="str"),
     )
 
 

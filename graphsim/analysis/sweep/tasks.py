@@ -11,6 +11,7 @@ from graphsim.arrays import Floats, Ints
 from graphsim.evaluate.evaluator import FIGURES as RUN_FIGURES
 from graphsim.evaluate.evaluator import Case, Cost, Evaluator, Strike
 from graphsim.evaluate.lost_production import CountedFirms
+from graphsim.evaluate.survival import Survival
 from graphsim.routing.capacity import traffic
 from graphsim.routing.crowding import Crowding
 from graphsim.routing.detours import Groups
@@ -30,7 +31,14 @@ class Outage(NamedTuple):
     rows: Ints
     detours: KnownDetours
     duration: Duration | None = None
-    """None to find how long it may last."""
+    """None to leave it on."""
+
+
+class Questions(NamedTuple):
+    outage: Outage
+    durations: list[Duration]
+    timed: bool
+    """Whether to find how long it may last."""
 
 
 class WorkerCache:
@@ -138,6 +146,17 @@ def figures_of(cost: Cost) -> Floats:
 
 
 def simulate(job: Job, outage: Outage) -> Floats:
-    if outage.duration:
-        return figures_of(job.evaluator.cost(job.case(outage)))
-    return np.array(job.evaluator.survival(job.case(outage)), np.float64)
+    return figures_of(job.evaluator.cost(job.case(outage)))
+
+
+def answer(job: Job, questions: Questions) -> Floats:
+    """Its `Survival`, and then the `FIGURES` of each duration. An outage that costs no shortfall spares a search."""
+    outage, durations, timed = questions
+    figures = [simulate(job, outage._replace(duration=duration)) for duration in durations]
+    shortfalls = [one[[FIGURES.index("household_shortfall"), FIGURES.index("export_shortfall")]] for one in figures]
+    harmless = [
+        steps for steps, lost in zip(durations, shortfalls, strict=True) if steps != RECOVERY and not lost.any()
+    ]
+    survived = max(harmless, default=0) if job.evaluator.built.suppliers.yardstick.worth else 0
+    survival = job.evaluator.survival(job.case(outage), survived=survived) if timed else Survival(np.nan, np.nan)
+    return np.concatenate([survival, *figures])

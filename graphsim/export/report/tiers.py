@@ -44,7 +44,7 @@ def is_observed(built: BuiltModel) -> bool:
 def _travel(tiers: Tiers, wave: Wave, labels: Sequence[str], step: str, cause: str = "") -> Travel | None:
     if np.isinf([wave.struck, wave.short, wave.slowed]).all():
         return None
-    chart = over_time(Panel("Production by tier", "% of normal", layout.made_by_tier(wave)), step)
+    chart = over_time(Panel("Production by tier", "% against normal", layout.made_by_tier(wave)), step)
     return Travel(layout.diagram(tiers, layout.by_wave(tiers, wave, step), labels), chart, cause)
 
 
