@@ -8,13 +8,14 @@ import pandas as pd
 from graphsim.errors import listing
 from graphsim.findings import Findings
 from graphsim.loaders.formats.tables import has_no_types
-from graphsim.loaders.numbers import parse_column
+from graphsim.loaders.numbers import looks_numeric, parse_column
 from graphsim.loaders.records import Records
 from graphsim.text import column_text
 
 # 01, +32, 12E3 and (5) could be read as numbers, and a double would drop a sixteenth digit.
 _CODE = r"-?0\d.*|[+(].*|\d+[eE]\d+|-?\d{16,}"
 _FIRST_ROWS = 100
+_NO_VALUE = ("n/a", "#n/a", "na", "nan", "null")
 
 
 def own_column(records: Records, name: str) -> pd.Series:
@@ -26,9 +27,14 @@ def own_column(records: Records, name: str) -> pd.Series:
     return column.convert_dtypes() if column.dtype.kind in "iu" else column
 
 
+def _without_gaps(cells: pd.Series) -> pd.Series:
+    text = column_text(cells)
+    return text.mask(text.str.casefold().isin(_NO_VALUE), "")
+
+
 def _as_numbers(column: pd.Series, records: Records) -> pd.Series:
     for cells in column.iloc[:_FIRST_ROWS], column:
-        text = column_text(cells)
+        text = _without_gaps(cells)
         parsed = parse_column(text, **records.table.attrs)
         if parsed.wrong.any() or text.str.fullmatch(_CODE).any():
             return column
@@ -46,7 +52,24 @@ def _are_decimal_codes(text: pd.Series, numbers: pd.Series) -> bool:
     return bool(text[pointed].nunique() > numbers[pointed].nunique())
 
 
+def _report_spoilt_numbers(records: Records, name: str, findings: Findings) -> None:
+    """As text, 9 sorts after 55."""
+    text = _without_gaps(records.table[name])
+    if not looks_numeric(text.iloc[:_FIRST_ROWS]).any() or text.str.fullmatch(_CODE).any():
+        return
+    parsed = parse_column(text, **records.table.attrs)
+    spoilt = parsed.wrong | parsed.ambiguous
+    if spoilt.any() and 2 * parsed.wrong.sum() < (~parsed.empty).sum():
+        message = (
+            f"Column '{name}' is kept as text, since these are no plain numbers: {listing(text[spoilt].unique(), 3)}."
+        )
+        remedy = "To sort and compare it as numbers, correct those, or give the file's `decimal`."
+        findings.add("warning", message, file=records.file, rows=text.index[spoilt], remedy=remedy)
+
+
 def report_unused(records: Records, findings: Findings, used: Collection[str] = ()) -> None:
+    for name in records.others() if has_no_types(records.file) else ():
+        _report_spoilt_numbers(records, name, findings)
     if unused := [name for name in records.others() if name not in used]:
         findings.add(
             "warning",

@@ -29,7 +29,8 @@ def saved_run(history: History) -> SavedResult:
     }
     flows = tables.edge_flows(history.engine_at(history.first_disrupted_step or 0)).astype({"status": "str"})
     parts = {AGENT_LABELS[kind]: tables.agents_of(economy, kind, losses) for kind in ("household", "country")}
-    parts |= {"Firm": results.firms(history), "Segment": flows}
+    firms = results.firms(history).assign(total_loss=losses["total_loss"][: economy.firm_count])
+    parts |= {"Firm": firms, "Segment": flows}
     outcomes = pd.concat([_outcomes(table, label, IN_RUN) for label, table in parts.items()], ignore_index=True)
     facts = provenance(built, history.setup.scenario, history.setup.hashes)
     return SavedResult("run", results.summary(history), facts, outcomes)

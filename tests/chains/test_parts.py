@@ -185,3 +185,12 @@ def test_a_protected_firm_is_spared(harm):
     model = phone_maker()
     assert model.run(scenario).summary["total_loss"] > 0
     assert model.run(scenario | {"protected_firms": {"where": {"id": "Sandfab"}}}).summary["total_loss"] == 0
+
+
+@pytest.mark.parametrize(("cell", "most"), [("n/a", 55), ("about 9", "about 9"), ('"1,200"', "7")])
+def test_a_gap_leaves_a_column_numeric_and_a_spoilt_one_is_reported(tmp_path, cell, most):
+    model = from_files(
+        tmp_path, f"id,output,staff\nplant,520,{cell}\na,,55\nb,1,7\n", "supplier,buyer,value\na,plant,5\n"
+    )
+    assert model.suppliers.firms["staff"].max() == most
+    assert any("kept as text" in finding.message for finding in model.findings) == isinstance(most, str)
