@@ -27,6 +27,9 @@ def _values(annotation, field):
         return [value for one in arguments for value in _values(one, field)]
     if origin is typing.Annotated:
         return _values(arguments[0], field)
+    if origin is tuple:  # Of settings, whose required keys are numbers.
+        required = [key for key, one in arguments[0].model_fields.items() if one.is_required()]
+        return [[dict.fromkeys(required, number)] for number in (3, 30)]
     if annotation in (float, int) or origin is dict:
         return _numbers(field)
     if annotation is bool or annotation is type(None):

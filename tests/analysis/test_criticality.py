@@ -142,7 +142,7 @@ def test_the_command(cli, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"of": "roads"}, "'edges', 'nodes' or 'firms'"),
+        ({"of": "roads"}, "'gateways', 'nodes' or 'firms'"),
         ({"duration": 0}, "greater than or equal to 1"),
         ({"by": "nam"}, "Did you mean 'name'"),
         ({"rank_by": "facility_hours_lost"}, "has no facilities"),
