@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
 from graphsim.settings.worst import WorstSearch
 
-CandidatesLike = Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame | str | PathLike[str]
+CandidatesLike: TypeAlias = Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame | str | PathLike[str]
 
 
 def find_worst(

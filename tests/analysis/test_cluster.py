@@ -7,6 +7,7 @@ import sys
 import time
 
 import distributed
+import geopandas as gpd
 import pandas as pd
 import psutil
 import pytest
@@ -119,6 +120,13 @@ def hazard_and_comparison(model, **effort):
     return [model.hazard(hazard, SHORT, **effort).events, comparison.runs, comparison.interventions]
 
 
+def decisions(model, **effort):
+    flood = gpd.GeoDataFrame(geometry=[shapely.box(20, 5, 21, 8)], crs=4326)
+    hazard = {"maps": {"path": flood, "return_period": 10}, "duration_days": 14}
+    works = model.protect(hazard, 2, SHORT, candidates=[{"cost": 1}], effort=0.002, **effort)
+    return [works.candidates, model.worst(SHORT, where={"name": "N1"}, top=1, effort=0.001, **effort)]
+
+
 def assert_identical(tables, others):
     for table, other in zip(tables, others, strict=True):
         pd.testing.assert_frame_equal(table, other, check_exact=True)
@@ -130,7 +138,7 @@ def test_the_cluster_listens_on_loopback_alone(cluster):
     assert {item.laddr.ip for item in sockets if item.status == "LISTEN"} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize("study", [ensemble_of_sweeps, hazard_and_comparison])
+@pytest.mark.parametrize("study", [ensemble_of_sweeps, hazard_and_comparison, decisions])
 def test_results_do_not_depend_on_who_computes_them(model, cluster, study):
     alone = study(model, jobs=1)
     assert_identical(study(model, jobs=2), alone)

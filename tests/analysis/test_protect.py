@@ -192,6 +192,8 @@ def test_a_search_that_broke_off_makes_only_the_runs_that_are_left(valley, tmp_p
         (1, {"candidates": pd.DataFrame({"id": ["roads:AB", "roads:Ab1"]})}, "row .*roads:Ab1"),
         (1, {"candidates": pd.DataFrame({"id": ["roads:AB"] * 2})}, "listed twice"),
         (1, {"candidates": pd.DataFrame({"id": ["roads:AB"], "costs": [1]})}, "Did you mean 'costs'"),
+        (1, {"candidates": pd.DataFrame({"id": ["roads:AB"], "Cost (M USD)": [1]})}, "looks like a cost"),
+        (1, {"candidates": pd.DataFrame({"id": ["roads:AB", "roads:AC"], "cost": [1, None]})}, "has no cost"),
         (1, {"candidates": pd.DataFrame({"id": ["roads:AB"], "cost": [-1]})}, "below 0"),
     ],
 )

@@ -67,9 +67,9 @@ class Corridors:
             tolls = tolls * strength if np.isfinite(strength) else np.full(len(tolls), np.inf)
             tolls[list(made)] = 0.0
             for event, reopening in self._events.items():
-                piece, work = sum(stake.opens for stake in self._stakes if stake.event == event).nonzero()  # type: ignore[attr-defined]
-                least = np.full(piece.max() + 1, np.inf)
-                np.minimum.at(least, piece, tolls[work])
+                least = np.full(reopening.pieces, np.inf)
+                for piece, work in (stake.opens.nonzero() for stake in self._stakes if stake.event == event):
+                    np.minimum.at(least, piece, tolls[work])
                 for spell in reopening.spells:
                     spell.explore(least)
         self._ways = {}

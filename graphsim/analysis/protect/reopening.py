@@ -150,7 +150,8 @@ class Reopening:
                 share = sum_by(parts.edge, parts.stop - parts.start, len(piece))[rows] if parts else 1.0
                 dearer = max((hit.cost or 1.0) / (hit.speed or 1.0) - 1, 0.0)
                 slowed[rows] += steps * share * dearer * (loads * lanes.edge_cost)[rows]
-        count, helped = int(piece.max()) + 1, piece >= 0
+        self.pieces = count = int(piece.max()) + 1
+        helped = piece >= 0
         savings = np.zeros((count, len(SAVINGS)))
         direct = harm.by_edge[event].damage + passengers.by_edge(harm.strikes(event))
         for name, values in ("direct", direct), ("freight", slowed):

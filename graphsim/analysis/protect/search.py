@@ -23,7 +23,7 @@ _NOISE = 1e-4  # Of the shortcuts of a run, as a share of what all works avoid.
 
 
 def runs_allowed(built: BuiltModel, effort: float) -> int:
-    return math.ceil(effort * np.clip(_LINK_RUNS / len(built.suppliers.links), *_RUNS))
+    return math.ceil(effort * float(np.clip(_LINK_RUNS / len(built.suppliers.links), *_RUNS)))
 
 
 def _full_sets(costs: list[float], left: float, start: int = 0, least_out: float = math.inf) -> Iterator[list[int]]:
@@ -43,6 +43,7 @@ class Search:
         self.appraiser = appraiser
         self.corridors = corridors
         self.costs = costs
+        self._divisors: list[float] = np.maximum(costs, 1e-300).tolist()  # A work may be free.
         self.tried_all = False
         """Whether every set that uses the budget up was simulated."""
         holding = sum(np.diff(term.holds.indptr) for term in appraiser.terms)
@@ -84,7 +85,7 @@ class Search:
         return self._by_ratio(chosen, gains, budget)
 
     def _by_ratio(self, chosen: Chosen, gains: dict[int, float], budget: float) -> Chosen:
-        for work in sorted(gains, key=lambda work: -gains[work] / max(self.costs[work], 1e-300)):
+        for work in sorted(gains, key=lambda work: -gains[work] / self._divisors[work]):
             if gains[work] > self.noise and self.affordable(chosen | {work}, budget):
                 chosen |= {work}
         return chosen
@@ -121,7 +122,7 @@ class Search:
         before = estimate(base)
         guess = {work: estimate(base ^ {work}) - before for work in sorted(self.useful) if self.costs[work] <= budget}
         # The works on either side of the margin come first, since they are the ones that could change places.
-        ratio = {work: abs(change) / max(self.costs[work], 1e-300) for work, change in guess.items()}
+        ratio = {work: abs(change) / self._divisors[work] for work, change in guess.items()}
         drops = sorted(base, key=lambda work: (ratio[work], work))
         adds = sorted(guess.keys() - base, key=lambda work: (-ratio[work], work))
         order = sorted(guess, key=lambda work: 2 * adds.index(work) + 1 if work in adds else drops.index(work))

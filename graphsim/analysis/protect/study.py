@@ -151,11 +151,11 @@ def _curve(best: dict[float, Chosen], search: Search, ids: pd.Series, annuity: f
 
 
 def _candidates(
-    built: BuiltModel, works: Works, worth: Worth, best: dict[float, Chosen], step: str
+    built: BuiltModel, works: Works, worth: Worth, best: dict[float, Chosen], steps_a_year: int
 ) -> gpd.GeoDataFrame:
     rows = np.arange(len(works.table))
     work, edge = works.edges.pairs(rows)
-    loads = built.lanes.loads(built.lane_tons / STEPS_PER_YEAR[step], len(built.transport.edges))
+    loads = built.lanes.loads(built.lane_tons / steps_a_year, len(built.transport.edges))
     table = works.table.join(worth.of_works()).assign(
         first_budget=[min((budget for budget in best if row in best[budget]), default=np.nan) for row in rows.tolist()],
         baseline_tons=pd.Series(loads[edge]).groupby(work).max(),
@@ -185,7 +185,7 @@ def study_protection(
         while (leader := search.leader(budget)) != chosen:
             chosen, worth = leader, Worth(search, leader)
     best = {one: search.leader(one) for one in sorted({*others, budget, for_all})}
-    candidates = _candidates(built, works, worth, best, scenario.step)
+    candidates = _candidates(built, works, worth, best, STEPS_PER_YEAR[scenario.step])
     packages = worth.of_packages(works.table, annuity)
     runs = _whole_runs(built, harm, search.appraiser, chosen, parallelism, findings)
     curve = _curve(best, search, works.table["id"], annuity)

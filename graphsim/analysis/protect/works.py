@@ -111,7 +111,8 @@ class _Designer:
         edges, sections = self._built.transport.edges, self._harm.sections
         rows = select(edges, edges.geometry, work, label, self._findings)
         if work.name:
-            yield self._piece(work, work.name, work.name, rows)
+            road = edges["name"].iloc[rows].dropna().max() if work.where == {"id": work.name} else None
+            yield self._piece(work, work.name, road if road and isinstance(road, str) else work.name, rows)
             return
         # A place's connectors stand for streets that no layer holds, so nobody could build on them.
         rows = rows[np.append(sections["kind"] != "access", False)[self._harm.section_of_edge[rows]]]
@@ -147,10 +148,11 @@ def _report(table: pd.DataFrame, reached: list[bool], assumed: dict[str, float],
 
 def works_of(built: BuiltModel, harm: Harm, protection: Protection, findings: Findings) -> Works:
     designer, edges = _Designer(built, harm, protection, findings), built.transport.edges
-    listed = protection.works or (() if protection.candidates else (Work(),))
+    listed = protection.works or (() if protection.candidates else (Work.parse({}),))
     pieces = [piece for number, work in enumerate(listed) for piece in designer.pieces(work, f"works.{number}")]
     for_table: list[_Piece] = []
-    for label, work in read_candidates(protection.candidates) if protection.candidates else ():
+    rows = read_candidates(protection.candidates, bool(protection.cost_per_km)) if protection.candidates else []
+    for label, work in rows:
         with findings.collecting():
             for_table += designer.pieces(work, label)
     findings.raise_errors()
@@ -170,5 +172,5 @@ def works_of(built: BuiltModel, harm: Harm, protection: Protection, findings: Fi
     wet = np.any([found.depth > -np.inf for found in harm.by_edge], axis=0)
     reached = [bool(wet[piece.edges].any()) for piece in pieces]
     _report(table, reached, designer.assumed, findings)
-    work = np.repeat(np.arange(len(pieces)), [len(piece.edges) for piece in pieces])
-    return Works(table, Groups.of(work, np.concatenate([piece.edges for piece in pieces]), len(pieces)))
+    owner = np.repeat(np.arange(len(pieces)), [len(piece.edges) for piece in pieces])
+    return Works(table, Groups.of(owner, np.concatenate([piece.edges for piece in pieces]), len(pieces)))

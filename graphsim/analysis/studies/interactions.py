@@ -69,7 +69,7 @@ def apart(table: pd.DataFrame, mixes: Sequence[Mix]) -> tuple[pd.DataFrame, pd.D
     benefit = dict(zip(mixes, table["benefit"], strict=True))
     several = np.array([len(mix) > 1 for mix in mixes])
     largest = max(mixes, key=len)
-    last = {
+    last: dict[Mix, float] = {
         (number,): benefit[largest] - benefit.get(tuple(other for other in largest if other != number), np.nan)
         for number in (largest if several.any() else ())
     }

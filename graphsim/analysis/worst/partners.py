@@ -152,7 +152,7 @@ class WaysRound:
         )
         if len(ends) != 2:
             ends = [int(weights.source[busiest]), int(weights.target[busiest])]
-        mode, found = int(weights.mode[busiest]), set()
+        mode, found = int(weights.mode[busiest]), False
         for key in (mode, False), (mode, True), (None, True):
             if key[0] is None and found:
                 return
@@ -160,7 +160,7 @@ class WaysRound:
             chart = self._maps[number]
             start, end = min(ends, ends[::-1], key=lambda pair: chart.cost(pair[0], pair[1], ()))
             if np.isfinite(usual := chart.cost(start, end, (root,))):
-                found.add(usual)
+                found = True
                 yield _Branch(0.0, root, (root,), number, start, end, usual)
 
     def grow(self) -> dict[Members, float]:
