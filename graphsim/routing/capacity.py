@@ -55,10 +55,18 @@ def _move(cut: _Cut, rows: Ints, admitted: Floats, moved: Floats, trip: Ints) ->
         cut.left[at(row)] -= moved[position]
 
 
+_SPARE = 8
+
+
 @kernel
 def _weigh(route: Ints, amount: Floats, kind: Ints, tons_of_kind: Floats, tons: Floats) -> None:
+    """Half of all links may be on route 0. Its sum is kept apart, so that each need not wait for the one before."""
+    first = 0.0
     for shipment in range(len(route)):
-        tons[at(route[shipment])] += amount[shipment] * tons_of_kind[at(kind[shipment])]
+        weight, own = amount[shipment] * tons_of_kind[at(kind[shipment])], route[shipment]
+        first += weight * (own == 0)
+        tons[at(own + (own == 0) * (len(tons) - 1 - shipment % _SPARE))] += weight
+    tons[0] = first
 
 
 @kernel
@@ -72,9 +80,9 @@ def _find_cut(route: Ints, amount: Floats, share: Floats, cut: Ints) -> int:
 
 def route_tons(count: int, route: Ints, amount: Floats, kind: Ints, tons_of_kind: Floats) -> Floats:
     """The tons on each of `count` routes, from shipments whose weight per unit depends on their kind."""
-    tons = np.zeros(count)
+    tons = np.zeros(count + _SPARE)
     _weigh(route, amount, kind, tons_of_kind, tons)
-    return tons
+    return tons[:count]
 
 
 def traffic(routes: Routes, tons: Floats, weights: EdgeWeights) -> Floats:

@@ -6,18 +6,19 @@ The firms of that cycle then buy, step by step, what they lack of each other's g
 """
 
 import math
+from typing import NamedTuple
 
 import igraph
 import numpy as np
 
-from graphsim.agents.economy_arrays import EconomyArrays
+from graphsim.agents.economy_arrays import EconomyArrays, rows_of
 from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.rules.now import Step
 from graphsim.rules.pools import members
 from graphsim.rules.production import next_target
 from graphsim.rules.rule import NO_ROWS, Array, Loss, Per, Rule, Shortcut
 from graphsim.rules.shipping import allowed_share
-from graphsim.rules.stocks import output_allowed
+from graphsim.rules.stocks import is_scarce
 
 _NOTICEABLE = 1e-3  # Of a firm's output.
 _ALIKE = 0.1  # The relative difference up to which two spans are alike.
@@ -25,8 +26,7 @@ _ALIKE = 0.1  # The relative difference up to which two spans are alike.
 
 def _span(economy: EconomyArrays) -> int:
     """Long enough for all that was on its way to arrive."""
-    links = slice(economy.household_links.start)
-    leads = economy.links.lead[links][economy.inputs.rating[economy.links.need[links]] > 0]
+    leads = economy.links.lead[_critical(economy).link]
     return math.ceil(max(4.0, economy.restock_steps, leads.max(initial=0.0)))
 
 
@@ -54,22 +54,38 @@ def _supply_graph(economy: EconomyArrays, links: Ints, pooled: Flags) -> igraph.
     ours = economy.derived(members)
     to_pools = np.c_[ours.firm, ours.pool + economy.pools.start][pooled[ours.firm]]
     arrows = np.r_[np.c_[economy.links.seller[links], economy.payer[links]], to_pools]
-    return igraph.Graph(len(economy.sellers.sales) + 1, arrows, directed=True)
+    return igraph.Graph(len(economy.sellers.sales) + 1, arrows.tolist(), directed=True)
+
+
+class _Critical(NamedTuple):
+    """The links of the inputs that can stop a firm."""
+
+    link: Ints
+    need: Ints
+    seller: Ints
+    buyer: Ints
+
+
+def _critical(economy: EconomyArrays) -> _Critical:
+    link = np.flatnonzero(economy.inputs.rating[economy.links.need[: economy.household_links.start]])
+    return _Critical(link, economy.links.need[link], economy.links.seller[link], economy.payer[link])
 
 
 def _behind_disruptions(now: Step, watched: Flags) -> Ints:
     """The firms that are damaged, or whose lack goes back to one that is, or to a link that is stopped."""
     economy, state, firms = now.economy, now.state, now.economy.firm_count
-    need = economy.links.need[: economy.household_links.start]
-    lacking = output_allowed(economy, state.stock) < economy.output[economy.inputs.firm] * (1 - _NOTICEABLE)
-    links = np.flatnonzero(lacking[need] & watched[economy.payer[: len(need)]])
-    stopped = np.min([allowed_share(economy, spell) for spell in now.spells], axis=0) < state.fill[economy.links.seller]
+    critical = economy.derived(_critical)
+    lacking = rows_of(critical, np.flatnonzero(is_scarce(economy, state.stock, _NOTICEABLE)[critical.need]))
+    links = lacking.link[watched[lacking.buyer]]
+    stopped = np.zeros(len(economy.links.need), np.bool_)
+    for spell in (spell for spell in now.spells if spell.effects.barred):
+        stopped |= allowed_share(economy, spell) < state.fill[economy.links.seller]
     for held in now.held_back:
         stopped[held.link] |= held.reason.is_obstacle
     damaged = (state.capacity < economy.output * (1 - _NOTICEABLE)) & (state.capacity <= state.limit)
-    graph, source = _supply_graph(economy, links, state.fill[:firms] < 1), len(economy.sellers.sales)
-    struck = np.union1d(np.flatnonzero(damaged), economy.payer[links[stopped[links]]])
-    graph.add_edges(np.c_[np.full(len(struck), source), struck])
+    struck, source = np.union1d(np.flatnonzero(damaged), economy.payer[links[stopped[links]]]), len(state.fill)
+    graph = _supply_graph(economy, links, state.fill[:firms] < 1)
+    graph.add_edges(np.c_[np.full(len(struck), source), struck].tolist())
     reached = np.array(graph.subcomponent(source, "out"))
     return reached[reached < firms]  # type: ignore[no-any-return]
 
@@ -81,12 +97,10 @@ def _deadlocked_inputs(now: Step, watched: Flags, stuck: Flags) -> Ints:
     if not waiting[: len(stuck)][stuck].any():
         return NO_ROWS
     waiting[economy.pools] = True
-    need, seller = (column[: economy.household_links.start] for column in (economy.links.need, economy.links.seller))
-    buyer = economy.payer[: len(need)]
-    links = np.flatnonzero((economy.inputs.rating[need] > 0) & waiting[seller] & waiting[buyer])
+    critical = economy.derived(_critical)
+    links, need, seller, buyer = rows_of(critical, np.flatnonzero(waiting[critical.seller] & waiting[critical.buyer]))
     cycle = np.array(_supply_graph(economy, links, waiting).connected_components("strong").membership)
-    links = links[cycle[seller[links]] == cycle[buyer[links]]]
-    return np.unique(need[links[np.isin(cycle[buyer[links]], cycle[np.flatnonzero(stuck)])]])
+    return np.unique(need[(cycle[seller] == cycle[buyer]) & np.isin(cycle[buyer], cycle[np.flatnonzero(stuck)])])
 
 
 def _lacking_share(now: Step) -> Floats:

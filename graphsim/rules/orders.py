@@ -38,6 +38,12 @@ def _place(links: Links, split: Floats, order: Floats, placed: Floats, asked: Fl
         asked[at(links.seller[link])] += placed[link]
 
 
+@kernel
+def _copy(rows: Ints, source: Floats, target: Floats) -> None:
+    for row in rows:
+        target[at(row)] = source[at(row)]
+
+
 def _of_imports(economy: EconomyArrays) -> Ints:
     return np.flatnonzero((economy.links.seller >= economy.firm_count) & (economy.links.seller < economy.pools.start))
 
@@ -49,7 +55,6 @@ def place_orders(now: Step) -> None:
     placed_on = economy.resting_sales.copy()
     split = vars(state).get("split", economy.links.quantity)  # What each link gets of a baseline order.
     _place(economy.links, split, state.order, state.placed, placed_on)
-    at_once = economy.derived(_of_imports)
-    state.due[at_once] = state.placed[at_once]
+    _copy(economy.derived(_of_imports), state.placed, state.due)
     state.asked = np.concatenate([state.ordered, placed_on[firms:]])
     state.demand = placed_on[:firms]

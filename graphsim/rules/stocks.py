@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphsim.agents.economy_arrays import ROUNDING, EconomyArrays, Inputs
-from graphsim.arrays import Floats, Ints, at, kernel
+from graphsim.arrays import Flags, Floats, Ints, at, kernel
 from graphsim.rules.now import Step
 from graphsim.rules.rule import Array, Measure, Per, Rule, Shortcut
 
@@ -45,6 +45,14 @@ def output_limits(economy: EconomyArrays, stock: Floats) -> Floats:
     limit = np.full(economy.firm_count, np.inf)
     _limit(economy.derived(_rated), stock, limit)
     return limit
+
+
+def is_scarce(economy: EconomyArrays, stock: Floats, margin: float) -> Flags:
+    """Whether each input keeps its firm below its baseline output, by more than this share."""
+    rated, scarce = economy.derived(_rated), np.zeros(len(stock), np.bool_)
+    allowed = rated.per_stock * stock.take(rated.row) + rated.floor
+    scarce[rated.row[allowed < economy.output.take(rated.firm) * (1 - margin)]] = True
+    return scarce
 
 
 def output_allowed(economy: EconomyArrays, stock: Floats) -> Floats:

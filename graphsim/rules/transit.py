@@ -61,28 +61,60 @@ class _Books(NamedTuple):
 
 @kernel
 def _leave(need: Ints, seller: Ints, amounts: Floats, lead: Floats, now: int, books: _Books) -> None:
-    ring, rows = books.transit, len(books.transit)
-    this, following = ring[now], ring[(now + 1) % rows]
+    """Those that take a step or more are left to `_travel_far`, since a branch for them doubles the time."""
+    this, following = books.transit[now], books.transit[(now + 1) % len(books.transit)]
     for shipment in range(len(amounts)):
         amount, column, steps = amounts[shipment], at(need[shipment]), lead[shipment]
         books.unsent[column] -= amount
         books.sold[at(seller[shipment])] += amount
-        if steps < 1:
-            this[column] += amount - amount * steps
-            following[column] += amount * steps
-        else:
-            steps = min(steps, rows - 1)
-            late, row = amount * (steps - int(steps)), now + int(steps)
-            ring[at(row - rows * (row >= rows)), column] += amount - late
-            ring[at(row + 1 - rows * (row + 1 >= rows)), column] += late
+        amount *= steps < 1
+        this[column] += amount - amount * steps
+        following[column] += amount * steps
+
+
+class _Far(NamedTuple):
+    """The shipments that take a step or more."""
+
+    shipment: Ints
+    need: Ints
+    lead: Floats
+
+
+@kernel
+def _travel_far(far: _Far, amounts: Floats, now: int, ring: Floats) -> None:
+    rows = len(ring)
+    for position in range(len(far.shipment)):
+        amount, column = amounts[at(far.shipment[position])], at(far.need[position])
+        steps = min(far.lead[position], rows - 1)
+        late, row = amount * (steps - int(steps)), now + int(steps)
+        ring[at(row - rows * (row >= rows)), column] += amount - late
+        ring[at(row + 1 - rows * (row + 1 >= rows)), column] += late
+
+
+class _FarShipments:
+    """Regular shipments keep their leads from step to step."""
+
+    def __init__(self) -> None:
+        self._regular: tuple[Floats, _Far] | None = None
+
+    def of(self, batch: Shipments) -> _Far:
+        if self._regular and self._regular[0] is batch.lead:
+            return self._regular[1]
+        rows = np.flatnonzero(batch.lead >= 1)
+        far = _Far(rows, batch.need[rows], batch.lead[rows])
+        if batch.kind == "regular":
+            self._regular = batch.lead, far
+        return far
 
 
 def put_on_the_way(now: Step, batch: Shipments, sold: Floats) -> None:
     """It adds the batch to `sold`, by seller."""
-    state, step = now.state, now.number
-    state.transit = lengthened(state.transit, _rows_needed(now.economy, batch.lead.max(initial=0.0)), step)
-    books = _Books(state.transit, state.unsent, sold)
-    _leave(batch.need, batch.seller, batch.amount, batch.lead, step % len(state.transit), books)
+    state, far = now.state, now.kept(_FarShipments).of(batch)
+    state.transit = lengthened(state.transit, _rows_needed(now.economy, far.lead.max(initial=0.0)), now.number)
+    row = now.number % len(state.transit)
+    _leave(batch.need, batch.seller, batch.amount, batch.lead, row, _Books(state.transit, state.unsent, sold))
+    if len(far.lead):
+        _travel_far(far, batch.amount, row, state.transit)
 
 
 @TRANSIT.phase
