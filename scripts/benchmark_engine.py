@@ -13,6 +13,7 @@ import graphsim as gs
 from graphsim.routing.router import Router
 
 ALL_OPTIONS = {"behaviour": {"adaptive_stocks": True, "adaptive_suppliers": True}, "markets": {"spot_share": 0.5}}
+RULES_OFF = {"finished_days": 0, "shelf_days": 0, "patience_days": 0, "delay_cost": 0, "emergency_premium": None}
 logging.disable(logging.WARNING)
 
 
@@ -31,18 +32,23 @@ def step_seconds(model: gs.Model, scenario: dict[str, object]) -> float:
     return statistics.median(timings[4:])
 
 
-def steps(model: gs.Model) -> None:
-    links = model._built.suppliers.links
-    value, passes = links["value"].to_numpy(copy=True), {}
-    for side in "buyer", "seller":
-        rows = links[side].to_numpy(np.intp)
-        passes[side] = statistics.median(best_seconds(partial(np.bincount, rows, value), 1) for _ in range(51))
+def steps(model: gs.Model, without_pools: gs.Model) -> None:
+    random, firms, links = np.random.default_rng(0), len(model.suppliers.firms), len(model._built.suppliers.links)
+    add_up = partial(np.bincount, random.integers(firms, size=links), random.random(links))
+    one_pass = statistics.median(best_seconds(add_up, 1) for _ in range(51))
     road = {"type": "edges", "where": {"name": "National Road 4"}}
     plain = step_seconds(model, {"disruptions": [road]})
-    show("Cambodia: a step", plain * 1e3, "ms")
-    show("  for each link", plain / len(links) * 1e9, "ns")
-    for side, one_pass in passes.items():
-        show(f"  in passes of numpy.bincount by {side} ({one_pass * 1e3:.2f} ms)", plain / one_pass, "x", at_most=8)
+    show("Cambodia: a step in which everything moves", plain * 1e3, "ms")
+    show(f"  in passes of numpy.bincount ({one_pass * 1e3:.2f} ms)", plain / one_pass, "x", at_most=8)
+    first_rules = step_seconds(without_pools, {"behaviour": RULES_OFF, "disruptions": [road]})
+    show("  with no finished goods, waiting, pools or deadlocks", first_rules / one_pass, "x")
+    small = {"type": "firms", "where": {"id": model.suppliers.firms.sort_values("output")["id"].iloc[firms // 2]}}
+    evaluator, case = gs.Evaluator(model), {"disruptions": [small | {"duration": 4}]}
+    show(
+        "  a middling firm halted, all steps, against one such step",
+        best_seconds(lambda: evaluator.cost(case)) / plain,
+        "x",
+    )
     outage = {"type": "firms", "near": {"lon": 103.52, "lat": 10.63, "km": 50}, "capacity": 0.5}
     loaded = step_seconds(model, {"disruptions": [road | {"capacity": 0.5}, outage], **ALL_OPTIONS})
     show("  with capacities, spot market and adaptation, against that", loaded / plain, "x", at_most=4)
@@ -78,7 +84,7 @@ def main() -> None:
     show("  peak memory", megabytes, "MB", at_most=1000)
     model = gs.load(cambodia)
     routing("Cambodia", model)
-    steps(model)
+    steps(model, gs.load(cambodia, {"economy.pool_services": False}))
 
 
 if __name__ == "__main__":

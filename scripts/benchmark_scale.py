@@ -28,6 +28,23 @@ def run_seconds(path: Path, steps: int, detail: bool = False) -> tuple[float, fl
         return built - started, time.perf_counter() - running, len(model.suppliers.trade)
 
 
+def detail_over_plain(path: Path) -> float:
+    """For the steps alone, in which everything moves."""
+    model, seconds = gs.load(path), {}
+    scenario = {"steps": 60, "stop_when_settled": False, "disruptions": [{"type": "firms", "output": 0.9}]}
+    for detail in False, True:
+        with tempfile.TemporaryDirectory() as folder:
+            simulation = gs.Simulation(model, scenario, out=folder, detail=detail)
+            for _ in range(5):
+                simulation.step()
+            started = time.perf_counter()
+            for _ in range(52):
+                simulation.step()
+            seconds[detail] = time.perf_counter() - started
+            simulation.run()
+    return seconds[True] / seconds[False]
+
+
 def row(label: str, path: Path, steps: int, detail: bool = False) -> tuple[float, float]:
     (build, run, links), _, megabytes = in_new_process(run_seconds, path, steps, detail)
     print(f"{label:<44}{links:>12,} links {build:>7.1f} s build {run:>7.1f} s run {megabytes:>7,.0f} MB", flush=True)
@@ -44,6 +61,7 @@ def main() -> None:
         with synthetic_country(*country(edges, firms, places)) as path:
             row(f"{edges:,} edges, {firms:,} firms, 52 steps", path, 52)
     with synthetic_country("medium") as path:
+        show("medium: a step with detail, in plain steps", detail_over_plain(path), "x", at_most=20)
         for detail in False, True:
             (short, small), (long, large) = (
                 row(f"medium, {steps} steps{', with detail' * detail}", path, steps, detail) for steps in (52, 520)

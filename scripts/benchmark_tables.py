@@ -1,6 +1,6 @@
 """What reading and checking an economy costs, against `pandas.read_csv` on the same file.
 
-With `--million`, also a million firms with ten million transactions, from Parquet to a built model.
+With `--million`, also a million firms with ten million transactions, from Parquet to the end of a run.
 """
 
 import sys
@@ -64,10 +64,14 @@ def write_million_firms(folder: Path) -> None:
     pd.DataFrame(ends).assign(value=random.random(10 * TRANSACTIONS)).to_parquet(folder / "trades.parquet")
 
 
-def load_million_firms(folder: Path) -> float:
-    started = time.process_time()
-    gs.load({"economy": {"firms": folder / "firms.parquet", "transactions": folder / "trades.parquet"}})
-    return time.process_time() - started
+def run_million_firms(folder: Path) -> tuple[float, float]:
+    """The seconds to load them, and to run 52 steps in which a whole sector is halted for eight."""
+    started = time.perf_counter()
+    model = gs.load({"economy": {"firms": folder / "firms.parquet", "transactions": folder / "trades.parquet"}})
+    loaded = time.perf_counter()
+    halt = gs.FirmDisruption(where={"sector": "S0"}, duration=8)
+    assert model.run(gs.Scenario(steps=52, stop_when_settled=False, disruptions=[halt])).summary["total_loss"] > 0
+    return loaded - started, time.perf_counter() - loaded
 
 
 def main() -> None:
@@ -86,9 +90,10 @@ def main() -> None:
     if "--million" in sys.argv:
         with tempfile.TemporaryDirectory() as folder:
             in_new_process(write_million_firms, Path(folder))
-            seconds, _, peak_mb = in_new_process(load_million_firms, Path(folder))
-        show("a million firms from Parquet: loaded", seconds, "s of CPU")
-        show("a million firms from Parquet: peak memory", peak_mb, "MB")
+            (loading, running), _, peak_mb = in_new_process(run_million_firms, Path(folder))
+        show("a million firms from Parquet: loaded", loading, "s")
+        show("  with 52 steps", loading + running, "s", at_most=180)
+        show("  peak memory", peak_mb, "MB", at_most=8000)
 
 
 if __name__ == "__main__":
