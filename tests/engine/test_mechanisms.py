@@ -111,7 +111,7 @@ def test_a_stated_capacity_below_the_baseline_is_raised():
     model = paper_model({"AB": {"capacity": 1.0}}, {"a": ("A", "F", 14), "b": ("B", "M", 40)}, [("a", "b", 14)])
     result = model.run()
     assert result.summary["total_loss"] == 0
-    assert any("roads:AB (1 to 2)" in str(finding) for finding in result.findings)
+    assert any("roads:AB (1 for 2)" in str(finding) for finding in result.findings)
 
 
 def test_an_unused_road_takes_the_median_load_as_its_reference(chain):

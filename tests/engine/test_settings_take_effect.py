@@ -46,7 +46,7 @@ def test_forecast_days_set_how_fast_orders_follow_demand(days):
 def test_supplier_memory_days_set_how_fast_buyers_shift(days):
     firms = {"north": ("A", "F", 10), "south": ("C", "F", 10), "mill": ("B", "M", 40)}
     model = paper_model({"AB": {}, "CB": {}}, firms, [("north", "mill", 10), ("south", "mill", 10)])
-    behaviour = {"adaptive_suppliers": True, "supplier_memory_days": days}
+    behaviour = {"adaptive_suppliers": True, "supplier_memory_days": days, "finished_days": 0}
     simulation = gs.Simulation(
         model, {"behaviour": behaviour, "disruptions": [gs.FirmDisruption(where={"id": "north"})]}
     )
