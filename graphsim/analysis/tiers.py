@@ -27,7 +27,7 @@ class Sharing(NamedTuple):
     """The direct suppliers that were followed, the largest first."""
     bits: np.typing.NDArray[np.uint64]
     """Passes x firms: which of them each firm is, or stands behind."""
-    count: Ints
+    served: Ints
     share: Floats
     """Of our purchases from firms, what comes from those."""
 
@@ -92,7 +92,7 @@ class Tiers:
 
     def table(self) -> pd.DataFrame:
         table = self.firms[["id", "name"]].assign(
-            tier=self.tier, direct_suppliers=self.sharing.count, purchases_share=self.sharing.share, output=self.output
+            tier=self.tier, direct_suppliers=self.sharing.served, purchases_share=self.sharing.share, output=self.output
         )
         order = {"purchases_share": False, "direct_suppliers": False, "tier": True, "id": True}
         return table[self.tier != OUTSIDE].sort_values(list(order), ascending=list(order.values()), ignore_index=True)

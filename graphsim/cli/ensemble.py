@@ -52,8 +52,10 @@ def _show_ranks(console: Console, summary: dict[str, Any]) -> None:
     ends = ("loss_min", "loss_max") if about["percentiles"] else ()
     losses = {key: title for key, title in spread_columns(about, "loss_").items() if key not in ends}
     columns = {"best_rank": "best rank", "worst_rank": "worst rank"} | {key: f"loss, {losses[key]}" for key in losses}
+    from graphsim.export import words
+
     for duration in dict.fromkeys(row["duration"] for row in summary["top"]):
-        lasting = f"{duration} {summary['step']}{'s' * (duration > 1)}"
+        lasting = words.lasting(duration, summary["step"])
         console.say(f"The {summary['of']} most often in the top ten, when they fail for {lasting} (losses in {unit}):")
         rows = [
             [row["id"], row.get("name") or "", "failed" if row["failed_runs"] else f"{row['top_ten_share']:.0%}"]

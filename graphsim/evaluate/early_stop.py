@@ -34,10 +34,9 @@ class Lull:
         if calm:
             buffers = np.concatenate([rule.buffers(now) for rule in now.rules if rule.buffers])
             self._before = now.economy, buffers
-            comparable = before is not None and before[0] is now.economy
-            calm = comparable and bool(
-                ((before[1] - buffers) * steps_ahead <= np.maximum(buffers, _LEAST_BUFFER)).all()
-            )  # type: ignore[index]
+            calm = before is not None and before[0] is now.economy
+            if before and calm:
+                calm = bool(((before[1] - buffers) * steps_ahead <= np.maximum(buffers, _LEAST_BUFFER)).all())
         self._steps = self._steps + 1 if calm else 0
         return self._steps > 1 and self._steps > 1 + now.economy.links.lead.max(initial=0.0)
 

@@ -16,11 +16,12 @@ from graphsim.errors import InputError
 from graphsim.export import palette
 from graphsim.export import tier_layout as layout
 from graphsim.export.figures import NotebookFigure
+from graphsim.export.lettering import lettered
 from graphsim.network.suppliers import SupplierNetwork
 from graphsim.units import percent
 
 _UNITS_AN_INCH = 100
-_TITLE: dict[str, Any] = {"loc": "left", "fontsize": "medium", "fontweight": "bold"}
+_TITLE: dict[str, Any] = {"fontsize": "medium", "fontweight": "bold"}
 
 
 def _draw_chain(ax: Axes, chain: layout.Diagram) -> None:
@@ -32,16 +33,24 @@ def _draw_chain(ax: Axes, chain: layout.Diagram) -> None:
         for shift in (3, 0) if box.firms > 1 else (0,):
             corner = box.x + shift, box.y + shift
             ax.add_patch(Rectangle(corner, *box.size, facecolor=box.shade.fill, edgecolor="white", zorder=2))
-        words: dict[str, Any] = {"color": box.shade.ink, "parse_math": False}
-        ax.text(box.x + 7, box.y + (15 if box.note else 22), box.label, fontsize=8, fontweight="bold", **words)
-        ax.text(box.x + 7, box.y + 29, box.note, fontsize=7, **words)
+        label, style = lettered(box.label)
+        ax.text(
+            box.x + 7,
+            box.y + (15 if box.note else 22),
+            label,
+            fontsize=8,
+            fontweight="bold",
+            color=box.shade.ink,
+            **style,
+        )
+        ax.text(box.x + 7, box.y + 29, box.note, fontsize=7, color=box.shade.ink)
     for x, tier, firms in chain.headings:
         ax.text(x, 18, tier, fontsize=9, fontweight="bold")
         ax.text(x, 33, firms, fontsize=8, color=palette.MUTED)
     key = [Patch(color=shade.fill, label=shade.label) for shade in chain.shades]
     ax.legend(handles=key, loc="upper left", bbox_to_anchor=(0, 0), ncols=3, frameon=False, fontsize=8)
     ax.set(xlim=(0, max(chain.width, 600)), ylim=(chain.height, 0))
-    ax.set_title(chain.title, **_TITLE)
+    ax.set_title(chain.title, loc="left", **_TITLE)
     ax.set_axis_off()
 
 
@@ -53,10 +62,11 @@ def _draw_shared(ax: Axes, shared: layout.Shared) -> None:
         for one in shared.rows
     ]
     columns = list(map(layout.shortened, shared.columns))
-    ax.set_yticks(range(len(rows)), rows, fontsize=8, parse_math=False)
-    ax.set_xticks(range(len(columns)), columns, fontsize=8, rotation=90, parse_math=False)
+    for axis, names, rotation in (ax.yaxis, rows, 0), (ax.xaxis, columns, 90):
+        text, style = lettered("\n".join(name.replace("\n", " ") for name in names))
+        axis.set_ticks(range(len(names)), text.split("\n"), fontsize=8, rotation=rotation, **style)
     ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    ax.set_title("Shared suppliers (direct suppliers that they feed; share of purchases)", **_TITLE | {"loc": "right"})
+    ax.set_title("Shared suppliers (direct suppliers that they feed; share of purchases)", loc="right", **_TITLE)
     ax.grid(color=palette.NETWORK, linewidth=0.4)
     ax.spines[:].set_visible(False)
 
@@ -100,7 +110,7 @@ def plot_wave(history: History, ours: Mapping[str, Any] | None, anonymous: bool)
     for (label, made), colour in zip(layout.made_by_tier(wave).items(), palette.SERIES, strict=False):
         ax.plot(made, color=colour, label=label)
     ax.set(xlabel=step, ylabel="% against normal")
-    ax.set_title("Production by tier", **_TITLE)
+    ax.set_title("Production by tier", loc="left", **_TITLE)
     ax.legend(frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     ax.spines[["top", "right"]].set_visible(False)
     return figure

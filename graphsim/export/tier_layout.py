@@ -116,7 +116,7 @@ def _in_classes(values: Floats, unit: str) -> tuple[list[Shade], Ints]:
 
 
 def by_sharing(tiers: Tiers) -> Colouring:
-    count = tiers.sharing.count
+    count = tiers.sharing.served
     shades = [Shade("behind several direct suppliers", *_SCALE[2]), Shade("others", _PLAIN)]
     notes = [f"behind {number:,} direct suppliers" if number > 1 else "" for number in count]
     order = np.lexsort((-tiers.output, -tiers.sharing.share))
@@ -243,7 +243,7 @@ def diagram(tiers: Tiers, colouring: Colouring, labels: Sequence[str]) -> Diagra
 
 def shared_suppliers(tiers: Tiers, labels: Sequence[str]) -> Shared:
     sharing = tiers.sharing
-    found = np.flatnonzero(sharing.count > 1)
+    found = np.flatnonzero(sharing.served > 1)
     found = found[np.lexsort((-tiers.output[found], tiers.tier[found], -sharing.share[found].round(9)))]
     alike = np.c_[sharing.bits[:, found].T, tiers.tier[found].astype(np.uint64)]
     _, first, sizes = np.unique(alike, axis=0, return_index=True, return_counts=True)
@@ -252,7 +252,7 @@ def shared_suppliers(tiers: Tiers, labels: Sequence[str]) -> Shared:
     behind = sharing.behind(firms)
     columns = np.flatnonzero(behind.any(axis=0))[:_SHARED_COLUMNS]
     rows = [
-        SharedRow(labels[firm], int(size) - 1, int(tiers.tier[firm]), int(sharing.count[firm]), sharing.share[firm])
+        SharedRow(labels[firm], int(size) - 1, int(tiers.tier[firm]), int(sharing.served[firm]), sharing.share[firm])
         for firm, size in zip(firms, sizes[shown], strict=True)
     ]
     names = [labels[firm] for firm in sharing.direct[columns]]

@@ -136,3 +136,10 @@ def test_what_cannot_be_anonymous_is_refused(model, tmp_path):
         model.run(anonymous=True)
     with pytest.raises(gs.InputError, match="no firms"):
         freight_model(tmp_path).run(out=tmp_path / "out", anonymous=True)
+
+
+def test_recovery_under_varied_assumptions(model, cli, tmp_path):
+    options = "--duration", "recovery", "--vary", "behaviour.stock_days=7,30", "--where", "id=Chipco", "--jobs", 1
+    done = cli("criticality", model.save(tmp_path / "store"), *options, "--out", tmp_path / "out")
+    assert done.code == 0, done.err
+    assert "recovery time" in Page(tmp_path / "out").text

@@ -81,7 +81,9 @@ def _last_step(built: BuiltModel, scenario: Scenario, sweep: Sweep) -> int:
 
 
 def _counted_firms(built: BuiltModel, sweep: Sweep) -> dict[str, Ints]:
-    counted = {"production_loss": np.arange(built.suppliers.count("firm"))} if sweep.counts_production else {}
+    counted: dict[str, Ints] = (
+        {"production_loss": np.arange(built.suppliers.count("firm"))} if sweep.counts_production else {}
+    )
     if sweep.loss_to:
         ours = Selector(where=sweep.loss_to)
         counted["loss_to"] = targets("firms", ours, built.transport, built.suppliers, "loss_to", Findings())

@@ -14,7 +14,7 @@ from graphsim.export.report.ranking import figure_name, noun_of
 from graphsim.export.report.studies import write_study_page
 from graphsim.export.report.uncertainty import dots
 from graphsim.export.timeseries import Panel, last_notable
-from graphsim.export.words import Measure, counted, measure_of, names_of
+from graphsim.export.words import Measure, lasting, measure_of, names_of
 from graphsim.jsonable import jsonable
 from graphsim.settings.ensemble import Ensemble
 from graphsim.settings.sweep import Sweep
@@ -42,7 +42,7 @@ def _write_sweep_report(study: EnsembleTables, table: pd.DataFrame, folder: Path
         basis.network,
         basis.built,
         view="duration",
-        views={duration: counted(duration, summary["step"]) for duration in durations},
+        views={duration: lasting(duration, summary["step"]) for duration in durations},
         columns=[
             Column("top_ten_share", "In the top ten", _SHARE, "failed"),
             *(Column(key, label, measure, "failed") for key, label in spread.items()),
