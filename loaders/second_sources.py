@@ -33,7 +33,7 @@ def with_second_sources(
 
 def _chosen(agents: pd.DataFrame, links: pd.DataFrame, source: SecondSource) -> Flags:
     label, ids = f"The second source '{source.supplier}'", agents["id"]
-    chosen = (agents["kind"] == "firm").to_numpy()[links["buyer"]] & (links["input"] != FROM_ITSELF).to_numpy()
+    chosen: Flags = (agents["kind"] == "firm").to_numpy()[links["buyer"]] & (links["input"] != FROM_ITSELF).to_numpy()
     if source.product:
         if "part" not in links:
             raise InputError(f"{label}: the transactions name no products. Say whom it stands `beside`.")

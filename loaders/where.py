@@ -58,7 +58,7 @@ def rows_where(table: pd.DataFrame, where: Mapping[str, Any], file: Path, no_typ
     picked = np.ones(len(table), np.bool_)
     for name, given in where.items():
         column = find_column([column for column in table.columns if column != "geometry"], name, file=file)
-        cells = cells_of(table, column)
+        cells = cells_of(table, str(column))
         picked &= np.isin(np.arange(len(table)), cells.index[having(cells, name, given, f"{file}, `where`", no_typos)])
     if not picked.any():
         raise refusal("No row has all the values under `where` at once.", file=file, remedy="Ask for fewer.")

@@ -79,7 +79,7 @@ def _ratings(
     if not suppliers.tells_inputs_apart:
         critical &= used != made  # A table's diagonal is mostly a firm's use of its own goods.
     rated = or_else(terms.stated("critical"), rated_by_table(suppliers.products, used, made, behaviour))
-    rating = np.rint(2 * or_else(rated, critical * 1.0)).astype(np.int8)
+    rating = np.rint(2 * or_else(rated, critical.astype(np.float64))).astype(np.int8)
     rating[terms.from_itself()] = 0  # A halted firm could not restart if it needed its own product to do so.
     return rating
 

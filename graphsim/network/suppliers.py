@@ -56,7 +56,7 @@ class SupplierNetwork:
     def stated(self, figure: str) -> Floats:
         """One of the `FIRM_FIGURES` for each agent; NaN where none is given."""
         if self.takes_figures and figure in self.agents:
-            return self.agents[figure].to_numpy(np.float64)
+            return np.asarray(self.agents[figure].to_numpy(np.float64))
         return np.full(len(self.agents), np.nan)
 
     @property
