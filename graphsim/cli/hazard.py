@@ -65,10 +65,8 @@ def _show(console: Console, result: Any) -> None:
         console.say(summary["integration"])
     if cost:
         beyond, dearest = summary["beyond_the_maps"], result.risk.head(_DEAREST)
-        console.say(
-            f"Of that cost, {percent(beyond['rarer'])} rests on events rarer than any map, "
-            f"and {percent(beyond['more_frequent'])} on more frequent ones."
-        )
+        frequent = f", and {percent(beyond['more_frequent'])} on more frequent ones" * (beyond["left_out"] is None)
+        console.say(f"Of the yearly figure, {percent(beyond['rarer'])} rests on events rarer than any map{frequent}.")
         rows = [
             [name, cell(amount)] for name, amount in zip(dearest["name"], dearest["expected_annual_cost"], strict=True)
         ]

@@ -159,6 +159,8 @@ def test_a_bridge_from_a_column_has_its_own_threshold_cost_and_repair():
     assert result.events["bridge_damage"].tolist() == near([0, 0, 20_000])
     span = result.sections[result.sections["kind"] == "bridge"]
     assert (span["id"].unique().tolist(), span["closed_days"].tolist()) == (["r:span"], [0, 0, 60])
+    unmapped = gs.exposure(network(lines.rename(columns={"kind": "bridge"})), {"maps": maps, "duration_days": 3})
+    assert "by the water under them: 1. Give their layer `columns: {bridge: bridge}`" in said(unmapped)
     with pytest.raises(gs.InputError, match=r"holds 'west', 'span', 'east'\. Use yes/no"):
         network(lines, {"bridge": "id"})
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from reports import Page
 from studies import drawn_model, fail_runs, write_shapes
 
+import graphsim as gs
 from graphsim.analysis.hazard.barriers import Arcs, shapley_values
 
 TOWNS = {"A": (0, 0), "B": (30, 0)}
@@ -156,3 +157,24 @@ def test_a_failed_run_leaves_no_shares_and_the_study_resumes(storm, study, tmp_p
     resumed = model.hazard(hazard, draws=2, jobs=1, out=tmp_path)
     for table in "risk", "losses", "causes":
         pd.testing.assert_frame_equal(getattr(resumed, table), getattr(study, table))
+
+
+def test_a_model_without_transport_has_the_risk_of_its_firms(tmp_path):
+    firms = pd.DataFrame({"id": ["a", "b"], "sector": ["A", "B"], "output": 52, "lon": [10, 11], "lat": 0})
+    sales = pd.DataFrame({"supplier": ["a"], "buyer": ["b"], "value": [26]})
+    model = gs.load({"economy": {"firms": firms, "transactions": sales}})
+    result = model.hazard({"maps": flood([pond(0)]), "firms": {"duration": 20}}, jobs=1, out=tmp_path)
+    assert result.risk["kind"].tolist() == ["firms"]
+    assert result.risk["expected_annual_loss"][0] == pytest.approx(result.summary["expected_annual_loss"]) != 0
+
+
+def test_a_store_keeps_its_bridges_and_counts(tmp_path):
+    lines = roads(CORRIDOR | ROUND, span=[0, 1, 0, 0], cars=[50, 50, 50, None])
+    model = trading(lines, TOWNS, [("A", "B", 10)], {"bridge": "span", "traffic": "cars"}, passengers={"share": 0.5})
+    hazard = {"maps": flood([pond(10)]), "damage": {"bridges": {"threshold": 0, "cost_per_m": 1, "repair_days": 9}}}
+    model.save(tmp_path / "store")
+    fresh, stored = (
+        one.hazard(hazard, jobs=1).summary["expected_annual"] for one in (model, gs.load(tmp_path / "store"))
+    )
+    assert stored == fresh
+    assert fresh["passenger_loss"] * fresh["bridge_damage"] * fresh["total_loss"] > 0

@@ -63,7 +63,7 @@ def capital_losses(share: Floats, days: Floats) -> Iterator[Strike]:
     """Firms that lose the same whole percentage are struck together."""
     percent = np.rint(100 * np.minimum(share, 1.0))
     for lost, length in np.unique(np.column_stack([percent, days])[(percent > 0) & (days > 0)], axis=0).tolist():
-        keys = {"name": f"firms without {lost:g}% of their capital for {_in_days(length)}", "duration_days": length}
+        keys = {"name": f"Firms without {lost:g}% of their capital for {_in_days(length)}", "duration_days": length}
         hit = FirmDisruption.parse(keys | {"capital_destroyed": lost / 100})
         yield Strike(hit, np.flatnonzero((percent == lost) & (days == length)))
 

@@ -21,7 +21,7 @@ from graphsim.analysis.hazard.closures import (
     with_duration_factor,
     without,
 )
-from graphsim.analysis.hazard.coverage import check_maps_reach, report_gaps
+from graphsim.analysis.hazard.coverage import check_maps_reach, report_bridges, report_gaps
 from graphsim.analysis.hazard.damage import Assets, built_km, capital_lost
 from graphsim.analysis.hazard.exposure import Wet, exposure, read_events, wet_by_event
 from graphsim.analysis.hazard.impacts import Impact
@@ -33,10 +33,10 @@ from graphsim.findings import Findings, refusal
 from graphsim.loaders.hazard_maps import Event
 from graphsim.model.built import BuiltModel
 from graphsim.network.bridges import is_bridge
-from graphsim.network.sections import Sections, is_ranked
+from graphsim.network.sections import Sections
 from graphsim.network.transport import TransportNetwork
 from graphsim.settings.damage import DEEPEST_M
-from graphsim.settings.disruptions import EdgeDisruption
+from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption
 from graphsim.settings.hazard import Hazard
 from graphsim.settings.scenario import Scenario
 
@@ -92,13 +92,17 @@ class Harm:
             return self.all_strikes[event]
         return self.strikes_without(event, np.append(spared, False)[self.section_of_edge])
 
-    def effects(self, event: int) -> NDArray[np.object_]:
-        """What an event does to each edge, in words."""
-        impact, words = self.on_edges[event], np.full(len(self.section_of_edge), "", object)
+    def effects(self, event: int, kind: str = "edges") -> NDArray[np.object_]:
+        """What an event does to each edge, or to each firm, in words."""
+        impact = (self.on_edges if kind == "edges" else self.on_firms)[event]
+        words = np.full(len(self.section_of_edge if kind == "edges" else self.firms), "", object)
         words[impact.rows] = np.array([*map(impacts.in_words, impact.effects), ""])[impact.effect]
         for hit, rows, _ in self.all_strikes[event]:
-            if type(hit) is EdgeDisruption:
+            is_repair = hit.type == kind and hit not in impact.effects
+            if is_repair and isinstance(hit, EdgeDisruption):
                 words[rows] = impacts.in_words(hit)
+            elif is_repair and isinstance(hit, FirmDisruption):
+                words[rows] = [f"{other}; " * bool(other) + impacts.in_words(hit) for other in words[rows]]
         return words
 
     def strikes_without(self, event: int, edges: Flags) -> tuple[Strike, ...]:
@@ -114,6 +118,8 @@ def _highest(groups: Ints, values: Floats, count: int, otherwise: float) -> Floa
 def _all_sections(network: TransportNetwork, built: BuiltModel | None) -> tuple[gpd.GeoDataFrame, Ints]:
     """The sections and the places' connectors, and each edge's row. The ways round by minor roads have the next one."""
     edges = network.edges
+    if edges.empty:
+        return edges.assign(kind="")[_SECTION_COLUMNS], np.zeros(0, np.int64)
     nobody = pd.DataFrame({"node": np.zeros(0, np.int64), **dict.fromkeys(("id", "kind", "name", "place"), "")})
     agents = built.suppliers.agents if built else nobody
     sections = Sections(network, agents)
@@ -207,7 +213,7 @@ class _Network:
         bridge_days = bridge_days * self._hazard.duration_factor
         under_repair = (repair[self.section] > 0) & (work_days > 0) & (depth > self._hazard.threshold)
         repair_days = np.where(under_repair, (self._most(flooded, 0.0) + repair)[self.section], 0.0)
-        strikes = (*closures(repair_days, "damaged sections"), *closures(bridge_days, "bridges"))
+        strikes = (*closures(repair_days, "Damaged sections"), *closures(bridge_days, "Bridges"))
         # An effect that closes an edge for less than its repair takes adds nothing, unless it fades slowly.
         lasting = [one for one in impact.strikes if one.disruption.recovery_steps or one.parts]
         brief = [one for one in impact.strikes if not (one.disruption.recovery_steps or one.parts)]
@@ -255,13 +261,15 @@ def harm_of(
     )
     report_gaps(network, events, on_edges, on_firms, findings)
     lines.report_unpriced(on_edges)
+    report_bridges(network, on_edges, hazard, findings)
     if for_losses or hazard.damage.rows:
-        check_maps_reach(network, events, on_edges)
+        reached_by = (firms, events, on_firms) if network.edges.empty else (network.edges, events, on_edges)
+        check_maps_reach(*reached_by)
 
     # Water too shallow to close a road still damages it.
     any_water = hazard.model_copy(update={"threshold": 0.0}) if hazard.damage.rows else hazard
     exposed = np.concatenate([one.rows[one.exposure.exposed > 0] for one in on_edges])
-    rows = np.union1d(exposed[is_ranked(network)[exposed]], np.flatnonzero(lines.assets.priced))
+    rows = np.union1d(exposed[network.role[exposed] != "bypass"], np.flatnonzero(lines.assets.priced))
     wet = list(wet_by_event(network.edges.geometry.to_numpy(), rows, events, any_water))
     struck = [lines.struck(*event) for event in zip(events, on_edges, wet, strict=True)]
     strikes = [own.strikes + plants.strikes for own, plants in zip(struck, on_firms, strict=True)]

@@ -17,7 +17,7 @@ from graphsim.loaders.hazard_maps import Event, Polygons
 from graphsim.network.parts import Parts
 from graphsim.network.sections import is_ranked
 from graphsim.network.transport import TransportNetwork
-from graphsim.settings.disruptions import EdgeDisruption
+from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption
 from graphsim.settings.hazard import EdgeEffect, FirmEffect, Hazard
 from graphsim.settings.scenario import Scenario
 
@@ -98,6 +98,15 @@ def _joined(earlier: Polygons | None, layer: Polygons) -> Polygons:
     return Polygons(np.r_[earlier.shapes, layer.shapes], np.r_[earlier.values, layer.values])
 
 
+def _named(effects: Sequence[Effect]) -> list[Effect]:
+    """Explanations call each disruption by its name, which must be its own."""
+    names = [effect.name or f"Exposed {effect.type} ({in_words(effect)})" for effect in effects]
+    return [
+        effect.model_copy(update={"name": name if effect.name or names.count(name) == 1 else f"{name}, row {row}"})
+        for row, (effect, name) in enumerate(zip(effects, names, strict=True), 1)
+    ]
+
+
 def _impacts(
     table: gpd.GeoDataFrame,
     rows: Ints,
@@ -106,14 +115,15 @@ def _impacts(
     hazard: Hazard,
     findings: Findings,
 ) -> list[Impact]:
-    names = [f"{effect.type}.{number}" for number, effect in enumerate(effects)]
-    effects = [
-        effect.model_copy(update={"name": effect.name or name}) for effect, name in zip(effects, names, strict=True)
+    labels = [effect.name or f"{effect.type}.{number}" for number, effect in enumerate(effects)]
+    selected = [
+        np.isin(rows, select(table, table.geometry, effect, label, findings))
+        for effect, label in zip(effects, labels, strict=True)
     ]
-    selected = [np.isin(rows, select(table, table.geometry, effect, str(effect.name), findings)) for effect in effects]
-    for effect, picked in zip(effects, selected, strict=True):
+    for label, picked in zip(labels, selected, strict=True):
         if not picked.any():
-            raise InputError(f"{effect.name} selects only edges that cannot be exposed. List their mode under `modes`.")
+            raise InputError(f"{label} selects only edges that cannot be exposed. List their mode under `modes`.")
+    effects = _named(effects)
     lowest = [hazard.lowest_value(effect) for effect in effects]
 
     def holding(row: Ints, value: Floats) -> Ints:
@@ -146,10 +156,10 @@ def firm_impacts(firms: gpd.GeoDataFrame, events: Sequence[Event], hazard: Hazar
     return _impacts(firms, np.arange(len(firms)), hazard.firms, events, hazard, findings)
 
 
-def in_words(effect: EdgeDisruption | FirmEffect) -> str:
+def in_words(effect: EdgeDisruption | FirmDisruption) -> str:
     keys = ("capacity", "output", "speed", "cost", "stock_destroyed")
     parts = [f"{key} {getattr(effect, key):g}" for key in keys if getattr(effect, key, None) is not None]
-    if isinstance(effect, FirmEffect) and (lost := effect.capital_destroyed):
+    if isinstance(effect, FirmDisruption) and (lost := effect.capital_destroyed):
         parts.append(f"capital_destroyed {lost.money if lost.share is None else lost.share:g}")
     count, unit = (effect.duration, "step") if effect.duration else (effect.duration_days, "day")
     lasting = f" for {count:g} {unit}{'s' * (count != 1)}" if count else ""

@@ -60,7 +60,6 @@ def _listed(
         )
         if "km" in part:
             part = part.assign(exposed_km=exposed * part["km"], not_covered_km=not_covered * part["km"])
-        part["effect"] = np.array([*map(impacts.in_words, impact.effects), ""])[impact.effect]
         part = part.assign(**{name: values[number][impact.rows] for name, values in figures.items()})
         damaged = figures["damage"][number] > 0 if "damage" in figures else np.zeros(len(part), np.bool_)
         part.loc[damaged & ~wet, "status"] = "below_threshold"
@@ -69,6 +68,10 @@ def _listed(
         parts.append(part[wet | damaged | (not_covered > 0)])
     listed = pd.concat(parts, ignore_index=True)
     return listed[[*listed.columns.drop("geometry"), "geometry"]]
+
+
+def _effects(harm: Harm, kind: str) -> dict[str, Any]:
+    return {"effect": [harm.effects(event, kind) for event in range(len(harm.events))]}
 
 
 def _exposed(event: Event, network: TransportNetwork, edges: pd.DataFrame, firms: pd.DataFrame) -> dict[str, Any]:
@@ -247,8 +250,8 @@ def study_hazard(
     if built:
         edges = edges.assign(baseline_tons=tons)
     real = [impact.of_real_edges(network) for impact in harm.on_edges]
-    edges = _listed(edges, events, real, {"effect": list(map(harm.effects, range(len(events))))})
-    firms = _listed(harm.firms[[*FIRM_COLUMNS, "geometry"]], events, harm.on_firms, of_firms)
+    edges = _listed(edges, events, real, _effects(harm, "edges"))
+    firms = _listed(harm.firms[[*FIRM_COLUMNS, "geometry"]], events, harm.on_firms, _effects(harm, "firms") | of_firms)
     table = pd.DataFrame([_exposed(event, network, edges, firms) for event in events])
     yearly: dict[str, Any] = {}
     if simulate:

@@ -22,7 +22,7 @@ from graphsim.yardstick import yardstick_of
 
 _KM, _DAYS, _YEARS = Measure("km"), Measure("days"), Measure("years")
 _COST_LABELS = {"damage": "Damage", "total_loss": "Economic loss", "passenger_loss": "Passengers", "total_cost": "Sum"}
-_WATER = "#4a90c9"
+_WATER = "#0f9bb5"
 _MOST_PLACES = 200
 _LEADERS = 5
 _Mapped = tuple[dict[str, Any], dict[str, Any]]
