@@ -209,7 +209,7 @@ function showCompareView() {
   paintWith(["compare", ...answers, ...frames.map((frame) => frame?.step), ...pair], () => {
     const keys = [mainMap, secondMap()].map((map, side) => {
       map.caption.replaceChildren(element("b", {}, pair[side].name), answers[side] ? ` ${amount(answers[side].figures[0].value, data.lossUnit)}` : "");
-      return map.showCase(answers[side], frames[side], mostLoss);
+      return map.showCase(answers[side], frames[side], mostLoss, frames);
     });
     return keys[answers[0] ? 0 : 1];
   });

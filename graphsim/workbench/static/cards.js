@@ -3,7 +3,8 @@
 
 const firmsAt = places.id.map(() => []);
 firms.place.forEach((place, row) => firmsAt[place].push(row));
-const wayWords = (row) => (ways.kind[row] === "port" ? "port or border post" : dotted(ways.mode[row], amount(ways.km[row], "km")));
+const lengthInWords = (km) => (km < 1 ? amount(1000 * km, "m") : amount(km, "km"));
+const wayWords = (row) => (ways.kind[row] === "port" ? "port or border post" : dotted(ways.mode[row], lengthInWords(ways.km[row])));
 const yearly = (label, value) => (value ? [[`${label} a year`, amount(value, data.lossUnit)]] : []);
 
 function strikeAction(map, thing, [strike, lift]) {

@@ -78,7 +78,10 @@ class ModelMap {
     Object.assign(this, { flows, factsOf });
     this.drawNetwork(faint);
     // What has not changed steps back.
-    this.atlas.whenReady((map) => map.setPaintProperty("ways-lines", "line-opacity", flows?.moved.length ? 0.4 : 1));
+    this.atlas.whenReady((map) => {
+      map.setPaintProperty("ways-lines", "line-opacity-transition", { duration: 0 });
+      map.setPaintProperty("ways-lines", "line-opacity", flows?.moved.length ? 0.4 : 1);
+    });
     this.layers.changed.draw((row) => ways.kind[row] === "section" && line(row));
     this.layers.port.draw((row) => port(row) || { colour: PORT_COLOUR, radius: radius + 1 });
     this.layers.place.draw((row) => circle(row) || { colour: "#fff", rim: data.colours.muted, radius });
@@ -98,7 +101,7 @@ class ModelMap {
     return (row) => style.radius(amounts[row] ?? 0) > 3 && style.circle(amounts[row], colour);
   }
 
-  showCase(answer, frame, mostLoss) {
+  showCase(answer, frame, mostLoss, keyed = [frame]) {
     const style = this.style(mostLoss);
     const flows = frame && flowsIn(frame);
     const line = (row) => flows && style.changed(flows.tons[row], ways.tons[row], flows.status[row]);
@@ -117,7 +120,7 @@ class ModelMap {
       return [...keyPart("Normal freight", [...style.modeKey(new Set(ways.mode)), ...dots]), ...widths];
     }
     const changes = data.changeLabels.map((label, i) => keyItem("stroke", `background:${data.changeColours[i]}`, label));
-    const marks = Object.entries(MARKS).filter(([kind]) => frame[kind].length).map(([kind, label]) => element("li", {}, markIcon(kind), label));
+    const marks = Object.entries(MARKS).filter(([kind]) => keyed.some((each) => each?.[kind].length)).map(([kind, label]) => element("li", {}, markIcon(kind), label));
     return [
       ...keyPart("Freight", [...changes.toSpliced(style.unchanged, 1).reverse(), ...marks]),
       ...widths,
