@@ -83,7 +83,7 @@ class ModelMap {
       map.setPaintProperty("ways-lines", "line-opacity", flows?.moved.length ? 0.4 : 1);
     });
     this.layers.changed.draw((row) => ways.kind[row] === "section" && line(row));
-    this.layers.port.draw((row) => port(row) || { colour: PORT_COLOUR, radius: radius + 1 });
+    this.layers.port.draw((row) => port(row) || { colour: flows || faint ? data.colours.muted : PORT_COLOUR, radius: radius + 1 });
     this.layers.place.draw((row) => circle(row) || { colour: "#fff", rim: data.colours.muted, radius });
     this.marks.draw((row) => flows?.status[row] && { mark: flows.status[row] });
     this.firmMarks.draw((row) => halted.has(row) && onceASpot(row) && { mark: "firms" });
