@@ -1,7 +1,6 @@
 """The settings that the page lets a user change."""
 
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any, NamedTuple
 
 from graphsim.errors import InputError, suggest
@@ -40,7 +39,9 @@ def offered(scenario: Scenario, with_firms: bool) -> list[dict[str, Any]]:
     settings = scenario.model_dump(include=_GROUPS)
     listed = []
     for key, assumption in ASSUMPTIONS.items():
-        value: Any = reduce(lambda group, name: (group or {}).get(name), key.split("."), settings)
+        value: Any = settings
+        for name in key.split("."):
+            value = (value or {}).get(name)
         if with_firms or not assumption.of_firms:
             listed.append({"key": key, "value": value and round(value * assumption.scale, 9), **assumption._asdict()})
     return listed

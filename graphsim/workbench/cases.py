@@ -90,7 +90,7 @@ class Cases:
     def _as_given(self, hit: Hit) -> Disruption | ShockTable:
         if (given := self.given.get(hit.id)) is None:
             raise InputError(f"The scenario that the workbench was started with has no disruption {hit.id}.")
-        if not timing_of(given):
+        if isinstance(given, ShockTable) or not timing_of(given):
             return given
         fading = {} if hit.recovery or not given.recovery_steps else {"recovery": None, "recovery_steps": 0}
         return given.model_copy(update=_timing(hit) | fading)

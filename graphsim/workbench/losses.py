@@ -23,7 +23,7 @@ from graphsim.workbench.jobs import Job
 from graphsim.workbench.things import Things
 
 _MOST_GOODS = 6
-_NOISE = 1e-6  # As a share of the largest figure beside it.
+_NOISE = 1e-4  # In USD, tons or hours: what rounding leaves of a figure that is zero.
 _OTHER_FIGURES = {
     "undelivered_tons": "Goods not delivered",
     "facility_hours_lost": "Facilities out of service",
@@ -51,7 +51,7 @@ def _frame(step: int, flows: pd.DataFrame, timeseries: Timeseries, things: Thing
 
 def _above_noise(values: Any) -> Floats:
     values = np.asarray(values, np.float64)
-    return np.where(np.abs(values) > max(_NOISE * np.abs(values).max(initial=0), 1e-9), values, 0.0)
+    return np.where(np.abs(values) > _NOISE, values, 0.0)
 
 
 def _figures(result: Result, things: Things) -> list[dict[str, Any]]:
@@ -77,7 +77,7 @@ def loss(result: Result, things: Things) -> dict[str, Any]:
     column, lost = timeseries.loss_column, timeseries.lost
     by_place = np.zeros(len(things.places))
     by_place[things.place_rows(result.losses["id"], result.losses["kind"] == "country")] = result.losses[column]
-    goods = result.sectors[_above_noise(result.sectors[column]) > 0].nlargest(_MOST_GOODS, column)
+    goods = result.sectors[_above_noise(result.sectors[column] * lost.size) > 0].nlargest(_MOST_GOODS, column)
     bars = list(zip(goods["sector"].map(sector_names(things.built.suppliers.products)), goods[column], strict=True))
     chart = over_time(timeseries.panels()[0], scenario.step, timeseries.disrupted)
     return {

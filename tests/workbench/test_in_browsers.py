@@ -45,7 +45,7 @@ def test_close_a_road_see_who_loses_compare_reload_and_save(browser, client, wid
         assert len(names_drawn(tab, "ways")) == 4
         tab.click_map(ON_HIGH_ROAD)
         card, box = tab.card(), tab.box(".card")
-        assert (card["From"], card["To"], card["Normally, a week"]) == ("Farm", TOWN, "1,000 tons")
+        assert (card["From"], card["To"], card["Normally, a week"]) == (f"111 km W of {TOWN}", TOWN, "1,000 tons")
         assert "100 km" in tab.text(".card .note")
         assert 0 <= box["left"] < box["right"] <= width
         tab.click(".card button", "Close it")

@@ -7,6 +7,7 @@ const TILES = ["extra_freight", "value_added_loss", "undelivered_tons", "facilit
 const placeKind = (row) => (places.abroad[row] ? "buyers abroad" : "");
 const signed = (value, unit) => `${value > 0 ? "+" : ""}${amount(value, unit)}`;
 const percentOf = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${amount(Number((100 * share).toPrecision(2)))}%`);
+const isNotable = (value, unit, total) => value > (unit === total.unit ? 1e-4 * total.value : 0);
 const listingIn = (id, onPick, options = {}) => new Listing(byId(id), { search: false, firstRows: PANEL_ROWS, onPick, ...options });
 const rowsByFalling = (values) => [...values.keys()].filter((row) => values[row]).sort((a, b) => values[b] - values[a]);
 
@@ -105,7 +106,7 @@ function showDetours(frame) {
 
 function showAnswer(answer) {
   const [total, ...others] = answer.figures;
-  const notable = others.filter(({ key, value }) => TILES.includes(key) && value > 0 && amount(value) !== amount(total.value));
+  const notable = others.filter(({ key, value, unit }) => TILES.includes(key) && isNotable(value, unit, total) && amount(value) !== amount(total.value));
   byId("tiles").replaceChildren(...notable.map(({ label, value, unit }) => tile(label, amount(value, unit))));
   byId("course").innerHTML = total.value ? answer.html : ""; // The server has escaped it.
   showWho(answer);
@@ -161,7 +162,7 @@ function showDifferences(pair, answers) {
   const values = answers.map((answer) => figures.map(({ key }) => answer?.figures.find((one) => one.key === key)?.value ?? 0));
   const labels = { label: "Figure", names: true, values: figures.map(({ label }) => label) };
   const gap = (sides, unit) => (row) => sides[0][row] === sides[1][row] ? "the same" : signed(sides[1][row] - sides[0][row], unit(row));
-  const shown = [...figures.keys()].filter((row) => !row || values.some((side) => side[row] > 0));
+  const shown = [...figures.keys()].filter((row) => !row || values.some((side) => isNotable(side[row], figures[row].unit, { ...figures[0], value: side[0] })));
   figureList.show({ columns: columnsOf(labels, values, ""), rows: shown, subtitle: gap(values, (row) => figures[row].unit) });
   const losses = answers.map((answer) => answer?.places ?? places.id.map(() => 0));
   const rows = rowsByFalling(losses[0].map((loss, row) => Math.max(loss, losses[1][row])));
