@@ -18,7 +18,7 @@ from reports import MARKUP
 from graphsim.workbench.bench import Bench
 from graphsim.workbench.server import listen, serving
 
-ON_HIGH_ROAD, ON_LOW_ROAD, AT_TOWN, AT_HARBOUR = (10.5, 0), (10.5, -0.4), (11, 0), (12, 0)
+ON_HIGH_ROAD, AT_TOWN, AT_HARBOUR = (10.5, 0), (11, 0), (12, 0)
 HIGH_ROAD, LOW_ROAD = ({"kind": "section", "id": f"roads:{name}"} for name in ("high", "low"))
 HARBOUR = {"kind": "port", "id": f"Harbour {MARKUP}"}
 TOWN = f"Town {MARKUP}"

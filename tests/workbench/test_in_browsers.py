@@ -9,7 +9,6 @@ from workbenches import (
     GRAIN,
     HIGH_ROAD,
     ON_HIGH_ROAD,
-    ON_LOW_ROAD,
     ROUND_THE_FARM,
     TOWN,
     held_up,
@@ -136,6 +135,12 @@ def test_ports_and_firms_by_pointer_and_keyboard_and_a_server_that_is_gone(brows
         assert tab.card()["title"] == f"Harbour {MARKUP}"
         tab.click(".card button", "Close it")
         loses(tab, "45,000 USD")
+        tab.click("#cases button", "Rename")
+        tab.press(*"<i>Storm", "Enter")
+        assert tab.js("() => seen('#cases select')[0].selectedOptions[0].text") == "<i>Storm"
+        tab.wait_for("#answer[aria-busy=false] .chains")
+        printed = tab.printed_text()
+        assert all(words in printed for words in ("45,000 USD", "Who is hit", "Detours in week 1", "no forecast"))
 
         tab.fill(".finder input", "grain")
         tab.press("Enter")
@@ -143,8 +148,8 @@ def test_ports_and_firms_by_pointer_and_keyboard_and_a_server_that_is_gone(brows
         tab.press("Tab", "Tab", "Enter")
         tab.wait_for("#hits", f"{GRAIN} in Farm")
         tab.wait_for("#why .bars", "Harbour")
-        tab.click_map(ON_LOW_ROAD)
-        tab.card()
+        tab.click("#hits .name", "Harbour")
+        tab.wait_for(".card button", "Reopen it")
         tab.press("Escape")
         assert not tab.texts(".card")
 

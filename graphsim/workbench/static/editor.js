@@ -84,7 +84,11 @@ function caseControls() {
       change(() => (currentCase().name = input.value.trim() || currentCase().name));
     };
     const input = element("input", { type: "text", value: currentCase().name, maxLength: 60, onblur: finish });
-    input.onkeydown = ({ key }) => key === "Enter" && finish();
+    input.onkeydown = (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      finish();
+    };
     byId("cases").replaceChildren(labelled(input, "Name of the case"));
     input.select();
     input.focus();
