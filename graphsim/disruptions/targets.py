@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Ints
+from graphsim.disruptions.running_ids import with_own_ids
 from graphsim.disruptions.selectors import matching_each, select, selected_parts
 from graphsim.errors import InputError
 from graphsim.findings import Findings
@@ -61,6 +62,8 @@ def targets(
     kind: str, selector: Selector, network: TransportNetwork, suppliers: SupplierNetwork, label: str, findings: Findings
 ) -> Ints:
     """The selected edges (also of `gateways`), nodes, firms, links or final needs (`demand`), by row."""
+    if kind == "edges":
+        selector = with_own_ids(selector, network, label)
     table, shapes, shape_of = _selectable(kind, selector.where, network, suppliers, label)
     return _failing_with(select(table, shapes, selector, label, findings, shape_of), kind, selector, network)
 

@@ -1,5 +1,7 @@
 """Names that match nothing, and numbers that cannot be true."""
 
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
 import pytest
@@ -80,6 +82,7 @@ def test_forty_thousand_villages(tmp_path):
     def draw(**files):
         economy, _ = load_table(tmp_path, places=places, **files)
         settings = EconomySettings(io_table="table.csv", places="places.csv", suppliers_per_input=1)
+        economy = replace(economy, agents=economy.agents.assign(node=-1))
         drawn = SupplierDraw(economy, economy.table, settings, TransportNetwork.empty())
         return drawn.links(np.ones(len(economy.products)), seed=0)
 

@@ -14,7 +14,7 @@ from graphsim.analysis.studies.kept_runs import KeptRuns, name_of
 from graphsim.analysis.studies.samples import Sample, SamplePlan
 from graphsim.analysis.studies.variants import ModelVariants
 from graphsim.arrays import Floats, core_count
-from graphsim.errors import SimulationError
+from graphsim.errors import InputError, SimulationError
 from graphsim.evaluate.workers import Failure, failure_of, workers
 from graphsim.findings import Finding, Findings
 from graphsim.model.built import BuiltModel
@@ -80,8 +80,9 @@ def repeat(plan: SamplePlan, work: Work, about: object, parallelism: Parallelism
         try:
             answer = _answer(work, replace(parallelism, progress=progress, journal=None), plan.models, samples[row])
         except Exception as error:
-            if isinstance(error, SimulationError) and parallelism.scheduler:
-                raise  # The cluster is gone, for the other samples too.
+            of_the_cluster = isinstance(error, SimulationError) or (isinstance(error, InputError) and row == todo[0])
+            if parallelism.scheduler and of_the_cluster:
+                raise  # It is gone, or was never there, for the other samples too.
             answer = failure_of(error)
         keep(row, answer)
     return [answers[row] for row in range(len(samples))]
