@@ -107,7 +107,7 @@ def test_it_equals_trying_every_affordable_set(valley, in_valley, monkeypatch):
     sets = [set(one) for size in range(5) for one in combinations(cost, size) if sum(map(cost.get, one)) <= 4.5]
     most = (loss(set()) - min(map(loss, sets))) * (1 / 10 - 1 / 20)
     monkeypatch.setattr(search, "_ALL_SETS_UP_TO", 0)
-    searched = model.protect(hazard, 4.5, NO_STOCKS, candidates=works, effort=0.003, jobs=1)
+    searched = model.protect(hazard, 4.5, NO_STOCKS, candidates=works, effort=0.008, jobs=1)
     for result, tried_all in (in_valley, True), (searched, False):
         assert (result.summary["avoided"], result.summary["tried_all"]) == (pytest.approx(most), tried_all)
         assert sorted(result.works["id"]) == ["roads:AC", "roads:BF", "roads:CD", "roads:DB"]

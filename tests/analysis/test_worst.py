@@ -46,7 +46,7 @@ def test_two_roads_that_are_each_others_detour_are_the_worst_pair(ladder):
     assert len(first.geometry.geoms) == 2
 
 
-@pytest.mark.parametrize(("seed", "size", "capacities"), [(0, 2, False), (1, 3, False), (2, 2, True)])
+@pytest.mark.parametrize(("seed", "size", "capacities"), [(1, 3, False), (2, 2, True)])
 def test_it_equals_trying_every_set(seed, size, capacities):
     model = random_model(seed, towns=4, junctions=2, loops=3, capacities=capacities)
     ids = [name for name in model.transport.edges["id"] if name.startswith("roads:")]

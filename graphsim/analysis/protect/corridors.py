@@ -1,6 +1,6 @@
 """An estimate of what any set of works avoids, from the ways that they keep open, and the best set by that estimate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import scipy.sparse
 from graphsim.agents.economy_arrays import EconomyArrays
 from graphsim.analysis.hazard.harm import Harm
 from graphsim.analysis.protect.appraisal import Appraiser, Chosen
-from graphsim.analysis.protect.reopening import SAVINGS, Lanes, Reopening, Ways
+from graphsim.analysis.protect.reopening import BUYERS, SAVINGS, Lanes, Reopening, Ways
 from graphsim.analysis.protect.standards import Term
 from graphsim.arrays import Floats, Ints, random_stream, sum_by
 
@@ -46,8 +46,9 @@ class Corridors:
         self._events: dict[int, Reopening] = {}
         self._stakes: list[_Stake] = []
         self._ways: dict[int, Ways] = {}
+        self._routed: set[Chosen] = {frozenset()}
         self._stream = random_stream(0, "tolls")
-        self._rates = np.array([1.0, 1.0, *[_FIRST_RATE] * (len(SAVINGS) - 2)])
+        self._rates = np.array([1.0, 1.0, *[_FIRST_RATE] * len(BUYERS)])
         for event in sorted({term.event for term in terms if term.holds.nnz}):
             own = [term for term in terms if term.event == event and term.holds.nnz]
             piece = _pieces(own)
@@ -60,10 +61,10 @@ class Corridors:
         the freight of a middling trip. `scatter` varies the tolls at random.
         """
         lanes = self._lanes
-        trip = float(lanes.usual_cost @ lanes.freight / max(lanes.freight.sum(), 1e-300)) or 1.0
+        trip = float(lanes.usual_cost @ lanes.freight / max(lanes.freight @ (lanes.usual_cost > 0), 1e-300)) or 1.0
         for strength in strengths:
             tolls = self._costs / (np.median(self._costs) or 1.0) * trip
-            tolls *= self._stream.lognormal(0.0, scatter, len(tolls))
+            tolls *= self._stream.lognormal(0.0, scatter, len(tolls)) if scatter else 1.0
             tolls = tolls * strength if np.isfinite(strength) else np.full(len(tolls), np.inf)
             tolls[list(made)] = 0.0
             for event, reopening in self._events.items():
@@ -74,9 +75,16 @@ class Corridors:
                     spell.explore(least)
         self._ways = {}
 
+    def route(self, sets: Iterable[Chosen]) -> None:
+        """Find the very ways that freight takes with each of these sets. Other sets' estimates may miss some."""
+        for chosen in sets:
+            if chosen not in self._routed:
+                self._routed.add(chosen)
+                self.explore(chosen, [np.inf])
+
     def _ways_of(self, stake: _Stake) -> Ways:
         if stake.event not in self._ways:
-            self._ways[stake.event] = self._events[stake.event].ways(self._rates)
+            self._ways[stake.event] = self._events[stake.event].ways()
         return self._ways[stake.event]
 
     def _taken(self, stake: _Stake, chosen: Chosen) -> Ints:
@@ -97,18 +105,16 @@ class Corridors:
 
     def learn(self, losses_avoided: dict[Chosen, float]) -> None:
         """Fit what held-up goods cost, for each kind of buyer, to simulated sets."""
-        savings = np.array([self._savings(chosen)[1:] for chosen in losses_avoided])
-        avoided = np.array(list(losses_avoided.values()))
-        goods = savings[:, 1:].sum(axis=1)
-        mean = max((avoided - savings[:, 0]) @ goods / (goods @ goods), 1e-3) if goods.any() else _FIRST_RATE
-        usual = np.array([1.0, *[mean] * (savings.shape[1] - 1)])
-        scale = np.abs(avoided).max() or 1.0
-        hold = _STIFFNESS * np.eye(len(usual))
-        factors = scipy.optimize.nnls(
-            np.vstack([savings * usual / scale, hold]), np.r_[avoided / scale, hold.diagonal()]
-        )[0]
-        self._rates = np.r_[1.0, usual * np.maximum(factors, 0.1)]
-        self._ways = {}
+        savings = np.array([self._savings(chosen) for chosen in losses_avoided])
+        avoided = np.array(list(losses_avoided.values())) - savings[:, SAVINGS.index("freight")]
+        goods = savings[:, -len(BUYERS) :]
+        if (total := goods.sum(axis=1)).any():
+            mean = max(avoided @ total / (total @ total), 1e-3)
+            scale, hold = np.abs(avoided).max() or 1.0, _STIFFNESS * np.eye(len(BUYERS))
+            factors = scipy.optimize.nnls(
+                np.vstack([goods * mean / scale, hold]), np.r_[avoided / scale, hold.diagonal()]
+            )
+            self._rates[-len(BUYERS) :] = mean * np.maximum(factors[0], 0.1)
 
     def together(self, chosen: Chosen) -> list[Chosen]:
         """The works of each way that needs several of the `chosen`, those that save most first."""

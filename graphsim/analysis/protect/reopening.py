@@ -26,6 +26,7 @@ BUYERS = ("household", "firm", "country")
 SAVINGS = ("direct", "freight", *BUYERS)
 """What a way saves: damage and passengers' loss, extra freight, and the goods held up for each kind of buyer."""
 
+_GOODS_FIRST = np.array([1.0, 1.0, *[1e3] * len(BUYERS)])  # A shipper takes any way that is not too dear.
 _NO_NODES = np.empty(0, np.int64)
 
 
@@ -83,8 +84,10 @@ class Spell:
         marks = random_stream(0, "marks of edges").integers(1, 2**40, len(piece)) * (self._piece >= 0)
         self._along = np.column_stack([lanes.edge_cost, marks])
         self._unhelped = self._losses(built.router.rerouted(built.lanes, shut))[0]
-        self._needs: list[NDArray[np.uint8]] = []
-        self._savings: list[Floats] = []
+        # The ways found so far: each one's position in `rows`, its pieces as bits, and what it saves.
+        self._lane: Ints = np.empty(0, np.int64)
+        self._needs: NDArray[np.uint8] = np.packbits(np.empty((0, self._count), np.bool_), axis=1)
+        self._savings: Floats = np.empty((0, len(SAVINGS)))
 
     def _losses(self, routes: Routes) -> tuple[Floats, Floats]:
         """Each touched lane's `SAVINGS` that are still to be had, and a number for the pieces on its route."""
@@ -112,28 +115,27 @@ class Spell:
         on_piece = self._piece[edges] >= 0
         needs = np.zeros((len(first), self._count), np.bool_)
         needs[alike[np.searchsorted(self.rows, lane[on_piece])], self._piece[edges[on_piece]]] = True
-        self._needs.append(np.packbits(needs, axis=1)[alike])
-        self._savings.append(self._unhelped - losses)
+        self._add(np.packbits(needs, axis=1)[alike], self._unhelped - losses)
 
-    def ways(self, rates: Floats) -> Ways:
-        """Without those that need more than another and save no more. `rates` turns `SAVINGS` into money."""
-        first, alike = _distinct(np.hstack(self._needs))
-        needs = np.array([one[first] for one in self._needs])
-        savings = np.array([[sum_by(alike, column, len(first)) for column in one.T] for one in self._savings])
-        savings = savings.transpose(0, 2, 1)
-        worth = savings @ rates
-        kept = (worth > 0) & needs.any(axis=2)
-        for one, other in np.argwhere(~np.eye(len(needs), dtype=np.bool_)).tolist():
-            needs_less = ~(needs[other] & ~needs[one]).any(axis=1)
-            kept[one] &= ~(kept[other] & needs_less & (worth[other] >= worth[one] * (1 - 1e-9)))
-        lane = np.nonzero(kept)[1]
-        listed, kind = _distinct(needs[kept])
-        marks = random_stream(0, "marks of ways").integers(1, 2**40, len(listed))
-        group = np.unique(sum_by(lane, marks[kind].astype(np.float64), len(first)), return_inverse=True)[1][lane]
+    def _add(self, needs: NDArray[np.uint8], savings: Floats) -> None:
+        """One way for each lane. None is kept that needs all that another does, and saves no more."""
+        lane, worth = self._lane, savings @ _GOODS_FIRST
+        own, gain = needs[lane], worth[lane] * (1 - 1e-9) - self._savings @ _GOODS_FIRST
+        is_new = (worth > 0) & needs.any(axis=1)
+        is_new[lane[(gain <= 0) & ~(self._needs & ~own).any(axis=1)]] = False
+        kept = ~(is_new[lane] & (gain >= 0) & ~(own & ~self._needs).any(axis=1))
+        self._lane = np.r_[lane[kept], np.flatnonzero(is_new)]
+        self._needs = np.vstack([self._needs[kept], needs[is_new]])
+        self._savings = np.vstack([self._savings[kept], savings[is_new]])
+
+    def ways(self) -> Ways:
+        listed, kind = _distinct(self._needs)
+        marks = random_stream(0, "marks of ways").integers(1, 2**40, len(listed)).astype(np.float64)
+        group = np.unique(sum_by(self._lane, marks[kind], len(self.rows)), return_inverse=True)[1][self._lane]
         _, row, way = np.unique(group * len(listed) + kind, return_index=True, return_inverse=True)
-        pieces = np.unpackbits(needs[kept][row], axis=1, count=self._count)
-        totals = np.column_stack([sum_by(way, column, len(row)) for column in savings[kept].T])
-        return Ways(group[row], scipy.sparse.csr_array(pieces, dtype=np.float64), totals)
+        pieces = scipy.sparse.csr_array(np.unpackbits(self._needs[listed], axis=1, count=self._count), dtype=np.float64)
+        totals = np.column_stack([sum_by(way, column, len(row)) for column in self._savings.T])
+        return Ways(group[row], pieces[kind[row]], totals)
 
 
 class Reopening:
@@ -160,8 +162,8 @@ class Reopening:
         spells = (Spell(lanes, np.flatnonzero(edges), steps, piece) for edges, steps in _spells(closed_steps))
         self.spells = [spell for spell in spells if len(spell.rows)]
 
-    def ways(self, rates: Floats) -> Ways:
-        parts = [self._direct, *(spell.ways(rates) for spell in self.spells)]
+    def ways(self) -> Ways:
+        parts = [self._direct, *(spell.ways() for spell in self.spells)]
         starts = np.cumsum([0, *(part.group.max(initial=-1) + 1 for part in parts)])
         return Ways(
             np.concatenate([part.group + start for part, start in zip(parts, starts, strict=False)]),

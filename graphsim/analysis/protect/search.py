@@ -13,11 +13,12 @@ from graphsim.model.built import BuiltModel
 
 # A run takes a time that grows with the links. A count, not seconds, bounds the search, so that it gives the same
 # answer on any machine.
-_LINK_RUNS, _RUNS = 1.2e8, (60, 4000)
-_TOLLS = (0.0, 0.03, 0.2, 1.0, 10.0)
+_LINK_RUNS, _RUNS = 1e8, (50, 4000)
+_TOLLS = (0.0, 0.03, 0.2, 1.0, 30.0)
 _ROUNDS = 3
 _MOST_MOVES = 20
-_SEARCH_SHARE = 0.75  # The other runs show what each chosen work adds.
+_SEARCH_SHARE = 0.65  # The other runs show what each chosen work adds.
+_RUNS_PER_ROUTED = 4  # Routing a set takes a fraction of a run, but has only one core.
 _ALL_SETS_UP_TO = 20  # Works.
 _NOISE = 1e-4  # Of the shortcuts of a run, as a share of what all works avoid.
 
@@ -93,6 +94,12 @@ class Search:
     def _proposal(self, budget: float, bonus: Floats) -> Chosen:
         return self._filled(self.corridors.best(budget, bonus), budget, bonus)
 
+    def weightiest(self, chosen: Chosen) -> list[int]:
+        """The works that the set could least do without, as many as there is time to route it without."""
+        estimate = self.corridors.estimate
+        order = sorted(chosen, key=lambda work: (estimate(chosen - {work}), work))
+        return order[: self.appraiser.runs // _RUNS_PER_ROUTED]
+
     def _share(self, share: float) -> float:
         """The count of runs after that share of those that are left."""
         made = len(self.appraiser.losses)
@@ -149,19 +156,24 @@ class Search:
     def run(self, budget: float, others: Iterable[float] = (), start: Chosen = NOTHING) -> Chosen:
         """`others` are the budgets of the curve, and `start` is a set that is known to be good."""
         appraiser, others = self.appraiser, list(others)
-        appraiser.simulate([start, self._proposal(budget, self._no_bonus)])
+        first = self._proposal(budget, self._no_bonus)
+        appraiser.simulate([start, first])
+        self.corridors.route([start, first])
         self._learn()
-        appraiser.simulate(self._proposal(other, self._no_bonus) for other in others)
+        # A set for less money takes other ways, and shows which of the dearer works can be done without.
+        for other in (other for other in others if other < budget):
+            self.corridors.explore(self._proposal(other, self._no_bonus), _TOLLS[3:4])
         self._try_all(budget)
         self._try_each_alone(budget)
-        for _ in range(_ROUNDS):
-            self.corridors.explore(self.leader(budget), [math.inf, *_TOLLS[2:4]], scatter=0.5)
+        for turn in range(_ROUNDS):
+            base = self.leader(budget)
+            self.corridors.explore(base, _TOLLS[2:4], scatter=0.5)
+            self.corridors.route([base, *(base - {work} for work in self.weightiest(base) if not turn)])
             self._learn()
-            if (proposal := self._proposal(budget, self._no_bonus)) in appraiser.tried:
+            appraiser.simulate([self._proposal(budget, self._no_bonus)], self._limit)
+            if self.leader(budget) == base:
                 break
-            appraiser.simulate([proposal], self._limit)
-            if self.leader(budget) != proposal:
-                break
+        appraiser.simulate(self._proposal(other, self._no_bonus) for other in others)
         for one in budget, *others:
             self.improve(one)
         return self.leader(budget)

@@ -18,10 +18,15 @@ class Worth:
         self._search = search
         self._chosen = chosen
         appraiser = search.appraiser
-        dearest = sorted(chosen, key=lambda work: (-search.costs[work], work))
+        weightiest = search.weightiest(chosen)
+        search.corridors.route([chosen, *(one for work in weightiest for one in (frozenset([work]), chosen - {work}))])
         likely = list(self._on_one_way())
-        wanted = [one for package in likely for one in (package, *(frozenset([work]) for work in sorted(package)))]
-        wanted += [one for work in dearest for one in (chosen - {work}, frozenset([work]))]
+        wanted = [*likely, *(frozenset([work]) for package in likely for work in sorted(package))]
+        wanted += [
+            one
+            for work in dict.fromkeys([*weightiest, *sorted(chosen)])
+            for one in (chosen - {work}, frozenset([work]))
+        ]
         appraiser.simulate(wanted, appraiser.runs)
         self.packages = list(self._on_one_way())
         # Works on different ways also need each other, where a firm can do nothing without the inputs of both.
@@ -54,10 +59,16 @@ class Worth:
 
     def _on_one_way(self) -> Iterator[Chosen]:
         taken: set[int] = set()
-        for package in self._search.corridors.together(self._chosen):
+        corridors = self._search.corridors
+        for package in corridors.together(self._chosen)[: self._search.appraiser.runs]:
             if taken.isdisjoint(package) and self._reinforce(package):
-                taken |= package
-                yield package
+                # An estimate misses the ways that have not been found, so each work is routed before it is said to
+                # avoid little alone.
+                parts = [package, *(frozenset([work]) for work in sorted(package))]
+                corridors.route(part for part in parts if not self._is_simulated(part))
+                if self._reinforce(package):
+                    taken |= package
+                    yield package
 
     def of_works(self) -> pd.DataFrame:
         works, chosen = range(len(self._search.costs)), self._chosen
@@ -82,7 +93,8 @@ class Worth:
                 "cost": list(map(self._search.cost, self.packages)),
                 "avoided": list(map(self._gain, self.packages)),
                 "sum_of_parts": [sum(map(self.alone, rows)) for rows in members],
-                "simulated": [self._is_simulated(one, *(frozenset([work]) for work in one)) for one in self.packages],
+                "simulated": list(map(self._is_simulated, self.packages)),
+                "parts_simulated": [self._is_simulated(*(frozenset([work]) for work in one)) for one in self.packages],
             }
         )
         together, apart = (table[key] * annuity >= table["cost"] for key in ("avoided", "sum_of_parts"))
