@@ -9,10 +9,10 @@ model = gs.load(gs.demo_folder() / "model.yaml")
 closure = gs.EdgeDisruption(
     name="Memphis corridor",
     where={"mode": ["road", "rail"]},
-    near={"lon": -90.2, "lat": 35.15, "km": 10},
+    near={"lon": -90.09, "lat": 35.14, "km": 3},
     duration=4,
 )
-result = model.run(gs.Scenario(disruptions=[closure], steps=16))
+result = model.run(gs.Scenario(disruptions=[closure], tolerance=0.001))
 result.save("corridor")
 
 flows = result.flows(step=1)

@@ -20,10 +20,11 @@ def test_it_needs_no_repair_and_settles(result):
     assert result.summary["settled"]
 
 
-def test_the_loss_is_detours_and_late_goods_and_worst_at_houston(result):
+def test_the_loss_is_detours_late_goods_and_shortages_and_worst_at_houston(result):
     summary = result.summary
     assert 100 < summary["total_loss"] < 20_000
-    assert min(summary["extra_freight"], summary["delay_loss"]) > summary["total_loss"] / 10
+    for part in "extra_freight", "delay_loss", "household_shortfall":
+        assert summary[part] > summary["total_loss"] / 20
     assert result.losses.query("kind == 'place'").nlargest(1, "total_loss")["name"].item() == "Houston"
     assert set(result.sectors.nlargest(3, "total_loss")["sector"]) > {"324", "325"}
 

@@ -34,6 +34,6 @@ disruptions:
     near: {lon: -95.3, lat: 29.7, km: 80}
     capacity: 0                       # share of capacity left
     start: 1
-    duration: 2
+    duration: 4                       # long enough for some buyers' stocks to run out
     recovery: linear                  # then they restart over two weeks
     recovery_steps: 2
