@@ -73,9 +73,16 @@ def wet_parts(lines: Any, event: Event, hazard: Hazard) -> Wet:
     found: list[tuple[Any, ...]] = [(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0))]
     for segment, cell, start, stop in _crossed_cells(segments.start, segments.end, event.layer):
         values = hazard_maps.raster_values(event.layer, cell, event.source, hazard)
-        found.append(tuple(column[values > hazard.threshold] for column in (segment, start, stop, values)))
+        found.append(_runs(*(column[values > hazard.threshold] for column in (segment, start, stop, values))))
     segment, start, stop, values = map(np.concatenate, zip(*found, strict=True))
     return Wet(segments.parts(segment, start, stop), values)
+
+
+def _runs(segment: Ints, start: Floats, stop: Floats, values: Floats) -> tuple[Ints, Floats, Floats, Floats]:
+    """Cells of one value in a row as one piece, so that a fine map of a few classes takes little memory."""
+    opens = np.ones(len(segment), np.bool_)
+    opens[1:] = (segment[1:] != segment[:-1]) | (values[1:] != values[:-1]) | (abs(start[1:] - stop[:-1]) > _ROUNDING)
+    return segment[opens], start[opens], stop[np.roll(opens, -1)], values[opens]
 
 
 def deepest(layers: Sequence[Wet]) -> Wet:
