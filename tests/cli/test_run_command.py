@@ -32,7 +32,7 @@ def test_run_writes_what_the_interface_names(cli, tmp_path):
     assert summary["steps"] == run["settings"]["scenario"]["steps"] == 20
     assert summary["route_cache"]["misses"] > 0
     assert summary["peak_memory_mb"] > 10
-    assert {"build", "simulate", "routing", "shipping"} < set(summary["seconds"])
+    assert {"build", "simulate", "produce", "send"} < set(summary["seconds"])
     assert len(run["input_hashes"]["mrio.csv"]) == 64
     assert pd.read_csv(tmp_path / "timeseries.csv")["total_loss"].sum() == pytest.approx(summary["total_loss"])
     assert {"step", "product", "demand", "supply", "excess_demand", "price"} == set(
