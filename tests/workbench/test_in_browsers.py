@@ -147,7 +147,7 @@ def test_ports_and_firms_by_pointer_and_keyboard_and_a_server_that_is_gone(brows
         assert tab.card()["Sells a year"] == "52 million USD"
         tab.press("Tab", "Tab", "Enter")
         tab.wait_for("#hits", f"{GRAIN} in Farm")
-        tab.wait_for("#why .bars", "Harbour")
+        tab.wait_for("#answer[aria-busy=false] #why .bars", "Harbour")
         tab.click("#hits .name", "Harbour")
         tab.wait_for(".card button", "Reopen it")
         tab.press("Escape")

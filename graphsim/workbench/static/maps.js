@@ -15,7 +15,7 @@ const keyPart = (title, items) => (items.length ? [element("div", {}, element("h
 const dotKey = (colour, rim, label) => keyItem("circle", `width:9px;height:9px;background:${colour};color:${rim}`, label);
 
 // The amount of a full-size circle. Trading partners lie out of sight, and must not make every town a speck.
-const fullCircle = (amounts) => largest(amounts.map((value, row) => value / (places.abroad[row] ? 4 : 1)));
+const fullCircle = (amounts) => largest(amounts.map((value, row) => (places.point[row] ? value / (places.abroad[row] ? 4 : 1) : 0)));
 
 function flowsIn(frame) {
   const flows = { ...frame, tons: [...ways.tons], status: [] };
