@@ -143,6 +143,7 @@ def test_daily_and_weekly_steps_take_the_same_routes(seed):
 def test_the_economy_returns_to_baseline(seed, options):
     model = model_of(seed)
     step = "week" if options["step"] == "day" else options["step"]
+    options["behaviour"]["stock_days"] = options["behaviour"]["stock_days"] or None  # Or any ripple stops firms.
     result = model.run(options | {"step": step, "steps": 1500, "disruptions": trouble(model, seed)})
     first, last = result.timeseries.iloc[0], result.timeseries.iloc[-1]
     assert result.summary["settled"]
