@@ -177,9 +177,9 @@ class Damage(Settings):
     """To the bridges of the model's `transport`."""
     firms: Annotated[tuple[FirmDamage, ...], BeforeValidator(as_list)] = ()
     """To firms."""
-    usd_per_eur: float = Field(1.11, ge=0.01, le=100)
+    usd_per_eur: float = Field(default=1.11, ge=0.01, le=100)
     """For the published costs, which are in euros. The default is the rate of 2015."""
-    cost_factor: float = Field(1.0, ge=0.001, le=1000)
+    cost_factor: float = Field(default=1.0, ge=0.001, le=1000)
     """A factor on all damage, as for local or later prices. It changes no time of repair."""
 
     @property

@@ -64,13 +64,14 @@ def _of_polygons(polygons: Polygons, hazard: Hazard, around: Floats) -> Any:
 
 def extents(events: Sequence[Event], hazard: Hazard, around: Floats) -> list[Any]:
     """A shape for each event, near some rows of longitude and latitude. A rarer one includes the more frequent."""
-    found, milder = [], []
+    found: list[Any] = []
+    milder: list[Any] = []
     for event in events:
         if isinstance(event.layer, Polygons):
             own = list(_of_polygons(event.layer, hazard, around))
         else:
             own = list(split_at_antimeridian(np.array([*_of_raster(event.layer, event, hazard, around)], object)))
-        parts = shapely.make_valid(np.array(own + milder * bool(event.return_period), object), method="structure")
+        parts = shapely.make_valid(np.array(own + milder * bool(event.return_period), np.object_), method="structure")
         found.append(shapely.union_all(parts[shapely.get_dimensions(parts) == 2]))
         milder = [found[-1]] if event.return_period else milder
     return found
