@@ -73,7 +73,8 @@ def wet_parts(lines: Any, event: Event, hazard: Hazard) -> Wet:
     found: list[tuple[Any, ...]] = [(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0))]
     for segment, cell, start, stop in _crossed_cells(segments.start, segments.end, event.layer):
         values = hazard_maps.raster_values(event.layer, cell, event.source, hazard)
-        found.append(_runs(*(column[values > hazard.threshold] for column in (segment, start, stop, values))))
+        above = values > hazard.threshold
+        found.append(_runs(segment[above], start[above], stop[above], values[above]))
     segment, start, stop, values = map(np.concatenate, zip(*found, strict=True))
     return Wet(segments.parts(segment, start, stop), values)
 
