@@ -13,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "validation.md"
-TOPICS = ("events", "freight", "losses")
+TOPICS = ("events", "freight", "losses", "sensitivity")
 OPENING = """# Validation
 
 `python scripts/build_validation_page.py` runs these checks and writes this page. They hold runs against real events
