@@ -72,7 +72,8 @@ class LaneBuilder:
         parts = self._with_modes(self._with_kinds(parts, band, of_product))
         parts, lane, lanes = self._within_capacities(*self._routed(parts))
         used, profile = np.unique(np.r_[of_product, lanes.trips.profile], return_inverse=True)
-        known, (of_product, profile) = self._numbers.profiles, np.split(profile.astype(np.int32), [len(of_product)])
+        known = self._numbers.profiles
+        of_product, of_lane = np.split(profile.astype(np.int32), [len(of_product)])
         plan = replace(
             self._plan, profiles=tuple(known[row] for row in used), profile_of_product=(*of_product.tolist(),)
         )
@@ -80,7 +81,7 @@ class LaneBuilder:
         links = self._links.drop(columns=["mode", "off_network"], errors="ignore")
         links = links.iloc[parts.whole[order]].reset_index(drop=True)
         links = links.assign(value=links["value"] * parts.share[order], lane=lane[order])
-        return Routed(links, replace(lanes, trips=lanes.trips._replace(profile=profile)), plan, self._network)
+        return Routed(links, replace(lanes, trips=lanes.trips._replace(profile=of_lane)), plan, self._network)
 
     def _routes(self, trips: Trips) -> Routes:
         plan = replace(self._plan, profiles=self._numbers.profiles)

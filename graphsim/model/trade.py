@@ -100,7 +100,7 @@ class TradeSharer:
         handles = np.array(
             [[one.handles(getattr(p, direction.side), p.sector_type) for one in gateways] for p in profiles]
         )
-        for number in np.unique(trips.profile[~handles.any(axis=1)[trips.profile]]).tolist():
+        for number in np.unique(trips.profile[~handles[trips.profile].any(axis=1)]).tolist():
             goods = profiles[number]
             raise refusal(
                 f"No gateway handles the {direction.name}s of {goods.sector_type or 'goods'} that are traded with "

@@ -110,7 +110,7 @@ class SupplierDraw:
             return decays
         trip_km, missed = self._sites.km_along(self._network), []
         lacking = self._products["off_network_share"].fillna(0.0).to_numpy()
-        for product in stated:
+        for product in stated.tolist():
             traders = self._through_gateways(self._traders_of(product), product)
             market, _, _, part = self._market(traders)
             nearest = 1 - lacking[product] if self._settings.off_network == "longest_hauls" else 1.0

@@ -48,7 +48,9 @@ class Market:
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
-    def decay_for(self, haul_km: float, trip_km: Floats, nearest: float = 1.0) -> tuple[float, float]:
+    def decay_for(
+        self, haul_km: float, trip_km: np.typing.NDArray[np.float32], nearest: float = 1.0
+    ) -> tuple[float, float]:
         """The decay whose mean haul is nearest to `haul_km`, and that haul.
 
         The mean is over the `nearest` share of the tons that stay at home, and a delivery is `trip_km` long.

@@ -20,7 +20,7 @@ _FERRY_FLAGS = ("yes", "true", "1")
 
 def _ferries(edges: pd.DataFrame, inputs: TransportInputs) -> Flags:
     """Those of which a column says so. A name does only if it is that word, since many a road is called after one."""
-    ferry = edges["line"].isin(inputs.lines["line"][inputs.lines["ferry"]]).to_numpy(copy=True)
+    ferry: Flags = edges["line"].isin(inputs.lines["line"][inputs.lines["ferry"]]).to_numpy(copy=True)
     for name, column in edges.drop(columns=["geometry", "aliases", "copy_values"]).items():
         if name.casefold() == "ferry":
             ferry |= column.astype("str").str.casefold().isin(_FERRY_FLAGS).to_numpy(np.bool_)
@@ -73,7 +73,7 @@ def with_minor_roads(network: TransportNetwork, stops: Ints, inputs: TransportIn
 def with_ways_round(network: TransportNetwork, rows: Ints, over_an_area: bool) -> Ints:
     """The edges that fail with some that were selected. Minor roads survive the failure of one road, and no more."""
     edges, is_minor = network.edges, network.role == "bypass"
-    own = rows[~is_minor[rows]]
+    own: Ints = rows[~is_minor[rows]]
     if not is_minor.any() or not len(own):
         return rows
     roads = edges.iloc[own][lambda table: table["way_round"] != ""]

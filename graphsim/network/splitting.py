@@ -17,7 +17,7 @@ from graphsim.network.paths import GRID_M, Paths, least_of_each, run_starts, to_
 from graphsim.network.transfers import shares_by_length
 from graphsim.network.transport import TransportNetwork
 
-_PLAIN_EDGE = {"oneway": False, "detour_only": False, "capacity": np.inf}
+_PLAIN_EDGE: dict[str, object] = {"oneway": False, "detour_only": False, "capacity": np.inf}
 _PLAIN_EDGE |= dict.fromkeys(("name", "surface", "copy_values", "section", "way_round"), "")
 _SHARED_BY_LENGTH = ["km", "hours", "cost"]
 

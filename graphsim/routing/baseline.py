@@ -81,7 +81,7 @@ class CapacityFit:
 
     def _shares(self, routes: Routes, tons: Floats, urgency: Floats, over: Flags, left: Floats, full: Flags) -> Floats:
         """The share of each route's tons that gets room."""
-        asking = routes.least(1.0 - over) == 0
+        asking = routes.least(np.where(over, 0.0, 1.0)) == 0
         rows, share = np.flatnonzero(asking), np.ones(len(routes))
         regret = self._route(self._keeping_off(routes.trips.take(rows), over | full)).cost - routes.cost[rows]
         first, edges = routes.edge_lists(len(left), asking)

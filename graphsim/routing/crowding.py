@@ -22,7 +22,7 @@ class Crowding:
         limited: Flags,
         closures: Groups,
     ) -> None:
-        marks = limited * random_stream(0, "marks").integers(1, 2**36, len(limited)).astype(np.float64)
+        marks = np.where(limited, random_stream(0, "marks").integers(1, 2**36, len(limited)), 0).astype(np.float64)
         self._km_steers = any(profile.weights[3] for profile in plan.profiles)
         if not self._km_steers:
             router = Router(router.weights.with_km(marks), plan, settings, lanes.trips)

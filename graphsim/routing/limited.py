@@ -113,7 +113,8 @@ class LimitedSearch:
 
     def path(self, end: int, closed_arcs: Ints | None = None) -> Ints:
         """The edges to another node, or none."""
-        spent, closed = self._problem.spent, [] if closed_arcs is None else closed_arcs
+        spent = self._problem.spent
+        closed = np.empty(0, np.int64) if closed_arcs is None else closed_arcs
         weights = spent[closed, 0]
         spent[closed, 0] = np.inf
         while (

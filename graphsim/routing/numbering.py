@@ -27,4 +27,4 @@ class ProfileNumbers:
         known = self.profiles
         row, pairs = pd.factorize(np.asarray(codes, np.int64) * len(known) + numbers, sort=True)
         varied = [self.of(vary(known[pair % len(known)], pair // len(known))) for pair in pairs.tolist()]
-        return np.array(varied, np.int32)[row]
+        return np.asarray(np.array(varied, np.int32)[row])

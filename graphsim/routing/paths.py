@@ -50,7 +50,7 @@ def candidates(
 
 def _within_limits(view: View, trips: Trips, rows: Ints) -> Forest:
     """The best paths that keep to the limits, for the trips that have one."""
-    paths = {}
+    paths: dict[int, Ints] = {}
     for part in rows_by(trips.origin[rows]):
         search = LimitedSearch(view, int(trips.origin[rows[part[0]]]))
         paths |= {row: path for row in rows[part].tolist() if len(path := search.path(int(trips.destination[row])))}

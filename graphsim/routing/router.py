@@ -109,7 +109,7 @@ class Router:
     def choices(self, trips: Trips) -> Iterator[tuple[Ints, Choices, Ints]]:
         """For trips that have ways: the rows of some, the table of their ways, and their rows in that."""
         keys, left = trips.keys(self._node_count), np.arange(len(trips.origin))
-        found = []
+        found: list[tuple[Ints, Choices, Ints]] = []
         with self._listing:
             if len(left) and self._lanes and not self._tables:
                 self._list(self._lanes.take(np.flatnonzero(self.lister.have_ways(self._lanes))))

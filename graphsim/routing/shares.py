@@ -27,7 +27,7 @@ def gateway_targets(shares: Floats, named: Flags, tons: Floats) -> Floats:
     )
     wanted = np.minimum(traded, stated / (shares.sum() or 1.0) * tons.sum())
     taken = np.where(takes_all | ~shares[general].any(), traded, wanted)
-    targets = shares * ratio(taken, stated, 0.0)[group[:count]]
+    targets: Floats = shares * ratio(taken, stated, 0.0)[group[:count]]
     targets[general] = shares[general] / (shares[general].sum() or 1.0) * max(0.0, tons.sum() - targets.sum())
     return targets
 

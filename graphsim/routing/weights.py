@@ -94,7 +94,7 @@ class EdgeWeights:
     def of_arcs(self, profile: Profile, criterion: str, terms: Floats, shut: Flags) -> Floats:
         """The weight of each arc under one criterion; infinite where it cannot be used."""
         if criterion == "money":
-            weight = terms[:, 0] * (_MEAN_WEIGHT / (profile.prices * self._means).sum())
+            weight = terms[:, 0] * (_MEAN_WEIGHT / np.multiply(profile.prices, self._means).sum())
         else:
             if criterion == "blend":
                 factors = np.array(profile.weights) / [self._means[0], self._means[1], 1.0, self._means[3]]

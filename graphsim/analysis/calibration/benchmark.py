@@ -42,7 +42,7 @@ class PopulationGravity:
     @cached_property
     def _km(self) -> Floats:
         lon, lat = self._places["lon"].to_numpy(), self._places["lat"].to_numpy()
-        return crow_km(lon[:, None], lat[:, None], lon, lat) + np.diag(self._places["within_km"])
+        return np.asarray(crow_km(lon[:, None], lat[:, None], lon, lat) + np.diag(self._places["within_km"]))
 
     def _trips(self, decay: float) -> Floats:
         size = self._places["size"].to_numpy(np.float64)

@@ -30,7 +30,7 @@ def best(misfits: Floats) -> int:
 
 def scaled(modelled: Floats, observed: Floats, by: Flags | slice = slice(None)) -> Floats:
     """In the unit of the observations, so that the totals of the rows `by` agree."""
-    return modelled * (observed[by].sum() / (modelled[by].sum() or 1.0))
+    return modelled * float(observed[by].sum() / (modelled[by].sum() or 1.0))
 
 
 def quarters(lon: Floats, lat: Floats) -> np.typing.NDArray[np.str_]:
@@ -54,7 +54,7 @@ def score(modelled: Floats, observed: Floats, in_logs: Flags) -> dict[str, float
     """A correlation is NaN where there is too little to correlate. The one in logs is over the flagged rows."""
 
     def varies(rows: Flags | slice) -> bool:
-        return len(observed[rows]) >= FEWEST_OBSERVATIONS and np.ptp(observed[rows]) * np.ptp(modelled[rows]) > 0
+        return len(observed[rows]) >= FEWEST_OBSERVATIONS and bool(np.ptp(observed[rows]) * np.ptp(modelled[rows]) > 0)
 
     logs = np.log([modelled[in_logs], observed[in_logs]])
     return {

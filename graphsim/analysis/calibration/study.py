@@ -101,7 +101,8 @@ def _candidates(start: BaselineFreight, observed: Observed, with_haul: list[str]
 
 def _choose(patterns: dict[str, Pattern], figures: dict[str, Floats], used: dict[str, Any]) -> int:
     """The row of `figures` that best fits the `used` observations of all kinds together."""
-    return best(sum(misfit(figures[kind][:, used[kind]], patterns[kind].observed[used[kind]]) for kind in figures))
+    misfits = [misfit(figures[kind][:, used[kind]], patterns[kind].observed[used[kind]]) for kind in figures]
+    return best(np.sum(misfits, axis=0))
 
 
 def _held_out(

@@ -145,7 +145,7 @@ class TotalsFit:
         routing = self._settings.routing
         for cargo in dict.fromkeys(cargo for cargo, _ in self._modes):
             own = routing if cargo == ALL_GOODS else routing.cargo.get(cargo, CargoSettings())
-            factors: dict[str, float] = {**own.mode_factors}
+            factors = {str(mode): factor for mode, factor in own.mode_factors.items()}
             for mode in (mode for of, mode in self._modes if of == cargo):
                 factors[mode] = _digits(factors.get(mode, 1.0) * self._modes[cargo, mode].factor, 0.01, 100)
             changes["routing.mode_factors" if cargo == ALL_GOODS else f"routing.cargo.{cargo}.mode_factors"] = factors
