@@ -53,7 +53,8 @@ def read_located(source: _Source, findings: Findings, located: bool = True) -> t
 
     Unless the rows must be `located`, a table may lack coordinates, which are then NaN.
     """
-    table, kind = _read_rows(source, findings)
+    assert source.path
+    table, kind = _read_rows(source, source.path, findings)
     features, geographic = table, kind == _GEOGRAPHIC
     if geographic:
         table = pd.DataFrame(features.drop(columns="geometry"))
@@ -81,9 +82,8 @@ def read_located(source: _Source, findings: Findings, located: bool = True) -> t
     return records, sites
 
 
-def _read_rows(source: _Source, findings: Findings) -> tuple[pd.DataFrame, str]:
+def _read_rows(source: _Source, path: Path, findings: Findings) -> tuple[pd.DataFrame, str]:
     """The file's rows, and what kind of file it is."""
-    path = source.path
     layout = dump_layout(path) if isinstance(source, PlaceTable) else None
     kind = _GEONAMES if layout else _GEOGRAPHIC if is_geographic(path) else _TABLE
     kind = _RASTER if isinstance(source, PlaceTable) and is_raster(path) else kind

@@ -266,7 +266,7 @@ class EconomyArrays:
 
     @cached_property
     def _first_input(self) -> Ints:
-        return np.r_[0, self._input_counts.cumsum()]
+        return np.append(0, self._input_counts.cumsum())
 
     @cached_property
     def has_resting_inputs(self) -> np.typing.NDArray[np.bool_]:
@@ -274,7 +274,7 @@ class EconomyArrays:
 
     @cached_property
     def _first_customer(self) -> Ints:
-        return np.r_[0, np.bincount(self.links.seller, minlength=len(self.sellers.sales)).cumsum()]
+        return np.append(0, np.bincount(self.links.seller, minlength=len(self.sellers.sales)).cumsum())
 
     @cached_property
     def _customers(self) -> Ints:

@@ -38,4 +38,5 @@ def bought_by(hit: DemandDisruption, rows: Ints, economy: EconomyArrays, label: 
             f"{label}: this model does not divide its final demand between households, government and investment. "
             "Shock the three together, or build it from an input-output table that has a column for each."
         )
-    return rows[economy.derived(buyer_shares)[np.ix_(buyer_rows(hit), rows)].any(axis=0)]
+    bought: Ints = rows[economy.derived(buyer_shares)[np.ix_(buyer_rows(hit), rows)].any(axis=0)]
+    return bought

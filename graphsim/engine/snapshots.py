@@ -42,7 +42,7 @@ def _flattened(value: Any, key: str = "") -> dict[str, Any]:
     return {key.removesuffix("."): value}
 
 
-def _settings(scenario: Scenario, **options: bool) -> dict[str, Any]:
+def _settings(scenario: Scenario, **options: Any) -> dict[str, Any]:
     """Those that shape the numbers. Paths are left out, since a folder may move; `_selections` covers their files."""
     settings = _flattened(scenario.model_dump(mode="json", exclude={"checkpoint_every", "on_error"}, **options))
     return {key: value for key, value in settings.items() if not key.endswith(".path") and key != "facilities"}

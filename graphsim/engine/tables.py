@@ -1,6 +1,7 @@
 """The last step of a run as tables. Money is in the model's unit, and per step."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,8 @@ def _named(economy: EconomyArrays, what: str, rows: Ints) -> pd.Categorical:
 
 def _agent_labels(economy: EconomyArrays) -> dict[str, tuple[Ints, dict[str, pd.Series]]]:
     """For each kind of agent, its rows and their labels."""
-    agents, found = economy.built.suppliers.agents, {}
+    agents = economy.built.suppliers.agents
+    found: dict[str, tuple[Ints, dict[str, pd.Series]]] = {}
     for kind in "firm", "household", "country":
         rows = np.flatnonzero(agents["kind"] == kind)
         labels = ["id", "name", "place", "region", *["sector"] * (kind == "firm")]
@@ -168,7 +170,7 @@ def shipments(engine: Engine) -> pd.DataFrame:
         rows, routes = np.flatnonzero(batch.amount > 0), batch.routes()
         amount, seller, route = batch.amount[rows], batch.seller[rows], batch.route[rows]
         tons = amount * sellers.tons_per_usd[seller] * suppliers.money_unit * (routes.trips.origin[route] >= 0)
-        columns = {
+        columns: dict[str, Any] = {
             "supplier": sellers.agent[seller] if batch.pooled_markup is None else np.full(len(rows), -1),
             "buyer": economy.needs.buyer[batch.need[rows]],
             "product": sellers.product[seller],
@@ -216,7 +218,9 @@ def _loads(routes: Routes, route: Ints, amount: Floats, seller: Ints, per_unit: 
 
 def _units(economy: EconomyArrays, products: Flags | None) -> dict[str, Floats]:
     """What a unit of each seller's goods counts for."""
-    counted = np.ones(len(economy.sellers.sales)) if products is None else 1.0 * products[economy.sellers.product]
+    counted = (
+        np.ones(len(economy.sellers.sales)) if products is None else products[economy.sellers.product].astype(float)
+    )
     return {"tons": counted * economy.sellers.tons_per_usd * economy.built.suppliers.money_unit, "value": counted}
 
 

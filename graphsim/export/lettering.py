@@ -84,11 +84,11 @@ class MapLabels:
         self._low, high = np.array([ax.get_xlim(), ax.get_ylim()]).T
         figure = ax.get_figure(root=True)
         assert figure
-        self._size = ax.get_position().size * figure.get_size_inches() * 72 * room
+        self._size = np.array(ax.get_position().size) * figure.get_size_inches() * 72 * room
         self._points_per_degree = self._size / (high - self._low)
 
     def _free(self, box: Bbox) -> bool:
-        inside = (box.min > 0).all() and (box.max < self._size).all()
+        inside = np.greater(box.min, 0).all() and np.less(box.max, self._size).all()
         return bool(inside) and not box.padded(_GAP_POINTS).count_overlaps(self._taken)
 
     def write(self, name: str, spot: Floats, *, may_move: bool = False, size: float = 7.5, **style: Any) -> bool:

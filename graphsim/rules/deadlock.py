@@ -87,7 +87,7 @@ def _behind_disruptions(now: Step, watched: Flags) -> Ints:
     graph = _supply_graph(economy, links, state.fill[:firms] < 1)
     graph.add_edges(np.c_[np.full(len(struck), source), struck].tolist())
     reached = np.array(graph.subcomponent(source, "out"))
-    return reached[reached < firms]  # type: ignore[no-any-return]
+    return reached[reached < firms]
 
 
 def _deadlocked_inputs(now: Step, watched: Flags, stuck: Flags) -> Ints:

@@ -77,7 +77,8 @@ def plan_rebuilding(
     trips, lane = distinct_trips(Trips(built.profile_of_product[product], origin, node[buyer[need]]))
     lanes = built.router.routes(trips)
     reachable = np.isfinite(lanes.cost[lane])
-    seller, pull, need, lane, product = (column[reachable] for column in (seller, pull, need, lane, product))
+    seller, need, lane, product = (column[reachable] for column in (seller, need, lane, product))
+    pull = pull[reachable]
     total = sum_by(need, pull, len(buyer))
     if not total.all():
         name = built.suppliers.agents["id"].iloc[buyer[total.argmin()]]

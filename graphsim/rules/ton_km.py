@@ -72,7 +72,8 @@ class _Tally:
                 parts.append(batch.spell.share * hauls.usual + more @ hauls.km.take(batch.route, axis=0))
             else:
                 parts.append(route_tons(len(hauls.km), batch.route, batch.amount, batch.seller, per_unit) @ hauls.km)
-        return np.maximum(0.0, np.sum(parts, axis=0))
+        by_mode: Floats = np.maximum(0.0, np.sum(parts, axis=0))
+        return by_mode
 
 
 def _ton_km(mode: str, now: Step) -> float:

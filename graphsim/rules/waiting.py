@@ -11,6 +11,8 @@ from graphsim.rules.final_demand import when_due
 from graphsim.rules.now import Step
 from graphsim.rules.rule import NO_ROWS, Array, Loss, Per, Rule, Shortcut
 
+_LABEL = "Waiting for late goods"
+
 
 class Patience(NamedTuple):
     """For each final need."""
@@ -49,8 +51,9 @@ WAITING = Rule(
         Array("firm_delay", Per.FIRM, totalled=True),
     ],
     losses=[
-        Loss("delay_loss", "Waiting for late goods", array, who, in_goods=True)
-        for array, who in (("delay", "household"), ("delay", "country"), ("firm_delay", "firm"))
+        Loss("delay_loss", _LABEL, "delay", "household", in_goods=True),
+        Loss("delay_loss", _LABEL, "delay", "country", in_goods=True),
+        Loss("delay_loss", _LABEL, "firm_delay", "firm", in_goods=True),
     ],
     holds=Shortcut.ALL,
     buffers=_buffers,

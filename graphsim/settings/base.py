@@ -190,7 +190,7 @@ class Settings(BaseModel, metaclass=_Explaining):
             if not _STORED.get():
                 raise
             passed = [problem for problem in error.errors() if problem["type"].endswith("_than_equal")]
-            bounds = {one["loc"][0]: min(one["ctx"].values()) for one in passed if len(one["loc"]) == 1}
+            bounds = {str(one["loc"][0]): min(one["ctx"].values()) for one in passed if len(one["loc"]) == 1}
             settings = validate({**values, **bounds} if bounds else values)
             vars(settings).update({key: values[key] for key in bounds})
             return settings

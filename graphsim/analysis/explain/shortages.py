@@ -269,7 +269,7 @@ class ShortageTracer:
         if len(short):
             reasons = [(ours.pool, event_of[ours.firm], ours.share * (1 - fill[ours.firm]))]
             event_of[pools] = self.graph.add(pools.stop - pools.start, reasons, anything)
-        return short + pools.start
+        return short + int(pools.start)
 
     def _share_out(
         self, missed: Floats, event_of: Ints, link: Ints, unfilled: Floats, stopped: Floats, root: Ints

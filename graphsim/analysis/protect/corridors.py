@@ -61,7 +61,8 @@ class Corridors:
         the freight of a middling trip. `scatter` varies the tolls at random.
         """
         lanes = self._lanes
-        trip = float(lanes.usual_cost @ lanes.freight / max(lanes.freight @ (lanes.usual_cost > 0), 1e-300)) or 1.0
+        moved = max(float(lanes.freight @ (lanes.usual_cost > 0)), 1e-300)
+        trip = float(lanes.usual_cost @ lanes.freight) / moved or 1.0
         for strength in strengths:
             tolls = self._costs / (np.median(self._costs) or 1.0) * trip
             tolls *= self._stream.lognormal(0.0, scatter, len(tolls)) if scatter else 1.0

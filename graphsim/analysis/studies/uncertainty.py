@@ -110,7 +110,7 @@ def _with_repeats(
         "seconds": study.summary["seconds"] | {"study": time.perf_counter() - started},
         "findings": findings_as_data(met),
     }
-    return replace(study, _basis=basis, summary=jsonable(summary), findings=met, **tables)  # type: ignore[arg-type]
+    return replace(study, _basis=basis, summary=jsonable(summary), findings=met, **tables)
 
 
 def repeated(plan: SamplePlan, study: Repeatable, work: Any, parallelism: Parallelism) -> Any:

@@ -156,9 +156,9 @@ class ModelVariants:
             for known in self._variants
             if _tables(known.inputs.settings.economy) == _tables(settings.economy)
         ]
-        economy = (
-            read[0].economy if read else settings.economy and read_economy(settings.economy, findings, settings.located)
-        )
+        economy = read[0].economy if read else None
+        if settings.economy and not read:
+            economy = read_economy(settings.economy, findings, settings.located)
         findings.raise_errors()
         if economy and _hauls(settings.economy) != _hauls(self.base.settings.economy):
             economy = replace(economy, products=economy.products.drop(columns="fitted_decay", errors="ignore"))

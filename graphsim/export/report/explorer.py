@@ -157,7 +157,7 @@ def explorer(
     inland = ~np.isin(modes, palette.OPEN_MODES)
     sectors = sector_names(built.suppliers.products) if built and "mode" not in table else {}
     packed_overlays = shapes.packed([overlay.shape for overlay in overlays])
-    data = {
+    data: dict[str, Any] = {
         "overlays": [_overlay_data(*pair, views) for pair in zip(overlays, packed_overlays, strict=True)],
         "subject": box_around(elements.geometry.to_numpy()[inland if inland.any() else slice(None)]),
         "network": shapes.packed(backdrop.geometry.to_numpy()),
