@@ -1,4 +1,4 @@
-"""Runs the checks of docs/validation.md and writes that page, whether they pass or fail. It takes some five minutes.
+"""Runs the checks of docs/validation.md and writes that page, whether they pass or fail. It takes some fifteen minutes.
 
 python scripts/build_validation_page.py [TOPIC ...]
 

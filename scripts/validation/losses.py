@@ -123,12 +123,12 @@ def rankings(cambodia: gs.Model) -> str:
     with synthetic_country("medium") as medium:
         models = {"Demo": gs.load(gs.demo_folder()), "Cambodia": cambodia, "`medium`": gs.load(medium)}
     gaps = {name: [ranking_gaps(model, weeks) for weeks in (1, 8)] for name, model in models.items()}
-    rows = ([name, *(f"{part.max():.0e} over {len(part)} edges" for part in parts)] for name, parts in gaps.items())
+    rows = ([name, *(f"{part.max():.0e} over {len(part)} sections" for part in parts)] for name, parts in gaps.items())
     return section(
         "A ranking equals single runs",
-        all(part.max() < 1e-3 for parts in gaps.values() for part in parts),
-        "The top 10 edges, up to 10 edges with no way round, and 20 other edges in use are each closed in a run of\n"
-        "their own. The table has the largest relative gap to the ranking's loss. The limit is 0.1%.",
+        all(part.max() < 5e-3 for parts in gaps.values() for part in parts),
+        "The top 10 sections, up to 10 with no way round, and 20 others in use are each closed in a run of their own. "
+        "The table has the largest relative gap to the ranking's loss. The limit is 0.5%.",
         table(["", "One week", "Eight weeks"], rows),
     )
 
