@@ -16,7 +16,7 @@ from graphsim.arrays import Floats, Ints, random_stream, sum_by
 
 _FIRST_RATE = 0.1  # The loss from a unit of goods that is held up for a step, until runs have shown it.
 _STIFFNESS = 0.1  # How firmly each rate is held to the mean rate, against what one run says.
-_MOST_ENTRIES = 12_000  # Of pieces that ways need, in the integer program. The groups that save least are left out.
+_MOST_ENTRIES = 8000  # Of pieces that ways need, in the integer program. The groups that save least are left out.
 _SOLVER = {"mip_rel_gap": 0.005, "node_limit": 100}
 
 

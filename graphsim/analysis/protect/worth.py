@@ -97,5 +97,8 @@ class Worth:
                 "parts_simulated": [self._is_simulated(*(frozenset([work]) for work in one)) for one in self.packages],
             }
         )
-        together, apart = (table[key] * annuity >= table["cost"] for key in ("avoided", "sum_of_parts"))
-        return table.assign(pays_only_together=together & ~apart)
+        costs = self._search.costs
+        each_pays = np.array(
+            [all(self.alone(work) * annuity >= costs[work] for work in rows) for rows in members], bool
+        )
+        return table.assign(pays_only_together=(table["avoided"] * annuity >= table["cost"]) & ~each_pays)

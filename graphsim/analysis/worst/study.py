@@ -26,6 +26,7 @@ from graphsim.evaluate.workers import Failure, workers
 from graphsim.findings import Findings
 from graphsim.loaders.scenario import scenario_hashes
 from graphsim.model.built import BuiltModel
+from graphsim.network.firm_names import firm_names
 from graphsim.routing.groups import Groups
 from graphsim.settings.scenario import Scenario
 from graphsim.settings.sweep import Sweep
@@ -135,6 +136,8 @@ def study_worst(
     if len(can_fail) < size:
         raise InputError(f"A set of {size} needs as many {sweep.of}, but only {len(can_fail)} can fail. Select more.")
     elements = every.table.iloc[can_fail]
+    if sweep.of == "firms" and not sweep.by:
+        elements = elements.assign(name=firm_names(elements, built.suppliers.products))
     rows = Groups.of(*every.outages.pairs(every.outage[can_fail]), len(can_fail))
     failing = Failing(evaluator, sweep.model_copy(update={"of": sweep.fails}), rows)
     with workers(failing, parallelism.jobs, parallelism.scheduler) as crew:
