@@ -33,7 +33,7 @@ CLOSE_AND_TIME = """async (row) => {
     const answered = performance.now();
     await until("#map[aria-busy=false]");
     const drawn = performance.now();
-    while (outcomeOf(currentCase()).why.busy) await frame();
+    while (outcomeOf(currentCase()).why?.busy ?? true) await frame();
     const explained = performance.now();
     document.querySelector("#hits .remove").click();
     return [answered, drawn, explained].map((moment) => (moment - started) / 1000);

@@ -19,7 +19,14 @@ const pairList = listingIn("pair-list", (row) => mainMap.pick("place", row, fals
 // A case's loss comes first. Its causes and later steps take a second run, which is asked for once that is drawn.
 function outcomeOf(someCase) {
   const loss = askAbout("loss", someCase);
-  const why = loss?.answer ? askAbout("why", someCase) : null;
+  if (loss?.answer && loss.drawn === undefined) {
+    loss.drawn = false;
+    mainMap.afterDrawing(() => {
+      loss.drawn = true;
+      render();
+    });
+  }
+  const why = loss?.drawn ? askAbout("why", someCase) : null;
   const frames = why?.answer?.frames ?? (loss?.answer ? [loss.answer.frame] : []);
   return { loss, why, answer: loss?.answer, frames };
 }
@@ -132,7 +139,7 @@ function showCaseView() {
   fillOnce(byId("answer"), [answer], () => showAnswer(answer));
   fillOnce(byId("detours"), [answer, frame.step], () => showDetours(frame));
   byId("why").hidden = !answer.figures[0].value;
-  fillOnce(byId("why-text"), [why.answer], () => void (byId("why-text").innerHTML = why.answer?.html ?? ""));
+  fillOnce(byId("why-text"), [why?.answer], () => void (byId("why-text").innerHTML = why?.answer?.html ?? ""));
 }
 
 function caseInWords(someCase, answer) {

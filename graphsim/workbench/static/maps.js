@@ -54,6 +54,11 @@ class ModelMap {
     this.atlas.pick(this.layers[family === "way" && isMarked(row) ? "port" : family], row, { zoom, focus: true });
   }
 
+  afterDrawing(task) {
+    if (!this.atlas.map) return setTimeout(task);
+    this.atlas.map.once("idle", task).triggerRepaint();
+  }
+
   rememberPick() {
     const { layer, row } = this.atlas.picked ?? {};
     store("picked", layer ? thingAt(layer.family, row) : null);
@@ -78,10 +83,14 @@ class ModelMap {
     Object.assign(this, { flows, factsOf });
     this.drawNetwork(faint);
     // What has not changed steps back.
-    this.atlas.whenReady((map) => {
-      map.setPaintProperty("ways-lines", "line-opacity-transition", { duration: 0 });
-      map.setPaintProperty("ways-lines", "line-opacity", flows?.moved.length ? 0.4 : 1);
-    });
+    const opacity = flows?.moved.length ? 0.4 : 1;
+    if (opacity !== this.opacity) {
+      this.opacity = opacity;
+      this.atlas.whenReady((map) => {
+        map.setPaintProperty("ways-lines", "line-opacity-transition", { duration: 0 });
+        map.setPaintProperty("ways-lines", "line-opacity", opacity);
+      });
+    }
     this.layers.changed.draw((row) => ways.kind[row] === "section" && line(row));
     this.layers.port.draw((row) => port(row) || { colour: flows || faint ? data.colours.muted : PORT_COLOUR, radius: radius + 1 });
     this.layers.place.draw((row) => circle(row) || { colour: "#fff", rim: data.colours.muted, radius });

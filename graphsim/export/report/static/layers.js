@@ -35,6 +35,11 @@ function formLayers() {
 
 const FORMS = { MultiPolygon: "areas", MultiLineString: "lines", MultiPoint: "points" };
 
+// Sending a layer anew makes the whole map draw again, several times.
+const sameFeatures = (old, now) =>
+  old.length === now.length &&
+  old.every(({ geometry, properties }, i) => geometry === now[i].geometry && JSON.stringify(properties) === JSON.stringify(now[i].properties));
+
 class Layer {
   // `card(row)` gives the contents of a row's card, and `name(row)` what the map's search box finds it by.
   constructor(atlas, id, { shapes = [], card = null, name = null, pickable = Boolean(card) }) {
@@ -50,6 +55,7 @@ class Layer {
   // `styleOf(row)` gives { colour, width, radius, opacity, rim, dashed, order } or { mark }, or nothing to leave a row out.
   draw(styleOf, shapes = this.shapes) {
     this.shapes = shapes;
+    const before = this.features;
     this.features = [];
     shapes.forEach((shape, row) => {
       const style = shape?.coordinates.length && styleOf(row);
@@ -59,6 +65,7 @@ class Layer {
       if (!dashed || properties.form !== "lines") delete properties.dashed;
       this.features.push(feature(mark ? point(middle(shape)) : shape, properties));
     });
+    if (sameFeatures(before, this.features)) return this;
     this.atlas.whenReady((map) => map.getSource(this.id).setData(collection(this.features)));
     return this;
   }
