@@ -174,6 +174,7 @@ def test_a_run_tells_who_loses_where_and_why(browser, report, width):
 
         assert len(tab.drawn("places", "points")) == len(TOWNS) + 1
         assert len(tab.drawn("changed", "dashes")) == 3
+        assert tab.box(".map canvas") == pytest.approx(tab.box(".names"), abs=1)
         listed = dict(
             zip(tab.texts("#worst figure:first-child span:not(.note)"), tab.texts("#worst .bars b"), strict=False)
         )

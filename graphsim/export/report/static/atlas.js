@@ -85,6 +85,8 @@ class Atlas {
     busy("true")();
     for (const event of ["dataloading", "movestart"]) map.on(event, busy("true"));
     map.on("idle", busy("false"));
+    // MapLibre misses a change of size before the first frame, as when a legend is filled beside it.
+    new ResizeObserver(() => map.getCanvas().clientHeight !== this.view.clientHeight && map.resize()).observe(this.view);
     map.once("style.load", () => {
       for (const kind of Object.keys(MARKS)) {
         map.addImage(kind, markIcon(kind).getContext("2d").getImageData(0, 0, 40, 40), { pixelRatio: this.small ? 2.8 : 2.2 });
@@ -177,7 +179,7 @@ class Atlas {
     const [lon, lat] = beside(west, center);
     const [across, up] = [Math.max(lon - west, east - lon), Math.max(lat - south, north - lat)];
     const box = [lon - across, Math.max(-85, lat - up), lon + across, Math.min(85, lat + up)];
-    const [side, top] = [this.view.clientWidth * (this.small ? 0.2 : 0.33), this.view.clientHeight * 0.25];
+    const [side, top] = [this.view.clientWidth * (this.small ? 0.2 : 0.35), this.view.clientHeight * 0.25];
     const maxZoom = across || up ? 15 : Math.max(this.map.getZoom(), this.map.cameraForBounds(this.setting.home).zoom + 2);
     const { zoom } = this.map.cameraForBounds(box, { padding: { left: side, right: side, top, bottom: top }, maxZoom });
     this.map.easeTo({ center, zoom, duration: 700 });
