@@ -154,8 +154,11 @@ def assert_prints_whole(tab):
     expected = tab.js(
         "(parts) => seen(parts).map((e) => e.querySelector('span')?.textContent ?? e.firstChild?.textContent)", parts
     )
-    expected += tab.js("() => [...document.querySelectorAll('details :is(li, dd)')].map((e) => e.textContent)")
+    expected += tab.js(
+        "() => [...document.querySelectorAll('details :is(li, dd), .plain .scroll:not([hidden]) caption')].map((e) => e.textContent)"
+    )
     folded = tab.js("() => document.querySelectorAll('details:not([open])').length")
+    assert not re.search(r"[a-z]\.[A-Z]|edges\.\d", tab.text("header, main").replace(MARKUP, ""))
     paper = squeezed(tab.printed_text())
     assert [text for text in expected if text and squeezed(text)[:40] not in paper] == []
     assert tab.js("() => document.querySelectorAll('details:not([open])').length") == folded
@@ -209,7 +212,7 @@ def test_a_run_tells_who_loses_where_and_why(browser, report, width):
 def test_a_run_can_be_read_by_keyboard_and_its_printed_scale_is_true(browser, report):
     with browser.open(report("run")) as tab:
         with tab.printed() as paper:
-            page = next(page for page in paper if "Where freight goes" in page.get_textpage().get_text_bounded())
+            page = next(page for page in paper if "Freight against normal" in page.get_textpage().get_text_bounded())
             picture, text = np.array(page.render(scale=3).to_pil().convert("L")), page.get_textpage()
 
             def middle_of(words):

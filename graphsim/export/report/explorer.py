@@ -20,7 +20,7 @@ from graphsim.network.firm_names import firm_names, sector_names
 from graphsim.network.transport import TransportNetwork
 from graphsim.units import rounded
 
-_PLAIN_ROWS = 100
+_PLAIN_ROWS = 50
 
 Classes = list[tuple[str, str, float]]
 """Label, colour and width. Later ones are drawn on top."""
@@ -94,7 +94,7 @@ def _overlay_data(overlay: Overlay, shape: list[Any], views: Mapping[Any, str]) 
 
 
 def _plain_tables(data: Mapping[str, Any], views: Mapping[Any, str]) -> list[dict[str, Any]]:
-    """The first rows of each view, for a reader without JavaScript."""
+    """The first rows of each view, for paper and for a reader without JavaScript."""
     rows, names, failed = data["rows"], data["elements"]["name"], set(data["rows"]["failed"])
 
     def text(column: Mapping[str, Any], row: int) -> str:

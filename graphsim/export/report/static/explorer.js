@@ -52,6 +52,7 @@ function openExplorer(root, setting, { elements, rows, columns, classes, network
     const shown = (row) => rows.view[row] === view && !unticked.has(modeOf(row));
     const parts = (root.dataset.key ? root : document).querySelectorAll("[data-view]");
     for (const part of parts) if ((part.closest(".explorer") ?? root) === root) part.hidden = Number(part.dataset.view) !== view;
+    root.querySelectorAll(".plain .scroll").forEach((table, number) => (table.hidden = number === view));
     listing.showRows([...rows.view.keys()].filter(shown));
     overlayLayer?.draw((row) => (overlays[row].view ?? view) === view && { ...overlays[row].style, order: row });
     const width = (row) => classes[rows.class[row]][2] * (openModes.includes(modeOf(row)) ? 0.6 : 1);
