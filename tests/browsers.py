@@ -36,6 +36,10 @@ _WEBDRIVER_KEYS = {
 }
 _SEEN = """(selector, text) =>
     [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility() && e.textContent.includes(text ?? ""))"""
+_NAMES_LIE_ON_THE_MAP = """() => seen(".names").every((names) => {
+    const picture = names.parentNode.querySelector("canvas");
+    return Math.hypot(picture.clientWidth - names.clientWidth, picture.clientHeight - names.clientHeight) < 2;
+})"""
 
 
 class Tab:
@@ -301,6 +305,7 @@ class Browser:
             tab.go(address)
             if scripts:
                 tab.settle()
+                tab.wait(_NAMES_LIE_ON_THE_MAP)
             yield tab
             assert tab.js("() => document.title") != "ran"
             assert tab.js("() => document.querySelectorAll('img').length") == 0

@@ -7,6 +7,7 @@ import pandas as pd
 
 from graphsim.units import rounded, scale_of
 
+_HALF_A_CENT = 0.005
 _WORTH_MENTIONING = 0.005
 
 
@@ -51,6 +52,8 @@ class Measure:
         return self.size / size, prefix + self.name
 
     def __call__(self, value: float) -> str:
+        # Less than a cent is what is left of a sum that cancels out.
+        value *= self.name != "USD" or abs(value) * self.size >= _HALF_A_CENT
         factor, unit = self.scale(value)
         return f"{rounded(value * factor)} {unit}".strip().replace(" ", "\N{NO-BREAK SPACE}")
 

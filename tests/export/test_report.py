@@ -167,7 +167,7 @@ def test_a_ranking_leads_with_its_first(tmp_path):
     assert page.answer == "roads:AB: mine to 10.5,0.31 matters most: its failure for 1 week costs 50 USD."
     assert "Over 4 weeks, roads:AB: mine to 10.5,0.31 costs most, with 200 USD." in page.text
     assert "Cause a loss 1 of 2 by failing for 1 week" in page.text
-    assert page.data["rows"]["view"] == [0, 0, 0, 1, 1, 1]
+    assert page.data["rows"]["view"] == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("options", [{"of": "nodes"}, {"of": "firms"}, {"of": "firms", "by": "sector"}, {"by": "mode"}])
@@ -232,6 +232,7 @@ def test_a_failed_run_is_never_shown_as_no_loss(tmp_path, monkeypatch):
     ("value", "words"),
     [
         (0, "0"),
+        (2e-11, "0"),
         (0.0123456, "12,300"),
         (0.9996, "1 million"),
         (71_646, "71.6 billion"),

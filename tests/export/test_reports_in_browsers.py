@@ -40,7 +40,7 @@ PAGES = {
     "protection": lambda model, hazard: model.protect(hazard, 50, cost_per_km=0.1, effort=0.01, jobs=1),
     "freight_calibration": lambda model, _: model.calibrate({"counts": {"column": "trucks"}}, fit=False),
     "output_calibration": lambda model, _: model.calibrate(OUTPUT, STORM),
-    "tiers": lambda *_: phone_maker().run(halt("Sandfab", 12)),
+    "tiers": lambda *_: phone_maker().run(halt("Sandfab", 20)),
 }
 on_both = pytest.mark.parametrize("width", [DESKTOP, PHONE])
 
@@ -154,9 +154,8 @@ def assert_prints_whole(tab):
     expected = tab.js(
         "(parts) => seen(parts).map((e) => e.querySelector('span')?.textContent ?? e.firstChild?.textContent)", parts
     )
-    expected += tab.js(
-        "() => [...document.querySelectorAll('details :is(li, dd), .plain .scroll:not([hidden]) caption')].map((e) => e.textContent)"
-    )
+    unseen = "details :is(li, dd), .plain .scroll:not([hidden]) caption"
+    expected += tab.js("(parts) => [...document.querySelectorAll(parts)].map((e) => e.textContent)", unseen)
     folded = tab.js("() => document.querySelectorAll('details:not([open])').length")
     assert not re.search(r"[a-z]\.[A-Z]|edges\.\d", tab.text("header, main").replace(MARKUP, ""))
     paper = squeezed(tab.printed_text())
@@ -177,7 +176,6 @@ def test_a_run_tells_who_loses_where_and_why(browser, report, width):
 
         assert len(tab.drawn("places", "points")) == len(TOWNS) + 1
         assert len(tab.drawn("changed", "dashes")) == 3
-        assert tab.box(".map canvas") == pytest.approx(tab.box(".names"), abs=1)
         listed = dict(
             zip(tab.texts("#worst figure:first-child span:not(.note)"), tab.texts("#worst .bars b"), strict=False)
         )

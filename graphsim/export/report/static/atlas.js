@@ -86,7 +86,8 @@ class Atlas {
     for (const event of ["dataloading", "movestart"]) map.on(event, busy("true"));
     map.on("idle", busy("false"));
     // MapLibre misses a change of size before the first frame, as when a legend is filled beside it.
-    new ResizeObserver(() => map.getCanvas().clientHeight !== this.view.clientHeight && map.resize()).observe(this.view);
+    const fits = () => ["clientWidth", "clientHeight"].every((size) => map.getCanvas()[size] === this.view[size]);
+    new ResizeObserver(() => fits() || map.resize()).observe(this.view);
     map.once("style.load", () => {
       for (const kind of Object.keys(MARKS)) {
         map.addImage(kind, markIcon(kind).getContext("2d").getImageData(0, 0, 40, 40), { pixelRatio: this.small ? 2.8 : 2.2 });

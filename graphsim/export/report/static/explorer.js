@@ -2,6 +2,7 @@
 "use strict";
 
 function openExplorer(root, setting, { elements, rows, columns, classes, network, overlays, subject, openModes }) {
+  root.classList.add("live");
   const shapes = elements.shape.map(unpack);
   const failed = new Set(rows.failed);
   const viewChoice = root.querySelector(".view");
@@ -63,7 +64,6 @@ function openExplorer(root, setting, { elements, rows, columns, classes, network
 
   root.querySelector(".legend").addEventListener("input", showView);
   viewChoice.addEventListener("input", showView);
-  root.classList.add("live");
   showView();
 }
 
