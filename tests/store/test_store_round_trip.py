@@ -174,3 +174,15 @@ def test_a_store_of_format_1_opens(tmp_path):
     assert saved.to_numpy().tolist() == [["closure", "closed", "roads", 1]]
     model.save(tmp_path / "store")
     assert len(gs.load(tmp_path / "store").query("MATCH (r:Run) RETURN r.id")) == 1
+
+
+def test_a_store_and_a_checkpoint_of_format_2_open(tmp_path):
+    """Never write these fixtures again. The model has connectors, kinds of shipper and pools."""
+    fixtures, loss = FORMAT_1.parents[1], pytest.approx(1.7343693536492677, rel=1e-9)
+    model = gs.load(shutil.copytree(FORMAT_1.with_name("format_2"), tmp_path / "store"))
+    assert model.query("MATCH (r:Run) RETURN r.total_loss AS loss")["loss"].tolist() == [loss]
+    shutil.copytree(fixtures / "checkpoint_2", tmp_path / "out" / "checkpoints")
+    scenario = fixtures / "checkpoint_1_from_files" / "scenario.yaml"
+    simulation = gs.Simulation(model, scenario, out=tmp_path / "out", resume=True)
+    assert simulation.state.step == 8
+    assert simulation.run().summary["total_loss"] == loss
