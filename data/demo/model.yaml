@@ -11,7 +11,7 @@ notice: >-                            # every report shows this
 seed: 0                               # decides who buys from whom
 
 transport:
-  layers:                             # shapefile, zip, GeoPackage, GeoJSON or GeoParquet
+  layers:                             # shapefile, GeoPackage, GeoJSON, OpenStreetMap and others
     - path: freeways.shp
       mode: road
       columns: {id: id, name: name, km: km}   # our name: the file's. Also speed_kmh, oneway, surface, capacity
@@ -31,7 +31,7 @@ transport:
 
 economy:
   money_unit: 1000000                 # the table is in millions of USD a year, and so are the results
-  io_table: {path: io_table.csv, format: mrio, home: USA}   # also oecd, wiod, table
+  io_table: {path: io_table.csv, format: mrio, home: USA}   # also table, oecd, wiod, supply_use
   sectors: {path: sectors.csv}        # each sector's type, value per ton, class of cargo and mean haul
   places: {path: places.csv}          # a column named after a sector spreads its output; population spreads the rest
   countries: {path: countries.csv}    # where each trading partner lies

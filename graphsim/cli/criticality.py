@@ -75,7 +75,9 @@ def criticality(
     within: Annotated[Path | None, typer.Option(metavar="FILE", help="Rank only what touches these polygons.")] = None,
     near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Rank only what is in this circle.")] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fail together all that share a value.")] = None,
-    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Such as production_loss.")] = None,
+    rank_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Another loss, such as production_loss.")
+    ] = None,
     loss_to: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Rank by the production that these firms lose.")
     ] = None,
@@ -90,7 +92,7 @@ def criticality(
     as_json: JsonOption = False,
     quiet: QuietOption = False,
 ) -> None:
-    """Rank every section, edge, node or firm by the loss that its failure causes. Run it again to resume.
+    """Rank sections, edges, gateways, nodes or firms by the loss when each fails. Run it again to resume.
 
     Example: graphsim criticality model.yaml --out ranking --where mode=road --duration 2
     """

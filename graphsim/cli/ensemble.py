@@ -101,12 +101,14 @@ def ensemble(
     sweep: Annotated[
         str | None, typer.Option(metavar="sections|edges|gateways|nodes|firms", help="Rank these in every run.")
     ] = None,
-    duration: Annotated[list[int] | None, typer.Option(metavar="N", help="For a sweep, as in criticality.")] = None,
-    where: Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Likewise.")] = None,
-    within: Annotated[Path | None, typer.Option(metavar="FILE", help="Likewise.")] = None,
-    near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Likewise.")] = None,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
-    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
+    duration: Annotated[list[int] | None, typer.Option(metavar="N", help="Steps that each fails. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Sweep only these. Repeatable.")
+    ] = None,
+    within: Annotated[Path | None, typer.Option(metavar="FILE", help="Sweep only what touches these polygons.")] = None,
+    near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Sweep only what is in this circle.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Fail together all that share a value.")] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="The loss that a sweep ranks by.")] = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     settings: SetOption = None,

@@ -42,7 +42,9 @@ def route(
     close: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Close an edge, or all with COLUMN=VALUE. Repeatable.")
     ] = None,
-    prefer: Annotated[str | None, typer.Option(metavar="cost=1,time=0", help="Also reliability, distance.")] = None,
+    prefer: Annotated[
+        str | None, typer.Option(metavar="cost=1,time=0", help="Weights of cost, time, reliability and distance.")
+    ] = None,
     cargo: Annotated[str, typer.Option(metavar="CLASS", help="The class of cargo.")] = "container",
     usd_per_ton: Annotated[
         float | None, typer.Option(metavar="USD", help="The goods' value, which prices time and risk.")

@@ -50,7 +50,7 @@ def worst(
     within: Annotated[Path | None, typer.Option(metavar="FILE", help="Only what touches these polygons.")] = None,
     near: Annotated[str | None, typer.Option(metavar="LON,LAT,KM", help="Only what is in this circle.")] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="All that share a value are one member.")] = None,
-    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Such as excess.")] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Another figure, such as excess.")] = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many sets to list.")] = 10,
     effort: Annotated[float, typer.Option(metavar="FACTOR", help="Try so many times as many sets.")] = 1.0,
     exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Try every set, for a proved answer.")] = False,

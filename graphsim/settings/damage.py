@@ -39,7 +39,7 @@ def _number_or_name(least: float, most: float) -> Any:
 _PerKm = Annotated[float | str, _number_or_name(0, MOST_USD_PER_KM)]
 
 
-class Curve(Settings):
+class DamageCurve(Settings):
     """The share of the cost that is lost at each depth. The bare name of a published curve will do."""
 
     name: str | None = None
@@ -92,7 +92,7 @@ class Curve(Settings):
 class EdgeDamage(Selector):
     """The worth of some roads or railways, and what water does to it."""
 
-    curve: Curve
+    curve: DamageCurve
     """The share lost at each depth."""
     mode: Mode | None = None
     """The mode that it is for. By default that of a published curve, or else road."""
@@ -139,7 +139,7 @@ class EdgeDamage(Selector):
 class FirmDamage(Selector):
     """What water does to the capital of some firms, which is `behaviour.capital_ratio` times their yearly output."""
 
-    curve: Curve
+    curve: DamageCurve
     """The share lost at each depth."""
     cost_per_capital: float = Field(gt=0, le=10)
     """The damage at the top of the curve, for each unit of capital. It is below 1 where water reaches only a part."""
@@ -162,7 +162,7 @@ class BridgeDamage(Selector):
     """USD for each metre of its length; or the column of them."""
     repair_days: Annotated[float | str, _number_or_name(0, MAX_DAYS)]
     """How long it is then closed; or the column of them."""
-    curve: Curve | None = None
+    curve: DamageCurve | None = None
     """The share of the cost that is lost at each depth, once it fails. All of it by default."""
     design_return_period: Annotated[float | str, _number_or_name(1, 1e9)] | None = None
     """It stands any event of at most this return period, however deep; or the column of them."""

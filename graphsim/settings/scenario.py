@@ -235,7 +235,7 @@ class Scenario(Settings):
     shocks: Annotated[tuple[ShockTable, ...], BeforeValidator(as_list)] = ()
     """Tables of what goes wrong, with a date or step, a selector and a value in each row."""
     protected: tuple[Selector, ...] = ()
-    """Edges that no disruption of type `edges` touches, such as a road that was raised above the flood."""
+    """Edges that no disruption of type `edges` or `gateways` touches, such as a road raised above the flood."""
     protected_firms: Annotated[tuple[Selector, ...], BeforeValidator(as_list)] = ()
     """Firms that no disruption of type `firms` touches. They can still run out of inputs."""
     facilities: dict[str, Any] | InputPath | None = None

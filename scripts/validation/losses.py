@@ -121,7 +121,7 @@ def small_firms() -> str:
 
 def rankings(cambodia: gs.Model) -> str:
     with synthetic_country("medium") as medium:
-        models = {"Demo": gs.load(gs.demo_folder()), "Cambodia": cambodia, "`medium`": gs.load(medium)}
+        models = {"Demo": gs.load(gs.demo_folder()), "Cambodia": cambodia, "Synthetic country": gs.load(medium)}
     gaps = {name: [ranking_gaps(model, weeks) for weeks in (1, 8)] for name, model in models.items()}
     rows = ([name, *(f"{part.max():.0e} over {len(part)} sections" for part in parts)] for name, parts in gaps.items())
     return section(

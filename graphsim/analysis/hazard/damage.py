@@ -22,8 +22,8 @@ from graphsim.settings.damage import (
     MOST_LANES,
     MOST_USD_PER_KM,
     MOST_USD_PER_M,
-    Curve,
     Damage,
+    DamageCurve,
     EdgeDamage,
     FirmDamage,
 )
@@ -52,7 +52,7 @@ class EdgeRepairs(NamedTuple):
     """How long each bridge is closed."""
 
 
-def share_lost(curve: Curve, metres: Floats) -> Floats:
+def share_lost(curve: DamageCurve, metres: Floats) -> Floats:
     """What is dry has no damage, even by a curve that starts above 0."""
     depths, shares = curve.metres, curve.published.shares if curve.published else curve.shares
     if depths[0] > 0:
