@@ -14,6 +14,7 @@ from graphsim.loaders.columns import code_key, find_column
 from graphsim.loaders.dates import column_dates
 from graphsim.loaders.formats.tables import read_table
 from graphsim.loaders.tables import column_numbers
+from graphsim.settings.base import MAX_STEP
 from graphsim.settings.shocks import DatedTable
 from graphsim.text import column_text
 
@@ -52,7 +53,7 @@ def moment(value: date | int | None) -> Any:
 def steps_or_days(table: pd.DataFrame, column: str, source: DatedTable) -> Any:
     if column == "date" or (column != "step" and not table[column].str.fullmatch(r"\d*").all()):
         return column_dates(table, column, file=source.path)
-    steps = column_numbers(table, column, file=source.path, empty=np.nan, minimum=0)
+    steps = column_numbers(table, column, file=source.path, empty=np.nan, minimum=0, maximum=MAX_STEP)
     if (wrong := steps % 1 > 0).any():
         remedy = "Give whole steps, or dates."
         raise refusal(

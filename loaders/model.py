@@ -21,7 +21,7 @@ from graphsim.loaders.overrides import FILE_PATHS, TRANSPORT_MODES, apply_overri
 from graphsim.loaders.paths import require_file
 from graphsim.loaders.table_economy import read_table_economy
 from graphsim.loaders.transactions import read_observed_economy
-from graphsim.loaders.yaml_files import read_keys
+from graphsim.loaders.yaml_files import read_keys, refuse_lost_values
 from graphsim.settings.economy import EconomySettings
 from graphsim.settings.model import ModelSettings
 
@@ -71,6 +71,7 @@ def read_model_settings(model: ModelLike, overrides: Mapping[str, object] | None
         raise refusal(message, file=file or path, remedy="A model.yaml names its own files.")
     if file:
         values = read_keys(file, "a model file")
+        refuse_lost_values(file)
     else:
         values = folder_settings(path.absolute(), modes and list(map(str, modes)), paths)
     settings = ModelSettings.parse(

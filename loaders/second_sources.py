@@ -9,6 +9,7 @@ from scipy import sparse
 from graphsim.arrays import Flags, Floats, sum_by
 from graphsim.errors import InputError
 from graphsim.loaders.agents import join_agents
+from graphsim.loaders.columns import near_miss
 from graphsim.loaders.inputs import FROM_ITSELF, LINK_COLUMNS, POOLED
 from graphsim.loaders.records import positions
 from graphsim.loaders.sites import coordinate_names
@@ -26,6 +27,7 @@ def with_second_sources(
         if source.supplier in agents["id"].array:
             _check_known_supplier(agents, links[chosen], source)
         else:
+            _refuse_mistyped_supplier(agents["id"], source)
             agents, links = _with_new_firm(agents, links, chosen, source)
         links = _moved(agents, links, chosen, source)
     return agents, links
@@ -54,6 +56,17 @@ def _check_known_supplier(agents: pd.DataFrame, links: pd.DataFrame, source: Sec
         raise InputError(f"{label} is no firm. Give a firm's id, or a new one.")
     if given := [key for key in ("utilization", "lon") if getattr(source, key) is not None]:
         raise InputError(f"{label} is in the model already, with its own {given[0]}. Leave that out.")
+
+
+def _refuse_mistyped_supplier(ids: pd.Series, source: SecondSource) -> None:
+    """A new firm needs no inputs, so a slip in a known id would make the remedy look better than it is."""
+    if source.utilization is not None or source.lon is not None:
+        return
+    if near := near_miss(source.supplier, ids[(ids.str.len() - len(source.supplier)).abs() <= 2]):
+        raise InputError(
+            f"The second source '{source.supplier}' is not in the model. Did you mean '{near}'? "
+            "If it is a new firm, give its `utilization`."
+        )
 
 
 def _with_new_firm(

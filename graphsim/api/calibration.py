@@ -11,7 +11,13 @@ from graphsim.analysis.calibration.output import Bounds, OutputTables, calibrate
 from graphsim.analysis.calibration.study import CalibrationTables, calibrate_freight
 from graphsim.api.studies import parsed
 from graphsim.errors import InputError
-from graphsim.export.calibration_files import MODEL_FILE, write_calibration, write_output_calibration
+from graphsim.export.calibration_files import (
+    MODEL_FILE,
+    OF_FREIGHT,
+    OF_OUTPUT,
+    write_calibration,
+    write_output_calibration,
+)
 from graphsim.export.folder import Destination
 from graphsim.findings import Findings
 from graphsim.in_memory import is_frame
@@ -85,7 +91,7 @@ def save(study: CalibrationTables | OutputTables, folder: str | PathLike[str], r
     source = study._built.folder and study._built.folder / MODEL_FILE
     scenario = study._scenario if isinstance(study, OutputTables) else None
     inputs = named_files(source, study._built.settings, scenario, study._observed, read)
-    with Destination(folder, "calibrate", inputs).writing() as staging:
+    with Destination(folder, OF_OUTPUT if scenario else OF_FREIGHT, inputs).writing() as staging:
         if isinstance(study, OutputTables):
             write_output_calibration(study, staging, Path(folder))
         else:

@@ -30,9 +30,11 @@ def _graphsim() -> None:
 
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """The parser would keep the last of an option's values without a word."""
-        given = self.make_parser(ctx).parse_args(list(args))[2]
+        """The parser would keep the last of an option's values without a word, and a blank one would count as none."""
+        values, _, given = self.make_parser(ctx).parse_args(list(args))
         for option in self.params:
+            if option.param_type_name == "option" and not str(values.get(option.name)).strip():
+                raise InputError(f"{option.opts[0]} is blank. Fill it in, or leave it out.")
             if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
                 remedy = " List several maps in a hazard file." * (option.name == "maps")
                 raise InputError(f"{option.opts[0]} takes one value, and was given {given.count(option)}.{remedy}")

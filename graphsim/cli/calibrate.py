@@ -103,7 +103,14 @@ def calibrate(
     Example: graphsim calibrate model.yaml storm.yaml --observed output.csv --fit behaviour.stock_days=5..90 --out fit
     """
     from graphsim.api import calibration
-    from graphsim.export.calibration_files import CALIBRATION_FILES, MODEL_FILE, OUTPUT_FILES, SCENARIO_FILE
+    from graphsim.export.calibration_files import (
+        CALIBRATION_FILES,
+        MODEL_FILE,
+        OF_FREIGHT,
+        OF_OUTPUT,
+        OUTPUT_FILES,
+        SCENARIO_FILE,
+    )
     from graphsim.export.folder import Destination
     from graphsim.loaders.overrides import parse_ranges
     from graphsim.portable import named_files
@@ -121,7 +128,8 @@ def calibrate(
         of_scenario = {key.partition(".")[0] in gs.Scenario.model_fields for key in bounds}
         names = [*OUTPUT_FILES, *(SCENARIO_FILE if own else MODEL_FILE for own in of_scenario)]
     result: gs.CalibrationResult | gs.OutputCalibrationResult
-    with Destination(out, "calibrate", inputs).reserved(names), console.progress("Fitting") as progress:
+    destination = Destination(out, OF_OUTPUT if scenario else OF_FREIGHT, inputs)
+    with destination.reserved(names), console.progress("Fitting") as progress:
         if isinstance(known, ObservedOutput):
             loaded, case = gs.load_case(model, scenario, overrides)
             result = calibration.calibrate_run(loaded._built, case, known, bounds, progress)

@@ -95,6 +95,7 @@ def protect(
     """
     from graphsim.api.decisions import as_protection, choose_works
     from graphsim.api.studies import as_hazard
+    from graphsim.portable import named_files
 
     console, overrides = Console(as_json, quiet), overrides_of(settings)
     options = {"cost_per_km": cost_per_km, "return_period": return_period, "depth": depth, "effort": effort}
@@ -109,4 +110,5 @@ def protect(
         load=lambda: gs.load_case(model, scenario, overrides),
         study=lambda loaded, case, cores: choose_works(loaded._built, peril, protection, case, plan, cores),
         show=lambda console, result: _show(console, result.summary),
+        inputs=named_files(protection, peril),
     )

@@ -16,6 +16,9 @@ from graphsim.portable import way_to, with_files_named
 from graphsim.settings.model import ModelSettings
 from graphsim.settings.scenario import Scenario
 
+# Two kinds of result, so that a fit of output never removes the model that a fit of freight wrote.
+OF_FREIGHT = "calibrate"
+OF_OUTPUT = "calibrate MODEL SCENARIO"
 MODEL_FILE = "model.yaml"
 _TABLES = ("parameters", "scores", "mode_shares", "hauls", "counts", "flows")
 CALIBRATION_FILES = (

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args, get_o
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     ValidationError,
     ValidationInfo,
@@ -28,6 +29,7 @@ MAX_DAYS = 365_000
 MAX_STEP = 10_000_000
 MAX_SEED = 2**63 - 1
 MAX_AMOUNT = 1e30
+_TINY = 1e-100  # To divide by less overflows.
 
 _STORED = ContextVar("stored", default=False)
 
@@ -63,6 +65,32 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float | PathLike | Mapping | BaseModel) else value
 
 
+def number_or_name(least: float, most: float, hint: str = "") -> Any:
+    """Checks a key that takes a number in this range, or a name."""
+
+    def checked(value: Any) -> Any:
+        if isinstance(value, bool):
+            raise ValueError(f"Give a number or a name, not {str(value).lower()}.")
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            return value
+        if not least <= number <= most:
+            raise ValueError(f"Give a number from {least:g} to {most:,.0f}, not {value}.{hint}")
+        return number
+
+    return BeforeValidator(checked)
+
+
+def _slips(values: Mapping[str, Any]) -> Iterator[str]:
+    """What the ranges and types of the keys would let pass, though nobody can mean it."""
+    for key, value in () if _STORED.get() else values.items():
+        if isinstance(value, float) and 0 < abs(value) < _TINY:
+            yield f"{key} is {value:g}, which is too small to compute with."
+        elif key == "name" and isinstance(value, str) and value.isspace():
+            yield "name is blank. Fill it in."
+
+
 def _is_number(annotation: Any) -> bool:
     return set(get_args(annotation) or [annotation]) <= {int, float, type(None)}
 
@@ -87,7 +115,10 @@ def _spelled(value: Any, choices: Mapping[str, str]) -> Any:
 
 def _explain(error: ValidationError, file: Path | str) -> FindingsError:
     findings = []
+    with_faulty_items = {problem["loc"][:-1] for problem in error.errors()}
     for problem in error.errors():
+        if problem["type"] == "too_short" and problem["loc"] in with_faulty_items:
+            continue
         # pydantic names the members of a union in the location; they are no keys of the user's file.
         key = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
         message = problem["msg"].removeprefix("Value error, ")
@@ -175,6 +206,7 @@ class Settings(BaseModel, metaclass=_Explaining):
                 for key, value in values.items()
                 if isinstance(value, bool) and key in known and _is_number(cls.model_fields[key].annotation)
             ]
+            problems += _slips(values)
             if problems:
                 raise ValueError(" ".join(problems))
             values = with_frames_as_paths(values)

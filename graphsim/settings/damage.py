@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from graphsim.errors import listing, suggest
-from graphsim.settings.base import MAX_DAYS, Settings, as_list
+from graphsim.settings.base import MAX_DAYS, Settings, as_list, number_or_name
 from graphsim.settings.damage_curves import CURVES, PublishedCurve
 from graphsim.settings.disruptions import Selector
 from graphsim.settings.transport import Mode
@@ -19,24 +19,7 @@ DEEPEST_M = 100.0
 MOST_LANES = 30
 
 
-def _number_or_name(least: float, most: float) -> Any:
-    """Checks a key that takes a number in this range, or a name."""
-
-    def checked(value: Any) -> Any:
-        if isinstance(value, bool):
-            raise ValueError(f"Give a number or a name, not {str(value).lower()}.")
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            return value
-        if not least <= number <= most:
-            raise ValueError(f"Give a number from {least:g} to {most:,.0f}, not {value}.")
-        return number
-
-    return BeforeValidator(checked)
-
-
-_PerKm = Annotated[float | str, _number_or_name(0, MOST_USD_PER_KM)]
+_PerKm = Annotated[float | str, number_or_name(0, MOST_USD_PER_KM)]
 
 
 class DamageCurve(Settings):
@@ -103,7 +86,7 @@ class EdgeDamage(Selector):
     holds the published curve's classes."""
     cost_column: str | None = None
     """The column that holds each line's USD per km, in place of `cost_per_km`."""
-    lanes: Annotated[float | str, _number_or_name(1, MOST_LANES)] = 2.0
+    lanes: Annotated[float | str, number_or_name(1, MOST_LANES)] = 2.0
     """For the published costs of roads: the lanes of a line as drawn, or the column of them. Empty means 2."""
     repair_usd_per_day: float | None = Field(None, ge=1, le=1e12)
     """The damage that is repaired in a day on each section. An exposed section stays closed until that is done."""
@@ -156,15 +139,15 @@ class FirmDamage(Selector):
 class BridgeDamage(Selector):
     """When some bridges fail, and what that takes. The hazard's rules for other edges then do not hold for them."""
 
-    threshold: Annotated[float | str, _number_or_name(0, DEEPEST_M)]
+    threshold: Annotated[float | str, number_or_name(0, DEEPEST_M)]
     """It fails in water deeper than this many metres; or the column of them."""
-    cost_per_m: Annotated[float | str, _number_or_name(0, MOST_USD_PER_M)]
+    cost_per_m: Annotated[float | str, number_or_name(0, MOST_USD_PER_M)]
     """USD for each metre of its length; or the column of them."""
-    repair_days: Annotated[float | str, _number_or_name(0, MAX_DAYS)]
+    repair_days: Annotated[float | str, number_or_name(0, MAX_DAYS)]
     """How long it is then closed; or the column of them."""
     curve: DamageCurve | None = None
     """The share of the cost that is lost at each depth, once it fails. All of it by default."""
-    design_return_period: Annotated[float | str, _number_or_name(1, 1e9)] | None = None
+    design_return_period: Annotated[float | str, number_or_name(1, 1e9)] | None = None
     """It stands any event of at most this return period, however deep; or the column of them."""
 
 

@@ -1,19 +1,21 @@
 """A hazard: its maps, and what their depths or classes do to edges and firms."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, InputFile, Settings, as_list
+from graphsim.settings.base import MAX_AMOUNT, MAX_DAYS, InputFile, Settings, as_list, number_or_name
 from graphsim.settings.damage import Damage, DepthUnit
 from graphsim.settings.disruptions import EdgeDisruption, FirmDisruption, TimedDisruption, Where
 from graphsim.settings.transport import Mode
+
+_YearsOrColumn = Annotated[float | str, number_or_name(1, 1e9, " A yearly chance of 0.01 is 100 years.")]
 
 
 class HazardMap(InputFile):
     """Polygons, or a raster such as a GeoTIFF. A bare path stands for one event with no return period."""
 
-    return_period: float | str | None = None
+    return_period: _YearsOrColumn | None = None
     """Years, 1 or more; or the column of the polygons that holds them, which makes an event of each value."""
     name: str | None = Field(None, min_length=1)
     """What results call the event; by default its return period, or else the file's name."""
@@ -35,17 +37,6 @@ class HazardMap(InputFile):
     """A value that means "not known", besides a raster's own, the usual fillers and a polygon's empty cell."""
     no_data_is_dry: bool = False
     """For maps that leave dry land empty. Otherwise what lies on no data is reported as not covered."""
-
-    @field_validator("return_period", mode="before")
-    @classmethod
-    def _years_or_a_column(cls, value: Any) -> Any:
-        try:
-            years = float(value)
-        except (TypeError, ValueError):
-            return value
-        if not 1 <= years <= 1e9:
-            raise ValueError(f"Give years, from 1 to a billion, not {value}. A yearly chance of 0.01 is 100 years.")
-        return years
 
 
 class _Effect(TimedDisruption):
@@ -115,9 +106,12 @@ class Hazard(Settings):
             return -float("inf")
         name = effect.at_least if isinstance(effect.at_least, str) else f"{effect.at_least:g}"
         try:
-            return self.classes[name] if name in self.classes else float(effect.at_least)
+            value = self.classes[name] if name in self.classes else float(effect.at_least)
         except ValueError:
             raise ValueError(f"at_least: '{name}' is no number, and is not among the `classes`.") from None
+        if not abs(value) <= MAX_AMOUNT:
+            raise ValueError(f"at_least: no map holds a value such as {name}.")
+        return value
 
     @model_validator(mode="after")
     def _nothing_is_ignored(self) -> Self:

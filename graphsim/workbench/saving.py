@@ -23,12 +23,19 @@ SCENARIO = "scenario.yaml"
 _RESULTS = "results"
 
 
+def _without_folders(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_folders, value))
+    return file_name(value) if isinstance(value, str) else value
+
+
 def command_for(model: Path, overrides: Mapping[str, object]) -> str:
     """The one that runs a saved case, with no folder of this machine in it."""
     words = ["graphsim", "run", file_name(model), SCENARIO, "--out", "rerun"]
     for key, value in overrides.items():
-        plain = file_name(value) if isinstance(value, str | Path) else jsonable(value)
-        words += ["--set", f"{key}={json.dumps(plain)}"]
+        words += ["--set", f"{key}={json.dumps(_without_folders(jsonable(value)))}"]
     return shlex.join(words)
 
 

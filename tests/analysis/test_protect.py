@@ -220,3 +220,5 @@ def test_the_command(cli, tmp_path):
     assert works["cost"].sum() == pytest.approx(summary["cost"])
     assert works["id"].tolist() == pd.read_csv(tmp_path / "out/works.csv")["id"].tolist()
     assert "<h1>Spend " in " ".join((tmp_path / "out/report.html").read_text("utf-8").split()).replace("> ", ">")
+    again = cli("protect", tmp_path, *options, "--candidates", tmp_path / "out/works.csv", "--out", tmp_path / "out")
+    assert "works.csv, which this command reads" in again.err

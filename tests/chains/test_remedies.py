@@ -71,3 +71,10 @@ def test_a_second_source_needs_transactions():
     remedy = {"name": "x", "second_source": {"supplier": "c", "beside": "a"}}
     with pytest.raises(gs.InputError, match="needs `transactions`"):
         compared(gs.load(REFERENCE / "model"), remedy, scenario=REFERENCE / "cutoff.yaml")
+
+
+def test_a_slip_in_a_suppliers_id_makes_no_new_firm():
+    source = {"supplier": "Glasco", "beside": "Chipco"}
+    with pytest.raises(gs.InputError, match="Did you mean 'Glassco'"):
+        phone_maker(second_sources=source)
+    assert "Glasco" in phone_maker(second_sources=source | {"utilization": 0.5}).suppliers.firms["id"].array

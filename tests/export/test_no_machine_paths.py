@@ -10,6 +10,7 @@ from shapely import LineString, box
 
 import graphsim as gs
 from graphsim.portable import file_name
+from graphsim.workbench.saving import command_for
 
 SECRET = "alice-private"
 
@@ -36,6 +37,10 @@ def home(tmp_path_factory):
             economy: {io_table: {path: table.csv, format: table}, sectors: sectors.csv, places: places.csv}""",
         "elsewhere/ratings.csv": "input,buyer,criticality\nfarms,food,1\n",
         "elsewhere/works.yaml": "interventions: [{name: Bypass, add: bypass.geojson}]",
+        "elsewhere/dykes.csv": "id,cost\nmain:0,0.01\nminor:0,0.01\n",
+        "elsewhere/rain.yaml": "{maps: {path: flood.geojson, return_period: 10}, duration_days: 7}",
+        "elsewhere/hauls.yaml": "hauls: {farms: 12}",
+        "elsewhere/output.csv": "step,farms,food\n1,0.9,1\n2,0.7,0.9\n3,1,0.9\n",
         "elsewhere/calm.yaml": "{protected: [{within: dyke.geojson}], behaviour: {input_criticality: ratings.csv}}",
         "elsewhere/flood.yaml": """
             disruptions: [{type: edges, within: flood.geojson, duration: 1}]
@@ -64,6 +69,10 @@ def files_that_tell(folder):
         "hazard model calm.yaml --maps flood.geojson --duration-days 7 --return-period 10 --jobs 1",
         "compare model flood.yaml --interventions works.yaml --draws 1 --jobs 1",
         "ensemble model flood.yaml --draws 2 --jobs 1",
+        "worst model calm.yaml --size 1 --within flood.geojson --jobs 1",
+        "protect model calm.yaml --hazard rain.yaml --candidates dykes.csv --budget 0.01 --jobs 1",
+        "calibrate model --observed hauls.yaml --no-fit",
+        "calibrate model flood.yaml --observed output.csv",
         "network model",
         "export model --format neo4j",
     ],
@@ -94,3 +103,17 @@ def test_a_store_finds_its_sources_after_both_have_moved(home, tmp_path):
     assert files_that_tell(first / "store") == []
     moved = first.rename(tmp_path / "moved")
     assert gs.load(moved / "store").ensemble(moved / "elsewhere" / "flood.yaml", draws=2, jobs=1).summary["runs"] == 2
+
+
+def test_the_command_of_a_saved_case(home):
+    command = command_for(home / "model", {"transport.layers": [{"path": str(home / "elsewhere" / "bypass.geojson")}]})
+    assert (SECRET in command, "bypass.geojson" in command) == (False, True)
+
+
+def test_a_fit_of_output_leaves_a_fitted_model(cli, home, tmp_path):
+    others = home / "elsewhere"
+    assert cli("calibrate", home / "model", "--observed", others / "hauls.yaml", "--out", tmp_path).code == 0
+    second = cli(
+        "calibrate", home / "model", others / "flood.yaml", "--observed", others / "output.csv", "--out", tmp_path
+    )
+    assert ("another kind of result" in second.err, (tmp_path / "model.yaml").exists()) == (True, True)

@@ -93,3 +93,24 @@ def test_one_entry_of_the_stocks_is_the_same_in_a_file_and_on_the_command_line(r
     in_file, typed = read("behaviour: {stock_days: {service: 60}}"), read("steps: 9", "behaviour.stock_days.service=60")
     assert in_file.behaviour == typed.behaviour
     assert in_file.behaviour.stock_days == {"service": 60}
+
+
+@pytest.mark.parametrize(("line", "message"), [("buyer:", "row 4: buyer is blank"), ("buyer: Plant #2", "'#2' for a")])
+def test_a_value_that_was_lost_from_a_model_file(tmp_path, line, message):
+    (tmp_path / "model.yaml").write_text(f"economy:\n  second_sources:\n    supplier: new\n    {line}\n")
+    with pytest.raises(gs.InputError, match=message):
+        gs.load(tmp_path)
+
+
+def test_a_name_of_spaces():
+    with pytest.raises(gs.InputError, match="name is blank"):
+        gs.EdgeDisruption(name=" ")
+
+
+@pytest.mark.parametrize("option", ["--by", "--within", "--rank-by"])
+def test_a_blank_option(cli, tmp_path, option):
+    assert f"{option} is blank" in cli("worst", "model.yaml", option, "", "--out", tmp_path).err
+
+
+def test_a_faulty_item_is_one_error(cli, tmp_path):
+    assert cli("worst", "model.yaml", "--duration", "1e308", "--out", tmp_path).err.count("durations") == 1

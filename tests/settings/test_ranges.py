@@ -8,13 +8,11 @@ from small_models import REFERENCE
 
 import graphsim as gs
 from graphsim import settings
+from graphsim.api.decisions import as_protection
+from graphsim.api.studies import as_hazard
 from graphsim.settings.base import Settings, as_stored
 
 # These take text as well, and are checked where it is known which they hold. `no_data` is a mark, and no amount.
-PENDING = (
-    "transport",
-    "routing",
-)
 NUMBER_OR_TEXT = {"return_period", "at_least", "weighted", "attributes", "Property.value"}
 NUMBER_OR_TEXT |= {"cost_per_km", "lanes", "cost_per_m", "design_return_period"}
 NUMBER_OR_TEXT |= {"BridgeDamage.threshold", "BridgeDamage.repair_days", "Sweep.durations"}
@@ -24,7 +22,7 @@ def groups(group=Settings):
     for module in pkgutil.iter_modules(settings.__path__) if group is Settings else ():
         importlib.import_module(f"graphsim.settings.{module.name}")
     for child in group.__subclasses__():
-        if child.__module__.startswith("graphsim.settings") and not child.__module__.endswith(PENDING):
+        if child.__module__.startswith("graphsim.settings"):
             yield child
             yield from groups(child)
 
@@ -81,3 +79,29 @@ def test_a_late_disruption_is_within_the_default_steps():
         return model.run({"disruptions": [{"type": "edges", "duration": 1, "start": start}]}).summary["total_loss"]
 
     assert loss(300) == pytest.approx(loss(1), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"maps.0.return_period": True}, "not true"),
+        ({"maps.0.return_period": 0.01}, "0.01 is 100 years"),
+        *(({"edges": {"at_least": value, "duration": 1}}, "no map holds") for value in (1e308, "nan", "-inf")),
+    ],
+)
+def test_a_key_that_also_takes_a_name_has_a_range(keys, message):
+    with pytest.raises(gs.InputError, match=message):
+        as_hazard("flood.tif", keys)
+
+
+def test_a_number_that_nothing_can_be_divided_by():
+    with pytest.raises(gs.InputError, match=r"cost_per_km is .* too small"):
+        as_protection(None, {"budget": 1, "cost_per_km": 1e-320})
+
+
+def test_a_fee_and_a_step_in_a_table(tmp_path):
+    with pytest.raises(gs.InputError, match="fee"):
+        gs.load(REFERENCE / "model", {"transport.rates.road.fee": 1e308})
+    (tmp_path / "shocks.csv").write_text("step,output\n1e19,0.5\n")
+    with pytest.raises(gs.InputError, match=r"row 2: .*'step'"):
+        gs.load(REFERENCE / "model").run({"shocks": tmp_path / "shocks.csv"})
