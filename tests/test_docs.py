@@ -53,6 +53,11 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
+def test_no_two_groups_of_settings_share_a_heading():
+    headings = re.findall(r"^### (.*)", (ROOT / "docs" / "settings.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert sorted(headings) == sorted(set(headings))
+
+
 def test_the_settings_page_is_up_to_date():
     script = runpy.run_path(str(ROOT / "scripts" / "build_settings_page.py"))
     assert script["page"]() == script["PAGE"].read_text(encoding="utf-8"), "Run scripts/build_settings_page.py."

@@ -146,7 +146,7 @@ def _report(table: pd.DataFrame, findings: Findings) -> None:
         findings.add("warning", message, rows=failed["id"].unique(), remedy="See the column `error`.")
     if len(unfinished := table[table["unfinished"] > 0]):
         message = "Losses still accrue when the run ends, so these totals depend on its length."
-        remedy = "Raise steps. If that does not help, run one of them: firms may be deadlocked."
+        remedy = "Raise steps. If that does not help, run one of them to see why."
         findings.add("warning", message, rows=unfinished["id"].unique(), remedy=remedy)
 
 
