@@ -20,6 +20,9 @@ _DETOUR_KM = 5.0
 _SAME_KM = 0.5
 _SCRAP_KM = 2.0
 _SCRAP_SHARE = 0.1
+# A file of main roads has stubs whose way in is a lesser road, or lies across the border.
+_STUB_SHARE = 0.01
+_STUB_REACH_KM = 20.0
 _FITS_BETTER = 10
 # One route after another asks about the same network.
 _SEARCHED: WeakKeyDictionary[TransportNetwork, dict[str, NearLines]] = WeakKeyDictionary()
@@ -64,6 +67,12 @@ def check_reach(
         by_water = edges["mode"].isin(OVER_WATER).to_numpy()[near.edge]
         stranded = beside & np.where(by_water, far_nearer(near.km, km), near.km + _DETOUR_KM < km)
         stranded &= km > (limit_km or 0)
+        stub = (part_km[part[near.edge]] < _STUB_SHARE * edges["km"][_in_main(network)].sum()) & (km < _STUB_REACH_KM)
+        if (passed_over := stranded & stub & ~by_water).any():
+            names = listing(points["place"][passed_over])
+            message = f"Places on short detached roads join the main network at its nearest point: {names}."
+            findings.add("repair", message, file=points["file"][passed_over].iloc[0])
+        stranded &= ~passed_over
         line = edges["line"].to_numpy()[near.edge]
         _refuse(
             points.assign(place=points["place"] + " on " + line),

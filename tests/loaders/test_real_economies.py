@@ -26,7 +26,6 @@ def belgium(folder, shared_data, **economy):
         {"path": str(shared_data / f"belgium/{name}_polylines.shp"), "mode": mode} for name, mode in modes.items()
     ]
     transport = {"layers": layers, "terminals": {"path": str(shared_data / "belgium/terminals.shp")}}
-    transport["max_access_km"] = 20  # Couvin and Bullange lie on detached roads.
     economy |= {"countries": "off_network"} if "io_table" in economy else {}
     (folder / "model.yaml").write_text(yaml.safe_dump({"transport": transport, "economy": economy}))
     return gs.load(folder)
