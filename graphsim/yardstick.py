@@ -25,7 +25,18 @@ class Yardstick:
     """The series that only such a model has."""
     beside_loss: Mapping[str, str]
     """The figures that `total_loss` leaves out, and that must stand beside it, with their headings."""
+    missed: tuple[str, ...]
+    """The figures that add up to what final buyers went without. Goods that only come late are in none."""
     words: Mapping[str, str]
+
+    @property
+    def key(self) -> dict[str, bool]:
+        """How a store or a summary says which it is."""
+        return {"valued": bool(self.worth)}
+
+    def size(self, money_unit: float) -> float:
+        """The USD, or the tons, in one of the model's units."""
+        return money_unit if self.worth else 1.0
 
     def figures_with(self, parts: Mapping[str, str]) -> dict[str, str]:
         """`money_figures`, after the parts of a loss that is in money."""
@@ -56,6 +67,7 @@ IN_MONEY = Yardstick(
     },
     own_figures=(),
     beside_loss={},
+    missed=("household_shortfall", "export_shortfall"),
     words={
         "heading": "Loss",
         "total_loss": "Total loss",
@@ -77,6 +89,7 @@ IN_TONS = Yardstick(
     money_figures={"extra_freight": "Extra freight"},
     own_figures=("extra_ton_km",),
     beside_loss={"undelivered_tons": "t not delivered"},
+    missed=("undelivered_tons",),
     words={
         "heading": "Not delivered",
         "total_loss": "Extra freight",
@@ -91,6 +104,6 @@ IN_TONS = Yardstick(
 )
 
 
-def yardstick_of(valued: bool | None) -> Yardstick:
-    """From the key `valued` of a store or a summary."""
-    return IN_TONS if valued is False else IN_MONEY
+def yardstick_of(facts: Mapping[str, Any]) -> Yardstick:
+    """That of a store or a summary."""
+    return IN_TONS if facts["valued"] is False else IN_MONEY

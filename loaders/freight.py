@@ -14,6 +14,7 @@ from graphsim.loaders.sectors import Sectors, product_row, read_sectors
 from graphsim.loaders.totals import drop_totals, refuse_second_copy
 from graphsim.settings.economy import EconomySettings, FreightTable
 from graphsim.settings.transport import MODES
+from graphsim.yardstick import IN_MONEY, IN_TONS
 
 _KEYS = ["sector", "usd_per_ton", "origin", "destination", "mode"]
 
@@ -40,8 +41,8 @@ def read_freight_economy(settings: EconomySettings, findings: Findings) -> Econo
     for end in "origin", "destination":
         flows[end] = flows[end].map(places.merged_into)
     flows = flows.groupby(keys, as_index=False)["tons"].sum()
-    valued = bool(flows["usd_per_ton"].any())
-    if not valued:
+    yardstick = IN_MONEY if flows["usd_per_ton"].any() else IN_TONS
+    if yardstick is IN_TONS:
         flows["usd_per_ton"] = settings.money_unit
     sources, homes = at_places(places.sites, "source"), at_places(places.sites, "household")
     agents = join_agents([homes.iloc[flows["destination"].unique()], sources.iloc[flows["origin"].unique()]])
@@ -56,7 +57,7 @@ def read_freight_economy(settings: EconomySettings, findings: Findings) -> Econo
     if (flows["mode"] != "").any():
         links["mode"] = flows["mode"]
     products = _products(flows[keys[:2]].drop_duplicates(), sectors)
-    return EconomyInputs(products, agents, links=links, valued=valued)
+    return EconomyInputs(products, agents, links=links, yardstick=yardstick)
 
 
 def _read_flows(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from graphsim.arrays import Floats
+from graphsim.yardstick import IN_MONEY, Yardstick
 
 AGENT_KINDS = ("firm", "household", "country", "source")
 OFF_NETWORK_TYPES = frozenset({"service", "trade", "transport", "utility", "construction"})
@@ -78,7 +79,7 @@ class EconomyInputs:
     gateways: pd.DataFrame | None = None
     """By `name`, and indexed by row: `lon`, `lat`, `file`, `within_km`, `import_share`, `export_share`, `capacity`, and
     tuples of `countries`, `modes` and `types`."""
-    valued: bool = True
-    """False for flows without values per ton: `value` then holds tons, and `usd_per_ton` equals the money unit."""
+    yardstick: Yardstick = IN_MONEY
+    """In tons for flows without values per ton: `value` then holds tons, and `usd_per_ton` equals the money unit."""
     money_unit: float | None = None
     """USD per unit, where the files state or show it and the settings do not say it."""

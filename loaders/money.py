@@ -48,7 +48,7 @@ def _check(economy: EconomyInputs, settings: EconomySettings) -> None:
         # A stated unit is believed, since one row may stand for a whole industry.
         if "money_unit" not in settings.model_fields_set:
             largest = np.max(sum_by(seller, value, len(firm))[firm], initial=0)
-    unit = settings.money_unit if economy.valued else 1.0
+    unit = economy.yardstick.size(settings.money_unit)
     remedy = f"Figures were read as {money_name(unit)}. Set `economy.money_unit` to the USD per unit: 1 for dollars."
     for impossible, what, amount in (
         (final * unit > _MOST_FINAL_SALES_USD, "Sales to final buyers are more than the world's product", final),

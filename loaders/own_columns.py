@@ -77,3 +77,8 @@ def report_unused(records: Records, findings: Findings, used: Collection[str] = 
             file=records.file,
             remedy="If one is ours under another name, say so under `columns`.",
         )
+
+
+def numbers_in(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column that may be the user's own, and hold anything. It is NaN where it is absent or holds no number."""
+    return pd.Series(parse_column(table[name]).values if name in table else np.nan, table.index)

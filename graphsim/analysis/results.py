@@ -60,7 +60,7 @@ def summary(history: History) -> dict[str, Any]:
         **(history.facilities.summary if history.facilities else {}),
         "money_unit": built.suppliers.money_unit,
         "unit": money_name(built.suppliers.money_unit),
-        "valued": built.suppliers.valued,
+        **built.suppliers.yardstick.key,
         "step": history.setup.scenario.step,
         **({"start_date": str(start)} if (start := history.setup.scenario.start_date) else {}),
         "steps": history.steps,

@@ -30,7 +30,7 @@ def _show(console: Console, summary: dict[str, Any]) -> None:
     columns = {"intervention": "intervention", "loss": "loss", "loss_avoided": "avoided"}
     if summary["draws"] > 1:
         columns |= {"avoided_min": "worst draw", "avoided_max": "best draw"}
-    columns |= {f"{name}_avoided": "t more delivered" for name in yardstick_of(summary["valued"]).beside_loss}
+    columns |= {f"{name}_avoided": "t more delivered" for name in yardstick_of(summary).beside_loss}
     columns |= {key: key.replace("_", " ") for key in ("damage_avoided", "passenger_loss_avoided") if key in rows[0]}
     if any(row["value_added_avoided"] for row in rows):
         columns["value_added_avoided"] = "value added saved"

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def _show_losses(console: Console, result: "gs.EnsembleResult") -> None:
     summary = result.summary
     columns = spread_columns(summary["uncertainty"]) | {"mean": "mean"}
-    yardstick = yardstick_of(summary["valued"])
+    yardstick = yardstick_of(summary)
     titles = {"total_loss": f"{yardstick.words['total_loss']}, in {summary['unit']}:"}
     titles |= dict.fromkeys(yardstick.beside_loss, "Tons not delivered:")
     if summary["value_added_loss"]["min"] or summary["value_added_loss"]["max"]:

@@ -30,7 +30,7 @@ def _show(console: Console, result: Any) -> None:
     summary = result.summary
     columns = {"event": "event", "exposed_lines": "lines exposed", "exposed_km": "km exposed"}
     columns["not_covered_km"] = "km not covered"
-    beside_loss = yardstick_of(summary["valued"]).beside_loss
+    beside_loss = yardstick_of(summary).beside_loss
     if summary["unit"]:
         columns["exposed_firms"] = "firms exposed"
     if summary["simulated"]:

@@ -32,7 +32,7 @@ def _show(console: Console, result: "gs.Result", out: Path) -> None:
     summary = result.summary
     from graphsim.engine.measures import LOSS_LABELS
 
-    lines = yardstick_of(summary["valued"]).figures_with(LOSS_LABELS)
+    lines = yardstick_of(summary).figures_with(LOSS_LABELS)
     rows = [(label, figure(summary[key]), summary["unit"]) for key, label in lines.items()]
     rows += [(label, figure(summary[key]), unit) for key, (label, unit) in _OTHER_LINES.items() if summary.get(key)]
     console.table(["", "amount", "unit"], rows)

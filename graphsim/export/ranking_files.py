@@ -20,7 +20,7 @@ def ranking_summary(ranking: Ranking) -> dict[str, Any]:
     return {
         "format": FILES_FORMAT,
         **table.attrs,
-        "valued": built.suppliers.valued,
+        **built.suppliers.yardstick.key,
         "unit": money_name(built.suppliers.money_unit),
         "durations": list(ranking.sweep.durations),
         "ranked": len(table) // len(ranking.sweep.durations),

@@ -68,7 +68,7 @@ def build_model(
         agents,
         links,
         inputs.economy.money_unit or inputs.settings.economy.money_unit,
-        inputs.economy.valued,
+        inputs.economy.yardstick,
     )
     seconds = time.perf_counter() - started
     return BuiltModel(

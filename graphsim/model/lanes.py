@@ -93,7 +93,7 @@ class LaneBuilder:
         tons = sum_by(self._product, self._tons, len(products))
         value = np.nan_to_num(products["usd_per_ton"].to_numpy(np.float64), posinf=0.0)
         band, means = np.zeros(len(products), np.int64), [settings.usd_per_ton]
-        if settings.scoring == "money" and self._economy.valued and tons.any():
+        if settings.scoring == "money" and self._economy.yardstick.worth and tons.any():
             band = np.searchsorted(settings.value_bands, value, side="right")
             band[tons == 0] = band[tons.argmax()]
             worth, weight = (sum_by(band, amounts, 0) for amounts in (tons * value, tons))

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from graphsim.antimeridian import wrap
 from graphsim.arrays import Floats, Ints
+from graphsim.loaders.own_columns import numbers_in
 from graphsim.network.costs import edge_terms
 from graphsim.network.duplicates import no_aliases
 from graphsim.network.geodesy import metres_per_degree, to_sphere
@@ -47,10 +48,7 @@ class Access:
 
 def radius_of(agents: pd.DataFrame) -> Floats:
     """The km from each agent to the rim of its place; 0 for a point. Without an outline, a town's people tell."""
-    stated, people = (
-        pd.to_numeric(agents.get(name, pd.Series(np.nan, agents.index)), errors="coerce").clip(lower=0)
-        for name in ("radius_km", "population")
-    )
+    stated, people = (numbers_in(agents, name).clip(lower=0) for name in ("radius_km", "population"))
     km = stated.fillna(np.sqrt(people / (np.pi * _PEOPLE_PER_KM2))).fillna(0.0)
     return np.asarray(km.mask(agents["kind"] == "country", 0.0), np.float64)
 

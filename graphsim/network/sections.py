@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 from graphsim.antimeridian import wrap
 from graphsim.arrays import Flags, Floats, Ints, sum_by
 from graphsim.loaders.osm.tags import MINOR_ROADS
+from graphsim.loaders.own_columns import numbers_in
 from graphsim.network.bridges import bridge_names
 from graphsim.network.geodesy import crow_km, metres_per_degree, to_sphere
 from graphsim.network.paths import least_of_each
@@ -45,8 +46,7 @@ def _stops(network: TransportNetwork, agents: pd.DataFrame) -> pd.DataFrame:
     """
     placed = agents[agents["node"] >= 0]
     placed = placed[network.nodes["mode"].to_numpy()[placed["node"]] != "gateway"]
-    people = pd.to_numeric(placed["population"], errors="coerce") if "population" in placed else 0
-    placed = placed.assign(firm=placed["kind"] == "firm", people=people)
+    placed = placed.assign(firm=placed["kind"] == "firm", people=numbers_in(placed, "population"))
     placed = placed.sort_values(["firm", "people", "name"], ascending=[True, False, True]).drop_duplicates("node")
     sites = pd.DataFrame({"site": placed["node"].astype("int64"), "name": placed["name"]})
     ways = network.edges[network.is_connector].sort_values("km").drop_duplicates(["source", "mode"])

@@ -12,7 +12,7 @@ import shapely
 from graphsim.arrays import Floats, Ints, ratio, sum_by
 from graphsim.loaders.inputs import LINK_COLUMNS, POOLED, TERMS
 from graphsim.network.sites import km_within
-from graphsim.yardstick import Yardstick, yardstick_of
+from graphsim.yardstick import Yardstick
 
 
 def _labels(column: pd.Series, rows: Ints) -> pd.Categorical:
@@ -34,8 +34,8 @@ class SupplierNetwork:
     agents: pd.DataFrame
     links: pd.DataFrame
     money_unit: float
-    valued: bool
-    """False for flows without values per ton, whose `value` holds tons. What follows from that is in `yardstick`."""
+    yardstick: Yardstick
+    """In tons for flows without values per ton, whose `value` holds tons."""
     takes_figures: bool = True
     """False in a store of format 1, where a column such as `utilization` is merely the user's own."""
 
@@ -44,10 +44,6 @@ class SupplierNetwork:
             f"<SupplierNetwork: {self.count('firm'):,} firms, {self.count('household'):,} households, "
             f"{self.count('country'):,} countries, {len(self.links):,} links>"
         )
-
-    @property
-    def yardstick(self) -> Yardstick:
-        return yardstick_of(self.valued)
 
     def count(self, kind: str) -> int:
         """The number of agents of one kind."""

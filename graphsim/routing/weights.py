@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from graphsim.arrays import Flags, Floats, Ints, sum_by
+from graphsim.arrays import Flags, Floats, Ints
 from graphsim.network.transport import TransportNetwork
 from graphsim.routing.condition import INTACT, Condition
 from graphsim.routing.groups import Groups
@@ -59,10 +59,6 @@ class EdgeWeights:
         other = copy.copy(self)
         other._baseline = np.column_stack([self._baseline[:, :3], km])
         return other
-
-    def km_by_mode(self, loads: Floats) -> dict[str, float]:
-        """The ton-km of each mode, from the tons on each edge."""
-        return dict(zip(self.modes, sum_by(self.mode, loads * self.km, len(self.modes)).tolist(), strict=True))
 
     def terms(self, condition: Condition = INTACT, profile: Profile | None = None) -> Floats:
         """A row per edge: its cost, hours, risk and km. Those of closed edges are not meaningful.

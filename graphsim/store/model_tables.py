@@ -23,6 +23,7 @@ from graphsim.routing.routes import Forest, Routes, Trips
 from graphsim.settings.base import as_stored
 from graphsim.settings.model import ModelSettings
 from graphsim.store.folder import Part, damaged
+from graphsim.yardstick import yardstick_of
 
 _TOTALS = ["cost", "hours", "risk", "km"]
 _PLAN = "routing.json"
@@ -72,7 +73,7 @@ def write_model(built: BuiltModel, folder: Path) -> None:
     facts = {
         "model_folder": way_to((built.folder or store).resolve(), store),
         "money_unit": suppliers.money_unit,
-        "valued": suppliers.valued,
+        **suppliers.yardstick.key,
         "takes_figures": suppliers.takes_figures,
         "cost_of_time": transport.cost_of_time,
         "settings": with_files_named(built.settings, named),
@@ -158,7 +159,7 @@ def read_model(store: Path, part: Part) -> BuiltModel:
     for column, count in counts.items():
         _check_rows(store, "links", links[column], count)
     takes_figures = facts.get("takes_figures", False)
-    suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], facts["valued"], takes_figures)
+    suppliers = SupplierNetwork(products, agents, links, facts["money_unit"], yardstick_of(facts), takes_figures)
     seconds = time.perf_counter() - started
     return BuiltModel(
         settings, network, suppliers, lanes, plan, findings, facts["input_hashes"], seconds, facts["folder"]

@@ -33,7 +33,7 @@ def dependents(model: Model, things: Things, question: Depends) -> dict[str, Any
     where, suppliers = things.find(question.kind, question.id).where, things.built.suppliers
     subject: dict[str, Any] = {question.kind if question.kind in ("place", "firm") else "edge": where}
     table = model.depends(**subject, tiers=_TIERS, upstream=question.upstream)
-    table = table.assign(amount=table["value"] * suppliers.money_unit if suppliers.valued else table["tons"])
+    table = table.assign(amount=(table["value"] * suppliers.money_unit).fillna(table["tons"]))
     agents = table[table["kind"] != "edge"]
     place = agents["id"].map(suppliers.agents.set_index("id")["place"])
     agents = agents.assign(place_row=things.place_rows(place, agents["kind"] == "country"))

@@ -56,7 +56,7 @@ def _setting(things: Things) -> dict[str, Any]:
 
 def _agents(things: Things) -> dict[str, Any]:
     suppliers, places, firms = things.built.suppliers, things.places, things.firms
-    size = suppliers.money_unit if suppliers.valued else 1.0
+    size = suppliers.yardstick.size(suppliers.money_unit)
     return {
         "places": {
             "id": shapes.texts(places["id"]),

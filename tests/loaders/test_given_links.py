@@ -62,14 +62,14 @@ def test_faulty_transactions_are_refused(tmp_path, firms, trades, message):
 def test_flows_without_values_stay_in_tons(tmp_path):
     economy, _ = load(tmp_path, flows=FLOWS + "a,a,0\n", places=PLACES)
     assert links(economy) == {("a:source", "b:households"): 1000, ("b:source", "a:households"): 500}
-    assert not economy.valued
+    assert economy.yardstick.name == "tons"
     assert economy.products[["usd_per_ton", "imported"]].to_numpy().tolist() == [[1e6, True]]
 
 
 def test_a_value_per_ton_comes_from_the_row_the_sector_or_the_setting(tmp_path):
     flows = "origin,destination,tons,sector,usd_per_ton\na,b,10,AGR,\nb,a,10,AGR,100\nb,b,10,X,\n", {"usd_per_ton": 7}
     economy, _ = load(tmp_path, flows=flows, places=PLACES, sectors=SECTORS + "X,mining,\n", money_unit=1)
-    assert economy.valued
+    assert economy.yardstick.name == "money"
     sold = zip(economy.products["id"][economy.links["product"]], economy.links["value"], strict=True)
     assert dict(sold) == {"AGR@400": 4000, "AGR@100": 1000, "X": 70}
 

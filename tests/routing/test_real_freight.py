@@ -44,6 +44,6 @@ def test_each_belgian_mode_carries_its_tons_wherever_antwerp_stands(shared_data,
             on_mode = built.lanes.least((edges["mode"] != mode).to_numpy(float)) == 0
             carried = built.lane_tons[on_mode & ((stated == mode) | (mode != "road"))].sum()
             assert carried == pytest.approx(gpd.read_file(folder / f"od_{name}.dbf")["QTY"].sum())
-        ton_km = pd.Series(built.router.weights.km_by_mode(built.lanes.loads(built.lane_tons, len(edges))))
+        ton_km = (edges["km"] * built.lanes.loads(built.lane_tons, len(edges))).groupby(edges["mode"]).sum()
         shares.append(ton_km / ton_km.sum())
     assert (shares[0] - shares[1]).abs().max() < 0.01

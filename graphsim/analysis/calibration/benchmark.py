@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from graphsim.arrays import Floats, sum_by
+from graphsim.loaders.own_columns import numbers_in
 from graphsim.model.built import BuiltModel
 from graphsim.network.geodesy import crow_km
 from graphsim.network.gravity import HANDLING_KM
@@ -27,7 +28,7 @@ class PopulationGravity:
         self._built = built
         suppliers = built.suppliers
         agents = suppliers.agents.assign(within_km=km_within(suppliers.agents))
-        people = pd.to_numeric(agents.get("population", pd.Series(np.nan, agents.index)), errors="coerce")
+        people = numbers_in(agents, "population")
         people = people.fillna(agents["weight"] if built.settings.economy and built.settings.economy.io_table else 0)
         size = people.where(agents["kind"] == "household", 0)
         self.by_population = bool(size.sum() > 0)

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from graphsim.arrays import Flags, Floats, Ints, sum_by
+from graphsim.loaders.own_columns import numbers_in
 from graphsim.model.built import BuiltModel
 from graphsim.network.transport import arcs_of_edges
 from graphsim.routing.condition import INTACT, Condition
@@ -24,7 +25,7 @@ class Settlements:
         homes = agents[(nodes >= 0) & (agents["kind"] != "country")]
         homes = homes[homes["kind"] == "household"] if (homes["kind"] == "household").any() else homes
         homes = homes.drop_duplicates("place")
-        people = pd.to_numeric(homes["population"], errors="coerce") if "population" in homes else np.nan
+        people = numbers_in(homes, "population")
         table = homes[["place", "name"]].assign(population=people).rename(columns={"place": "id"})
         self.table = gpd.GeoDataFrame(table, geometry=homes.geometry).reset_index(drop=True)
         """`id`, `name` and `population`, which is NaN where the model does not give it."""

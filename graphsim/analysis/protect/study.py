@@ -63,7 +63,7 @@ class ProtectionTables(Repeatable):
 
 
 def harm_to_avoid(built: BuiltModel, hazard: Hazard, scenario: Scenario, findings: Findings) -> Harm:
-    if not built.suppliers.valued:
+    if not built.suppliers.yardstick.worth:
         raise InputError("The goods have no value, so no loss can be set against a cost. Give the flows a usd_per_ton.")
     if built.transport.edges.empty:
         raise InputError("Works are made on edges, and this model has no `transport`. Use `compare` for firms.")

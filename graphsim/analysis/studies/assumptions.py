@@ -103,7 +103,7 @@ def _of_behaviour(ranges: Assumptions, built: BuiltModel, behaviour: Behaviour) 
         yield _factor("critical_inputs", "Inputs that stop production", ends, span, {"behaviour.critical_share": share})
     if (ends := ranges.patience) and (own := _days(behaviour, "shelf_days", "patience_days")):
         yield _factor("patience", "How long final buyers can wait", ends, _span_of_days(own, ends), own)
-    if (ends := ranges.delay_cost) and (cost := behaviour.delay_cost) and built.suppliers.valued:
+    if (ends := ranges.delay_cost) and (cost := behaviour.delay_cost) and built.suppliers.yardstick.worth:
         ends = min(ends[0], 1 / cost), min(ends[1], 1 / cost)
         span = f"{100 * cost * ends[0]:.2g}% to {100 * cost * ends[1]:.2g}% of the goods' value a day"
         yield _factor("delay_cost", "The cost of waiting", ends, span, {"behaviour.delay_cost": cost})

@@ -211,7 +211,7 @@ def summary_of(
     common = {
         "money_unit": built.suppliers.money_unit if built else None,
         "unit": money_name(built.suppliers.money_unit) if built else None,
-        "valued": built.suppliers.valued if built else None,
+        **(built.suppliers.yardstick.key if built else {"valued": None}),
         "step": scenario.step,
         "draws": runs["seed"].nunique(),
         "runs": len(runs),

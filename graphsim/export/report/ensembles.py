@@ -80,7 +80,7 @@ def write_ensemble_report(study: EnsembleTables, folder: Path) -> None:
     if study.ranking is not None:
         return _write_sweep_report(study, study.ranking, folder)
     summary = study.summary
-    column = yardstick_of(summary["valued"]).headline
+    column = yardstick_of(summary).headline
     measure = measure_of(column, summary["money_unit"])
     losses, single = study.runs[column], summary["cases"] == 1
     write_study_page(

@@ -168,7 +168,7 @@ def _cut_off(study: HazardTables) -> list[dict[str, Any]]:
 
 def write_hazard_report(study: HazardTables, folder: Path) -> None:
     summary, events = study.summary, jsonable(study.events)
-    in_usd, figure = money(summary["money_unit"] or 1), yardstick_of(summary["valued"]).headline
+    in_usd, figure = money(summary["money_unit"] or 1), yardstick_of(summary).headline
     # What the page leads with: the sum of all costs, or tons where goods have no value.
     key = figure if figure != "total_loss" and summary["simulated"] else "total_cost"
     risk_map = _risk_map(study, in_usd, yearly_name(key))

@@ -61,12 +61,10 @@ def ranking_explorer(ranking: Ranking) -> tuple[dict[str, Any], dict[str, Any]]:
     )
 
 
-def _outcome(rows: pd.DataFrame, rank_by: str, valued: bool) -> dict[str, Any]:
+def _outcome(rows: pd.DataFrame, rank_by: str, missed: tuple[str, ...]) -> dict[str, Any]:
     """Of the failures of one duration: the losses above zero, and how many ran and left final buyers short."""
-    # Goods that come late are undelivered for a while, but nobody goes without them.
-    missed = rows["household_shortfall"] + rows["export_shortfall"] if valued else rows["undelivered_tons"]
     losses = rows.loc[rows[rank_by] > 0, rank_by].tolist()
-    return {"losses": losses, "ran": rows[rank_by].count(), "short": (missed > 1e-9).sum()}
+    return {"losses": losses, "ran": rows[rank_by].count(), "short": (rows[list(missed)].sum(axis=1) > 1e-9).sum()}
 
 
 def write_ranking_report(ranking: Ranking, folder: Path) -> None:
@@ -90,7 +88,10 @@ def write_ranking_report(ranking: Ranking, folder: Path) -> None:
         measure=measure,
         figure=figure_name(rank_by).lower(),
         leaders=list(zip(leaders["duration"], names_of(leaders), leaders[rank_by].fillna(0), strict=True)),
-        outcomes=[_outcome(rows, rank_by, built.suppliers.valued) for _, rows in table.groupby("duration", sort=False)],
+        outcomes=[
+            _outcome(rows, rank_by, built.suppliers.yardstick.missed)
+            for _, rows in table.groupby("duration", sort=False)
+        ],
         ranked=len(shortest),
         only_ways=int((shortest["cut_off_tons"].head(10) > 0).sum()) if sweep.fails == "edges" else 0,
         failed=int(table["error"].notna().sum()),

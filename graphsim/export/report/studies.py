@@ -31,7 +31,7 @@ def write_study_page(
         varied = "The statements below have the settings as they were given, before any was varied."
         rests_on["statements"] = {"Varied": varied} | rests_on["statements"]
     in_usd = money(summary["money_unit"] or 1)
-    yardstick = yardstick_of(summary["valued"])
+    yardstick = yardstick_of(summary)
     shared = {
         "summary": summary,
         "money": in_usd,
