@@ -68,10 +68,12 @@ class CapacityFit:
             stranded = np.isinf(routes.cost)
             without_room[waiting.whole[stranded]] = waiting.share[stranded]
             tons = lane_tons[waiting.whole] * waiting.share
-            over = routes.loads(tons, edge_count) > left + self._capacity * (ROUNDING / 10)
+            asked = routes.loads(tons, edge_count)
+            over = asked > left + self._capacity * (ROUNDING / 10)
             share = self._shares(routes, tons, urgency[waiting.whole], over, left, full)
             left = np.maximum(0.0, left - routes.loads(tons * share, edge_count))
-            full |= over & (left <= self._capacity * ROUNDING)
+            # Room for a sliver of what is asked is given to nobody, and would be offered for ever.
+            full |= over & (left <= np.maximum(self._capacity, asked) * ROUNDING)
             placed.append(waiting._replace(share=waiting.share * share).take(np.flatnonzero((share > 0) & ~stranded)))
             waiting = waiting._replace(share=waiting.share * (1 - share)).take(np.flatnonzero(share < 1))
             waiting = waiting._replace(trips=self._keeping_off(waiting.trips, full))

@@ -111,6 +111,9 @@ def test_freight_that_fits_nowhere_is_refused_unless_capacities_may_be_raised(tm
         load_flows(tmp_path, layers)
     model = load_flows(tmp_path, layers, routing={"overloaded": "raise_capacity"})
     assert model.transport.edges["capacity"].tolist() == approx([1000 / 7])
+    layers[0]["classes"] = classes(II={"capacity": 1e-12})
+    with pytest.raises(gs.InputError, match=r"142\.857 tons a day"):
+        load_flows(tmp_path, layers)
 
 
 @settings(max_examples=12)
