@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from graphsim.arrays import Flags, Floats
+from graphsim.settings.base import TINY
 from graphsim.text import column_text
 
 _NOTHING = ("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}")
@@ -94,6 +95,7 @@ def _padded_beside_whole(text: pd.Series) -> bool:
 def _finite(values: Floats, empty: Flags, ambiguous: Flags) -> Parsed:
     unusable = ~(np.abs(values) < 1e100)  # Larger numbers overflow when they are multiplied.
     values[unusable] = np.nan
+    values[np.abs(values) < TINY] = 0.0
     return Parsed(values, unusable & ~empty & ~ambiguous, ambiguous)
 
 

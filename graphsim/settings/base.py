@@ -29,7 +29,7 @@ MAX_DAYS = 365_000
 MAX_STEP = 10_000_000
 MAX_SEED = 2**63 - 1
 MAX_AMOUNT = 1e30
-_TINY = 1e-100  # To divide by less overflows.
+TINY = 1e-100  # To divide by less overflows.
 
 _STORED = ContextVar("stored", default=False)
 
@@ -85,7 +85,7 @@ def number_or_name(least: float, most: float, hint: str = "") -> Any:
 def _slips(values: Mapping[str, Any]) -> Iterator[str]:
     """What the ranges and types of the keys would let pass, though nobody can mean it."""
     for key, value in () if _STORED.get() else values.items():
-        if isinstance(value, float) and 0 < abs(value) < _TINY:
+        if isinstance(value, float) and 0 < abs(value) < TINY:
             yield f"{key} is {value:g}, which is too small to compute with."
         elif key == "name" and isinstance(value, str) and value.isspace():
             yield "name is blank. Fill it in."
