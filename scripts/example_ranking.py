@@ -9,7 +9,7 @@ import graphsim as gs
 
 model = gs.load(gs.demo_folder() / "model.yaml")
 roads = {"where": {"mode": "road"}, "near": {"lon": -87.7, "lat": 41.8, "km": 60}, "duration": 2}
-ensemble = model.ensemble(sweep=roads, draws=3)
+ensemble = model.ensemble(sweep=roads, draws=2)
 ensemble.save("ranking")
 
 ranking = ensemble.ranking

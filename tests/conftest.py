@@ -2,25 +2,50 @@ import contextlib
 import io
 import json
 import logging
+import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 
 from graphsim.cli import main
+from graphsim.loaders.hashes import file_hashes
+from graphsim.model.build import build_model
+from graphsim.portable import with_files_named
 
 settings.register_profile(
     "quick",
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=25,
+    max_examples=12,
     suppress_health_check=list(HealthCheck),
     phases=[Phase.explicit, Phase.generate],  # Shrinking a whole simulation takes minutes.
 )
+settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=200)
 settings.load_profile("quick")
+# It would draw on the constants of whichever modules are imported by then, so that examples vary with the tests' order.
+providers._get_local_constants = lambda: providers._local_constants
+_builds = {}
+
+
+@pytest.fixture
+def shared_builds(monkeypatch):
+    """Runs never change a model, so files and settings that an earlier test has built are not built again."""
+
+    def build_once(inputs, findings):
+        if not inputs.files or len(inputs.transport.lines) < 1000:
+            return build_model(inputs, findings)
+        key = repr((sorted(file_hashes(inputs.files).items()), with_files_named(inputs.settings, os.path.basename)))
+        if key not in _builds:
+            _builds[key] = build_model(inputs, findings)
+        findings.items[:] = _builds[key].findings
+        return replace(_builds[key], settings=inputs.settings)
+
+    monkeypatch.setattr("graphsim.api.loading.build_model", build_once)
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import graphsim as gs
 REFERENCE = Path(__file__).parent / "fixtures" / "economy"
 RULES_OFF = {"finished_days": 0, "shelf_days": 0, "patience_days": 0, "delay_cost": 0, "emergency_premium": None}
 """The behaviour of the first release, and of DisruptSC."""
+_random_models = {}
 
 
 def write_roads(path, points, roads):
@@ -112,6 +114,10 @@ def write_random_model(folder, seed, *, towns=6, junctions=5, loops=4, capacitie
 def random_model(seed, overrides=None, *, folder=None, **shape):
     """Odd seeds weigh three criteria, and even ones cost alone. Give a `folder` to keep the files."""
     prefer = {"cost": 0.4, "time": 0.4, "reliability": 0.2} if seed % 2 else {"cost": 1}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(folder or name)
-        return _load(folder, write_random_model(folder, seed, **shape), overrides, {"prefer": prefer})
+    key = repr((seed, overrides, shape))
+    if folder:
+        return _load(Path(folder), write_random_model(Path(folder), seed, **shape), overrides, {"prefer": prefer})
+    if key not in _random_models:
+        with tempfile.TemporaryDirectory() as name:
+            _random_models[key] = random_model(seed, overrides, folder=name, **shape)._built
+    return gs.Model(replace(_random_models[key]))

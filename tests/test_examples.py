@@ -9,7 +9,7 @@ SCRIPTS = Path(__file__).parents[1] / "scripts"
 
 
 @pytest.fixture
-def example(tmp_path, monkeypatch):
+def example(tmp_path, monkeypatch, shared_builds):
     monkeypatch.chdir(tmp_path)
     return lambda name: runpy.run_path(str(SCRIPTS / f"example_{name}.py"), run_name="__main__")
 

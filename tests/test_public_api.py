@@ -12,15 +12,6 @@ import pytest
 import graphsim as gs
 
 PUBLIC = {name: getattr(home, name) for home in (gs, gs.facilities) for name in home.__all__ if name != "facilities"}
-_load, _models = gs.load, {}
-
-
-def load_once(path, *overrides, **keys):
-    """Runs never change a model, so the examples can share the demo."""
-    if not isinstance(path, type(gs.demo_folder())) or path != gs.demo_folder():
-        return _load(path, *overrides, **keys)
-    key = repr((overrides, keys))
-    return _models.get(key) or _models.setdefault(key, _load(path, *overrides, **keys))
 
 
 def members(subject):
@@ -39,9 +30,8 @@ def run_example(text, name, namespace):
 
 
 @pytest.mark.parametrize("name", ["graphsim", *PUBLIC])
-def test_the_example_runs(name, tmp_path, monkeypatch):
+def test_the_example_runs(name, tmp_path, monkeypatch, shared_builds):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(gs, "load", load_once, raising=False)
     subject = PUBLIC.get(name, gs)
     assert re.search(r"Examples\n *-+\n.*>>> ", subject.__doc__, re.DOTALL)
     namespace = run_example(subject.__doc__, name, {"gs": gs})

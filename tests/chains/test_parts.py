@@ -179,7 +179,7 @@ def test_a_cap_on_output_goes_by_the_firms_own_utilization():
     ] == pytest.approx(0.6)
 
 
-@pytest.mark.parametrize("harm", [{"duration": 30}, {"capital_destroyed": {"money": 50}, "duration": 30}])
+@pytest.mark.parametrize("harm", [{"duration": 30}, {"capital_destroyed": {"money": 110}, "duration": 30}])
 def test_a_protected_firm_is_spared(harm):
     scenario = {"disruptions": [{"type": "firms", "where": {"id": "Sandfab"}, **harm}]}
     model = phone_maker()

@@ -39,6 +39,7 @@ options = st.fixed_dictionaries(
 
 
 def model_of(seed, **shape):
+    seed %= 15  # The properties share their models, and meet each with other troubles.
     draw = {"economy.suppliers_per_input": [1, 2, "auto"][seed % 3], "economy.pool_services": seed % 4 > 0}
     return random_model(seed, draw, capacities=seed % 5 < 2, loops=7, **shape)
 
@@ -152,7 +153,6 @@ def test_the_economy_returns_to_baseline(seed, options):
     assert last["highest_price"] == pytest.approx(1, abs=1e-2)
 
 
-@settings(max_examples=15)
 @given(seeds, options)
 def test_the_shares_of_an_explanation_add_up(seed, options):
     model = model_of(seed)

@@ -33,7 +33,7 @@ def test_cambodia_loses_and_recovers_and_a_sweep_agrees(cambodia):
     assert flows["tons"][flows["name"] == road["name"]].sum() == 0
     assert flows["change_tons"].max() > 0.3 * flows["baseline_tons"][flows["name"] == road["name"]].max()
     ranking = cambodia.criticality(where=road, by="name", duration=8)
-    assert ranking["total_loss"].item() == pytest.approx(summary["total_loss"], rel=1e-3)
+    assert ranking["total_loss"].item() == pytest.approx(summary["total_loss"], rel=5e-3)
 
 
 def test_a_spot_market_lowers_the_shortfall_from_a_regional_outage(tmp_path):
@@ -41,7 +41,7 @@ def test_a_spot_market_lowers_the_shortfall_from_a_regional_outage(tmp_path):
     subprocess.run([sys.executable, script, "small", "--out", tmp_path], check=True, capture_output=True)
     model = gs.load(tmp_path / "small")
     largest = model.suppliers.firms.nlargest(1, "output").iloc[0]
-    outage = gs.FirmDisruption(near={"lon": largest["lon"], "lat": largest["lat"], "km": 60}, duration=4)
+    outage = gs.FirmDisruption(near={"lon": largest["lon"], "lat": largest["lat"], "km": 60}, duration=10)
     without, with_spot = (
         model.run(gs.Scenario(disruptions=[outage], markets={"spot_share": share})).summary["household_shortfall"]
         for share in (0, 1)

@@ -271,7 +271,9 @@ def test_the_command_reads_facilities_from_a_file_beside_the_scenario(cli, tmp_p
     assert pd.read_csv(tmp_path / "out" / "facilities.csv")["failed_hour"][0] == 33
 
 
-def test_the_hospital_example_on_the_demo_network():
+def test_the_hospital_example_on_the_demo_network(
+    shared_builds,
+):
     example = runpy.run_path(str(ROOT / "scripts" / "example_hospital.py"))
     demo = gs.load(gs.demo_folder() / "model.yaml")
     results = {case: demo.run(example["scenario"](case)) for case in example["CASES"]}
