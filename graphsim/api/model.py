@@ -232,7 +232,7 @@ class Model:
 
         Examples
         --------
-        >>> model.criticality(of="edges", where={"name": "Port of Houston"}, jobs=1)["rank"].tolist()
+        >>> model.criticality(of="gateways", where={"name": "Port of Houston"}, jobs=1)["rank"].tolist()
         [1]
         """
         options = {"where": where or {}, "within": within, "near": near, "by": by, "rank_by": rank_by}

@@ -3,9 +3,10 @@
 import json
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from graphsim import InputError
 from graphsim.facilities import AgentModel
 
 CURRENCIES = {"x": {"category": "mix"}, "y": {"category": "mix"}, "z": {}}
@@ -55,12 +56,18 @@ def agents(draw, names):
 @st.composite
 def configurations(draw):
     names = list("abcd"[: draw(st.integers(2, 4))])
-    return {
+    config = {
         "seed": draw(st.integers(0, 9)),
         "step_hours": draw(st.sampled_from([1, 0.1, 2.5])),
         "currencies": CURRENCIES,
         "agents": {name: draw(agents(names)) for name in names},
     }
+    try:
+        AgentModel.from_config(**config).step()
+    except InputError as error:
+        assume("is too long" not in str(error))
+        raise
+    return config
 
 
 def finished(config, shares=()):
