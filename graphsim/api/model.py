@@ -660,6 +660,7 @@ class Model:
 
         Examples
         --------
+        >>> flood = {"path": gs.demo_folder() / "flood.geojson", "column": "depth_m", "return_period": "return_period"}
         >>> roads = {"name": "All roads", "where": {"mode": "road"}, "cost": 40}
         >>> model.protect({"maps": flood, "duration_days": 7}, 50, candidates=[roads], jobs=1).summary["budget"]
         50.0

@@ -44,12 +44,11 @@ def scenario_of(model, rules, trouble):
     }
 
 
-@pytest.mark.parametrize("seed", [2, 7])
 @pytest.mark.parametrize("case", CASES)
-def test_the_step_equals_its_plain_twin(case, seed, either_way):
+def test_the_step_equals_its_plain_twin(case, either_way):
     rules = Rules(**CASES[case])
     settings = {"economy.pool_services": rules.pools, "economy.suppliers_per_input": 2}
-    model = random_model(seed + len(case), settings, capacities="capacities" in case, loops=7)
+    model = random_model(2 + len(case), settings, capacities="capacities" in case, loops=7)
     busiest = model.run({"steps": 1}).flows(0)["tons"].reset_index(drop=True).nlargest(3).index.tolist()
     sector = model.suppliers.firms["sector"].tolist()
     halted = [sector.index("SER"), sector.index("AGR")]

@@ -61,7 +61,7 @@ def test_a_place_with_swapped_coordinates_is_refused_by_name(tmp_path):
     assert {place: "swapped" in remedy for place, remedy in far.items()} == {"T1": True, "T2": False}
 
 
-def test_too_many_links_are_refused_before_they_are_drawn(monkeypatch):
+def test_too_many_links_are_refused_before_they_are_drawn(monkeypatch, tmp_path):
     monkeypatch.setenv("GRAPHSIM_MAX_LINKS", "20")
     with pytest.raises(gs.LimitError, match="GRAPHSIM_MAX_LINKS"):
-        random_model(3)
+        random_model(3, folder=tmp_path)
