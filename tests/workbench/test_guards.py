@@ -159,6 +159,7 @@ def test_a_fault_of_the_program_is_logged_and_not_shown(client, monkeypatch, cap
 
 def test_the_command_prints_its_address_listens_on_this_machine_alone_and_stops_cleanly(valley, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
     command = [sys.executable, "-m", "graphsim", "serve", valley, "--port", "0", "--no-browser", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
