@@ -143,7 +143,9 @@ class _LocalWorkers(Workers[_Shared]):
         fits = psutil.virtual_memory().available > 1.5 * self._jobs * psutil.Process().memory_info().rss
         if self._processes is None and self._jobs > 1 and fits:
             packed = pickle.dumps(self._shared, protocol=5)
-            self._processes = loky.ProcessPoolExecutor(self._jobs, initializer=_receive, initargs=(packed,))
+            # loky would take a worker's growing caches for a leak, and start it again.
+            env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+            self._processes = loky.ProcessPoolExecutor(self._jobs, initializer=_receive, initargs=(packed,), env=env)
         return self._processes is not None
 
     def _in_processes(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from graphsim.arrays import Flags, Floats, ratio
 
@@ -72,7 +72,9 @@ class Market:
         low = 0.0
         for high in 2.0, 4.0, STEEPEST_DECAY:
             if haul(high) <= haul_km:
-                decay = brentq(lambda tried: haul(tried) - haul_km, low, high, xtol=10**-_DECAY_DIGITS / 2)
+                decay = scipy.optimize.brentq(
+                    lambda tried: haul(tried) - haul_km, low, high, xtol=10**-_DECAY_DIGITS / 2
+                )
                 return round(decay, _DECAY_DIGITS), haul_km
             low = high
         return STEEPEST_DECAY, haul(STEEPEST_DECAY)

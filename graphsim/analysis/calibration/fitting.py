@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import direct, least_squares
+import scipy
 
 from graphsim.analysis.calibration.misses import PRECISION
 from graphsim.arrays import Floats, Ints
@@ -82,7 +82,9 @@ class Fit:
         self._tried: dict[tuple[float, ...], Floats] = {}
         self._misses(np.array([one.place_of(one.given or 0) if one.holds_given else 0.5 for one in ranges]))
         # Thresholds such as critical_share make the error a staircase, on which slopes alone lead nowhere.
-        direct(self._error, [(0, 1)] * len(ranges), maxfun=_GLOBAL_RUNS * len(ranges), locally_biased=False)
+        scipy.optimize.direct(
+            self._error, [(0, 1)] * len(ranges), maxfun=_GLOBAL_RUNS * len(ranges), locally_biased=False
+        )
         self._polished(self._best_places(), np.arange(len(ranges)), _POLISHING_ROUNDS)
         self._idle = [self._has_no_effect(number) for number in range(len(ranges))]
         for number in np.flatnonzero(np.logical_not(self._idle)):
@@ -119,7 +121,7 @@ class Fit:
 
         # The steps for slopes are shares of a value, so places are counted from 1.
         steps = np.array([max(_SLOPE_STEP, one.whole / (one.high - one.low)) for one in self._ranges])[free]
-        found = least_squares(
+        found = scipy.optimize.least_squares(
             lambda shifted: self._misses(moved(shifted)),
             np.clip(places[free], 0, 1) + 1,
             bounds=(1, 2),

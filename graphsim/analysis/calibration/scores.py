@@ -1,7 +1,7 @@
 """How well a pattern of traffic matches the observed one, also in regions that had no say in the fit."""
 
 import numpy as np
-from scipy.stats import spearmanr
+import scipy  # It loads its parts on first use, and `stats` takes most of a second.
 
 from graphsim.arrays import Flags, Floats, Ints
 
@@ -59,7 +59,7 @@ def score(modelled: Floats, observed: Floats, in_logs: Flags) -> dict[str, float
     logs = np.log([modelled[in_logs], observed[in_logs]])
     return {
         "observations": len(observed),
-        "rank_correlation": spearmanr(modelled, observed).statistic if varies(slice(None)) else np.nan,
+        "rank_correlation": scipy.stats.spearmanr(modelled, observed).statistic if varies(slice(None)) else np.nan,
         "log_correlation": np.corrcoef(logs)[0, 1] if varies(in_logs) else np.nan,
         "in_logs": int(in_logs.sum()),
         "misplaced_share": np.abs(_shares(modelled) - _shares(observed)).sum() / 2,

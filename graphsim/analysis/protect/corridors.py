@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.optimize
 import scipy.sparse
 
 from graphsim.agents.economy_arrays import EconomyArrays
