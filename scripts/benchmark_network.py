@@ -39,6 +39,7 @@ def build(path: Path, out: Path | None = None) -> tuple[float, float]:
     network = read_network(path)
     built = time.process_time()
     if out:
+        out.mkdir()
         write_network(network, network_summary(network), out)
     return built - started, time.process_time() - built
 

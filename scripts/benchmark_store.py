@@ -40,7 +40,7 @@ def _open(store: Path) -> float:
 def _explaining(result: gs.Result) -> tuple[float, float]:
     """The seconds of the engine's steps, and those of the explanation."""
     explainer, started, own = Explainer(), time.process_time(), 0.0
-    for engine in result._history.replay():
+    for engine in result._history.replay(why=True):
         before = time.process_time()
         explainer.observe(engine)
         own += time.process_time() - before
