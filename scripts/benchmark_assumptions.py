@@ -5,22 +5,16 @@ python scripts/benchmark_assumptions.py [--samples N] [--ports-as-countries]
 
 import argparse
 import logging
-import resource
 import tempfile
 import time
 
-from measure import SHARED_DATA, show, warm_up
+from measure import SHARED_DATA, cpu_used, show, warm_up
 
 import graphsim as gs
 
 DOMINICAN = SHARED_DATA / "dominican" / "economy"
 GATEWAYS = {"economy.countries": None, "economy.gateways": str(DOMINICAN / "ports.csv")}
 SAMPLES = 50
-
-
-def cpu_seconds() -> float:
-    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(one.ru_utime + one.ru_stime for one in used)
 
 
 def main() -> None:
@@ -30,14 +24,14 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     warm_up()
-    started, used = time.perf_counter(), cpu_seconds()
+    started, used = time.perf_counter(), cpu_used()
     model = gs.load(DOMINICAN, {} if options.ports_as_countries else GATEWAYS)
     with tempfile.TemporaryDirectory() as folder:
         result = model.ensemble(sweep="sections", assumptions=True, draws=options.samples, out=folder)
-    seconds, used = time.perf_counter() - started, cpu_seconds() - used
-    alone = cpu_seconds()
+    seconds, used = time.perf_counter() - started, cpu_used() - used
+    alone = cpu_used()
     model.criticality(jobs=1)
-    alone = cpu_seconds() - alone
+    alone = cpu_used() - alone
     print(model, f"{len(result.ranking):,} sections, {result.summary['failed_runs']} failed rankings")
     show(f"{options.samples} rankings", seconds, "s", at_most=120 if options.samples == SAMPLES else None)
     show("  on all cores together", used, "CPU s")

@@ -1,13 +1,11 @@
 """What a facility costs a step, and whether that grows with their number."""
 
 import logging
-import time
 import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from measure import show
+from measure import cpu_seconds, show
 
 import graphsim as gs
 from graphsim.facilities import AgentModel
@@ -29,12 +27,6 @@ def configuration(count: int, *, with_rules: bool) -> dict[str, Any]:
     store = {"capacity": dict.fromkeys("abcde", 1e12), "storage": dict.fromkeys("abc", 1e11)}
     users = {f"user {number}": {"flows": flows} for number in range(count)}
     return {"currencies": {name: {} for name in "abcde"}, "agents": {"store": store, **users}}
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def microseconds(count: int, *, with_rules: bool = False) -> float:

@@ -6,13 +6,12 @@ Name the cases to run: chain, demo, synthetic. With --sample N only N firms of e
 
 import argparse
 import logging
-import resource
 import time
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from measure import SHARED_DATA, show, warm_up
+from measure import SHARED_DATA, cpu_used, show, warm_up
 
 import graphsim as gs
 
@@ -51,20 +50,15 @@ def single_run(model: gs.Model, firm: str, steps: int) -> dict[str, Any]:
     return model.run({"disruptions": [{"type": "firms", "where": {"id": firm}, "duration": steps}]}).summary
 
 
-def cpu_seconds() -> float:
-    uses = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(use.ru_utime + use.ru_stime for use in uses)
-
-
 def rank(name: str, model: gs.Model, steps: int, seconds: float, options: argparse.Namespace) -> None:
     ids = model.suppliers.firms["id"]
     chosen = ids.sample(min(options.sample or len(ids), len(ids)), random_state=0)
     where = {"id": chosen.tolist()} if options.sample else None
-    started, cpu = time.perf_counter(), cpu_seconds()
+    started, cpu = time.perf_counter(), cpu_used()
     ranking = model.criticality(of="firms", duration=steps, where=where, rank_by=options.rank_by, jobs=options.jobs)
     taken = (time.perf_counter() - started) * len(ids) / len(chosen)
     show(f"{name}: {len(ids):,} firms, out for {steps} weeks", taken, "s", at_most=seconds)
-    show("  CPU for each firm", 1e3 * (cpu_seconds() - cpu) / len(chosen), "ms")
+    show("  CPU for each firm", 1e3 * (cpu_used() - cpu) / len(chosen), "ms")
     top, others = options.checks
     for label, rows in ("the top", ranking[:top]), ("others", ranking[top:].sample(others, random_state=0)):
         single = np.array([single_run(model, firm, steps)[options.rank_by] for firm in rows["id"]])

@@ -6,12 +6,11 @@ Without arguments, it makes seeded countries of three sizes. Otherwise it takes 
 import logging
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import osmium
+from measure import cpu_seconds
 
 import graphsim as gs
 from graphsim.findings import Findings
@@ -59,12 +58,6 @@ def plain_pass(path: Path) -> int:
     objects = osmium.FileProcessor(str(path)).with_locations().with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
     ways = objects.with_filter(osmium.filter.KeyFilter("highway", "railway", "route"))
     return sum(bool([(node.lon, node.lat) for node in way.nodes]) for way in ways)  # type: ignore[union-attr]
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def report(path: Path) -> None:

@@ -43,6 +43,18 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timings)
 
 
+def cpu_seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def cpu_used() -> float:
+    """The seconds so far of this process, and of its workers that have ended."""
+    uses = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(use.ru_utime + use.ru_stime for use in uses)
+
+
 def _measured(work: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, float, float]:
     started = time.perf_counter()
     value = work(*arguments)

@@ -47,10 +47,14 @@ def output_limits(economy: EconomyArrays, stock: Floats) -> Floats:
     return limit
 
 
+def _allowed(rated: _Rated, stock: Floats) -> Floats:
+    return rated.per_stock * stock.take(rated.row) + rated.floor
+
+
 def is_scarce(economy: EconomyArrays, stock: Floats, margin: float) -> Flags:
     """Whether each input keeps its firm below its baseline output, by more than this share."""
     rated, scarce = economy.derived(_rated), np.zeros(len(stock), np.bool_)
-    allowed = rated.per_stock * stock.take(rated.row) + rated.floor
+    allowed = _allowed(rated, stock)
     scarce[rated.row[allowed < economy.output.take(rated.firm) * (1 - margin)]] = True
     return scarce
 
@@ -58,14 +62,14 @@ def is_scarce(economy: EconomyArrays, stock: Floats, margin: float) -> Flags:
 def output_allowed(economy: EconomyArrays, stock: Floats) -> Floats:
     """By each input alone."""
     rated, allowed = economy.derived(_rated), np.full(len(stock), np.inf)
-    allowed[rated.row] = rated.per_stock * stock[rated.row] + rated.floor
+    allowed[rated.row] = _allowed(rated, stock)
     return allowed
 
 
 def scarcest_inputs(economy: EconomyArrays, stock: Floats) -> tuple[Ints, Floats]:
     """For each firm the input that allows least (-1 if none can stop it), and what it allows."""
     rated, limit, scarcest = economy.derived(_rated), output_limits(economy, stock), np.full(economy.firm_count, -1)
-    binding = np.flatnonzero(rated.per_stock * stock[rated.row] + rated.floor <= limit[rated.firm])[::-1]
+    binding = np.flatnonzero(_allowed(rated, stock) <= limit[rated.firm])[::-1]
     scarcest[rated.firm[binding]] = rated.row[binding]
     return scarcest, limit
 
